@@ -1,0 +1,2 @@
+class InputError(Exception):
+    """Something a user brought cannot be used. The message is one sentence for them that names the cause."""

@@ -1,0 +1,25 @@
+"""Compile options for every Numba kernel.
+
+Kernels are serial and release the GIL: `parallel=True` aborts under threads on machines without TBB.
+The cache does not notice a change in another file, so a rule and its CPU loop share one file.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Python's division check would stop loops from being vectorised.
+_OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy"}
+
+
+def kernel(function: F) -> F:
+    """A loop that is called from Python."""
+    return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+def rule(function: F) -> F:
+    """A step that is inlined into kernels, on the CPU and the GPU alike."""
+    return cast(F, numba.njit(forceinline=True, **_OPTIONS)(function))

@@ -1,0 +1,1 @@
+"""Tracks in; codebooks, trees, classes and unusualness out."""

@@ -1,0 +1,1 @@
+"""A generated site with known truth, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""Files and streams in, timestamped frames out; evidence clips."""

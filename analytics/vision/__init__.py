@@ -1,0 +1,1 @@
+"""Frames in; masks, tracks, static objects and tampering out."""

@@ -1,0 +1,92 @@
+"""What the pipeline gives out. Times are the frames' seconds; coordinates run from 0 to 1."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from analytics.arrays import Array, Image
+
+Box = tuple[float, float, float, float]  # left, top, width, height
+Polygon = tuple[tuple[float, float], ...]
+
+# x and y are the box's centre, dx and dy its velocity a second, area the silhouette's share of the picture.
+POINT = np.dtype([("t", "f8"), *((name, "f4") for name in ("x", "y", "w", "h", "dx", "dy", "area"))])
+SILHOUETTE_SIDE = 32
+MOST_SILHOUETTES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Track:
+    """One whole journey. A later record with the same id replaces this one."""
+
+    id: int
+    points: Array  # of POINT, in time order
+    segments: Array  # (n, 2) start and stop indices of the stretches in which the object was seen alone
+    silhouettes: Array  # (up to MOST_SILHOUETTES, 32, 32) booleans, from those stretches
+    thumbnail: bytes  # JPEG
+
+
+class Kind(StrEnum):
+    ABANDONED = "abandoned"
+    REMOVED = "removed"
+    PARKED = "parked"
+    UNUSUAL_PATH = "unusual_path"
+    UNUSUAL_VOLUME = "unusual_volume"
+    INTRUSION = "intrusion"
+    LOITERING = "loitering"
+    TAMPER = "tamper"
+    OFFLINE = "offline"
+
+
+@dataclass(frozen=True, slots=True)
+class Incident:
+    """An alarm, given out when it is raised and again when it clears. Kind and id together name it."""
+
+    kind: Kind
+    id: int
+    since: float  # when the change began
+    raised: float
+    reason: str  # a sentence for an operator
+    cleared: float | None = None
+    box: Box | None = None
+    outline: Polygon = ()
+    track_id: int | None = None  # who left it, took it, parked or intruded, where that is known
+    zone_id: int | None = None
+    before: bytes = b""  # JPEGs of the whole picture
+    after: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class Stay:
+    """Something that stood still and raised no alarm: not yet alone for long enough, or a stopped vehicle."""
+
+    box: Box
+    since: float
+    seconds: float  # alone, or stopped
+    wait: float | None  # what `seconds` must reach; None for a vehicle outside any no-parking zone
+
+
+@dataclass(frozen=True, slots=True)
+class Mover:
+    """A track that is still in view."""
+
+    id: int
+    box: Box
+    points: Callable[[], Array]  # its journey so far
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """One analysed frame. Its arrays and callables hold only until the next record is asked for."""
+
+    index: int
+    t: float
+    picture: Image  # (3, height, width) YUV at the analysis size
+    mask: Image  # 255 is foreground
+    movers: Callable[[], list[Mover]]
+    layers: Mapping[str, Callable[[], Image]]  # each stage's picture, grey or YUV, drawn on demand
+
+
+Record = Track | Incident | Snapshot

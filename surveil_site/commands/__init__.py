@@ -1,0 +1,1 @@
+"""One module for each subcommand of `surveil`, holding a click command of the same name."""
