@@ -1,1 +1,12 @@
 """A generated site with known truth, for the demo and the tests."""
+
+from analytics.simulation.actors import Actor, carried, group, runner, scenery, standing, walker
+from analytics.simulation.looks import Bag, Car, Pallet, Person, Slab, Truck
+from analytics.simulation.routes import Route
+from analytics.simulation.scene import Scene
+from analytics.simulation.trials import trial
+
+__all__ = [
+    "Actor", "Bag", "Car", "Pallet", "Person", "Route", "Scene", "Slab", "Truck",
+    "carried", "group", "runner", "scenery", "standing", "trial", "walker",
+]  # fmt: skip
