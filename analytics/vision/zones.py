@@ -1,9 +1,14 @@
 """Regions drawn on the picture, and the hours in which they apply."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+import cv2
+import numpy as np
+
+from analytics.arrays import Image
 from analytics.vision.records import Polygon
 
 DAY_MINUTES = 24 * 60
@@ -28,6 +33,21 @@ class Zone:
     polygon: Polygon
     wait: float = 0.0  # seconds
     schedule: Schedule = ()
+
+    def contains(self, x: float, y: float) -> bool:
+        return cv2.pointPolygonTest(np.array(self.polygon, np.float32), (float(x), float(y)), False) >= 0
+
+    def applies(self, local: datetime | None) -> bool:
+        return in_schedule(self.schedule, local)
+
+
+def raster(zones: Iterable[Zone], size: tuple[int, int]) -> Image:
+    """A picture of this width and height that is 255 inside any of the zones."""
+    mask = np.zeros(size[::-1], np.uint8)
+    for zone in zones:  # One call for all would leave their overlaps empty.
+        corners = np.array(zone.polygon) * size - 0.5
+        cv2.fillPoly(mask, [np.rint(corners).astype(np.int32)], 255)
+    return mask
 
 
 def in_schedule(schedule: Schedule, local: datetime | None) -> bool:
