@@ -1,0 +1,37 @@
+"""What the tracker believes about each thing in view. Lengths are pixels of the analysed picture."""
+
+import numpy as np
+
+LOOK_ROWS, LOOK_COLUMNS = 12, 8
+MOST_HYPOTHESES = 512
+
+# How a hypothesis was seen in the latest frame.
+HIDDEN = 0  # a null match
+ALONE = 1  # it has a blob to itself, of about its size
+PARTLY = 2  # it has a blob to itself, but is partly hidden or joined to something unknown
+MERGED = 3  # it shares a blob
+
+# One blob is a seed, a pair of them gives a velocity, and a third that fits makes it worth following.
+SEED, PAIR, FOLLOWED = 1, 2, 3
+
+_NUMBERS = (
+    *("x", "y", "w", "h", "dx", "dy", "area"),  # the box's centre, its size and its velocity a second
+    *("var_place", "covariance", "var_speed"),  # the same along both axes
+    *("found_x", "found_y", "found_w", "found_h", "found_area"),  # the latest measurement
+    *("born", "first_x", "first_y", "first_w", "first_h"),
+    *("seen", "last_x", "last_y"),  # when and where there was last evidence of it
+    *("rest_since", "rest_x", "rest_y"),  # it has not left this place since then
+    "fitness",  # 0 to 1: rises with matches that were predicted well, and decays with null matches
+)
+HYPOTHESIS = np.dtype(
+    [
+        ("serial", "i8"),  # 0 until it is followed
+        ("id", "i8"),  # of its track; 0 until it is confirmed as an object
+        ("hits", "i8"),
+        ("sight", "i8"),
+        ("blob", "i8"),  # in the latest frame, or -1
+        *((name, "f8") for name in _NUMBERS),
+        ("look", "f4", (LOOK_ROWS, LOOK_COLUMNS, 4)),  # Y, U, V and how often the cell is foreground
+    ],
+    align=True,
+)

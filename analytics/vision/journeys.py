@@ -1,0 +1,208 @@
+"""The paths of followed objects, with their clean segments, silhouettes and thumbnails."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from analytics.arrays import Array, Image, State, nest, part
+from analytics.vision.records import MOST_SILHOUETTES, POINT, SILHOUETTE_SIDE, Box, Mover, Track
+
+REPORT_SECONDS = 20.0  # how often a journey that goes on is given out
+MOST_POINTS = 4096
+UNCONFIRMED_POINTS = 256
+_STEP = np.dtype([*POINT.descr, ("segment", "i4")])  # segment 0 holds the points that are in none
+
+
+class Sighting(NamedTuple):
+    """A followed hypothesis in one frame, from 0 to 1 and cut to the picture."""
+
+    serial: int
+    id: int
+    seen: bool
+    clean: bool  # alone, and wholly in view
+    x: float
+    y: float
+    w: float
+    h: float
+    dx: float
+    dy: float
+    area: float
+
+    @property
+    def box(self) -> Box:
+        return self.x - self.w / 2, self.y - self.h / 2, self.w, self.h
+
+
+@dataclass(slots=True)
+class Journey:
+    id: int = 0
+    count: int = 0
+    segment: int = 0  # negative between segments
+    report_due: float = 0.0
+    sample_due: float = 0.0
+    sample_every: float = 0.25
+    best_view: float = 0.0
+    steps: Array = field(default_factory=lambda: np.zeros(64, _STEP))
+    silhouettes: list[Array] = field(default_factory=list)
+    portrait: Image = field(default_factory=lambda: np.zeros((3, 0, 0), np.uint8))
+
+    def add(self, t: float, sighting: Sighting) -> None:
+        if not sighting.clean:
+            self.segment = -abs(self.segment)
+        elif self.segment <= 0:
+            self.segment = 1 - self.segment
+        if not sighting.seen:
+            return
+        if self.count == len(self.steps):
+            self._make_room()
+        self.steps[self.count] = (t, *sighting[4:], max(self.segment, 0))
+        self.count += 1
+
+    def _make_room(self) -> None:
+        steps = self.steps
+        if len(steps) >= (MOST_POINTS if self.id else UNCONFIRMED_POINTS):
+            steps = _thinned(steps) if self.id else steps[len(steps) // 2 :]
+        self._hold(steps)
+
+    def _hold(self, steps: Array) -> None:
+        self.count = len(steps)
+        self.steps = np.resize(steps, min(2 * self.count, max(MOST_POINTS, self.count + 1)))
+
+    def sample(self, t: float, sighting: Sighting, picture: Image, mask: Image) -> None:
+        """Keep silhouettes from all along the way, and the picture in which it is largest."""
+        if sighting.clean:
+            self.silhouettes.append(_silhouette(_crop(mask, sighting.box, 0.1)))
+            if len(self.silhouettes) == 2 * MOST_SILHOUETTES:
+                self.silhouettes, self.sample_every = self.silhouettes[::2], 2 * self.sample_every
+        view = sighting.area * (1 if sighting.clean else 0.1)
+        if view > 1.1 * self.best_view:
+            self.best_view, self.portrait = view, _crop(picture, sighting.box, 0.2).copy()
+        self.sample_due = t + self.sample_every
+
+    def take_up(self, earlier: "Journey") -> None:
+        """Put the journey of an object that was lost in front of this one."""
+        before, after = earlier.steps[: earlier.count], self.steps[: self.count]
+        after["segment"][after["segment"] > 0] += abs(earlier.segment)
+        self.segment += abs(earlier.segment) * (1 if self.segment > 0 else -1)
+        self._hold(np.concatenate([before[before["t"] < after["t"][0]], after]))
+        self.silhouettes = _spread(earlier.silhouettes + self.silhouettes)
+        if earlier.best_view > self.best_view:
+            self.best_view, self.portrait = earlier.best_view, earlier.portrait
+
+    def points(self) -> Array:
+        return self.steps[: self.count][list(POINT.names or ())].astype(POINT)
+
+    def track(self) -> Track:
+        silhouettes = np.array(_spread(self.silhouettes), bool).reshape(-1, SILHOUETTE_SIDE, SILHOUETTE_SIDE)
+        segments = _segments(self.steps["segment"][: self.count])
+        return Track(self.id, self.points(), segments, silhouettes, _jpeg(self.portrait))
+
+    def state(self) -> State:
+        return {
+            "counts": np.array([self.id, self.segment]),
+            "times": np.array([self.report_due, self.sample_due, self.sample_every, self.best_view]),
+            "steps": self.steps.copy(),
+            "count": np.array(self.count),
+            "silhouettes": np.array(self.silhouettes, bool),
+            "portrait": self.portrait,
+        }
+
+    def restore(self, state: State) -> None:
+        self.id, self.segment = state["counts"].tolist()
+        self.report_due, self.sample_due, self.sample_every, self.best_view = state["times"].tolist()
+        self.steps, self.count = state["steps"].copy(), int(state["count"])
+        self.silhouettes, self.portrait = list(state["silhouettes"]), state["portrait"]
+
+
+class Journeys:
+    def __init__(self) -> None:
+        self._open: dict[int, Journey] = {}
+
+    def update(self, t: float, sightings: list[Sighting], picture: Image, mask: Image) -> list[Track]:
+        """Returns the journeys that have ended, and those that have gone on for long."""
+        before, self._open = self._open, {}
+        due = []
+        for sighting in sightings:
+            journey = self._open[sighting.serial] = before.pop(sighting.serial, None) or Journey()
+            journey.add(t, sighting)
+            if sighting.seen and t >= journey.sample_due:
+                journey.sample(t, sighting, picture, mask)
+            if sighting.id != journey.id:
+                journey.id, journey.report_due = sighting.id, t + REPORT_SECONDS
+            elif journey.id and t >= journey.report_due:
+                journey.report_due = t + REPORT_SECONDS
+                due.append(journey)
+        ended = [journey for journey in before.values() if journey.id and not self._hand_on(journey)]
+        return [journey.track() for journey in ended + due]
+
+    def _hand_on(self, ended: Journey) -> bool:
+        heir = next((journey for journey in self._open.values() if journey.id == ended.id), None)
+        if heir:
+            heir.take_up(ended)
+        return heir is not None
+
+    def points(self, sighting: Sighting) -> Array:
+        return self._open[sighting.serial].points()
+
+    def movers(self, sightings: list[Sighting]) -> list[Mover]:
+        return [Mover(it.id, it.box, self._open[it.serial].points) for it in sightings if it.id and it.seen]
+
+    def tracks(self) -> Iterator[Track]:
+        return (journey.track() for journey in self._open.values() if journey.id)
+
+    def state(self) -> State:
+        state = {"serials": np.array(list(self._open), np.int64)}
+        for serial, journey in self._open.items():
+            state |= nest(str(serial), journey.state())
+        return state
+
+    def restore(self, state: State) -> None:
+        self._open = {serial: Journey() for serial in state["serials"].tolist()}
+        for serial, journey in self._open.items():
+            journey.restore(part(str(serial), state))
+
+
+def _segments(numbers: Array) -> Array:
+    edges = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
+    spans = np.column_stack([edges[:-1], edges[1:]])
+    return spans[(numbers[spans[:, 0]] > 0) & (spans[:, 1] - spans[:, 0] > 1)]
+
+
+def _thinned(steps: Array) -> Array:
+    """Drop a quarter of the points: of every second one, those nearest the line between their neighbours."""
+    kept, between = steps[::2], steps[1:-1:2]
+    off_line = sum(abs(between[axis] - np.interp(between["t"], kept["t"], kept[axis])) for axis in "xy")
+    return np.delete(steps, 1 + 2 * np.argsort(off_line, kind="stable")[: len(between) // 2])
+
+
+def _spread(silhouettes: list[Array]) -> list[Array]:
+    count = min(len(silhouettes), MOST_SILHOUETTES)
+    return [silhouettes[index * len(silhouettes) // count] for index in range(count)]
+
+
+def _crop(image: Image, box: Box, margin: float) -> Image:
+    height, width = image.shape[-2:]
+    left, top, w, h = box
+    columns = slice(max(0, int((left - margin * w) * width)), int((left + (1 + margin) * w) * width) + 1)
+    rows = slice(max(0, int((top - margin * h) * height)), int((top + (1 + margin) * h) * height) + 1)
+    return image[..., rows, columns]
+
+
+def _silhouette(mask: Image) -> Array:
+    """Centred in a square, so that it keeps its proportions."""
+    left, top, width, height = cv2.boundingRect(mask)
+    scale = max(width, height, 1) / SILHOUETTE_SIDE
+    middle = (SILHOUETTE_SIDE - 1) / 2 * scale
+    source = np.array(
+        [[scale, 0, left + (width - 1) / 2 - middle], [0, scale, top + (height - 1) / 2 - middle]]
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(mask, source, (SILHOUETTE_SIDE, SILHOUETTE_SIDE), flags=flags) > 127)
+
+
+def _jpeg(picture: Image) -> bytes:
+    colours = cv2.cvtColor(cv2.merge([picture[0], picture[2], picture[1]]), cv2.COLOR_YCrCb2BGR)
+    return cv2.imencode(".jpg", colours)[1].tobytes()

@@ -1,0 +1,163 @@
+"""Kalman models of place and size: how they move, learn, begin and end.
+
+Noise is measured in an object's own size and in seconds, so one set of figures serves every distance and rate.
+"""
+
+import math
+from typing import Any
+
+from analytics.arrays import Array
+from analytics.kernels import kernel, rule
+from analytics.vision.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP
+from analytics.vision.hypotheses import ALONE, FOLLOWED, HIDDEN, MERGED, PAIR, SEED
+
+Hypothesis = Any  # one record, as a kernel sees it
+
+WANDER = 0.7  # sizes a second that speed may change by in a second
+FASTEST = 12.0  # sizes a second: a car on a motorway
+PAIRS_A_BLOB = 3
+# An object that was lost in mid-picture is kept for this long, for a new track to take up its journey.
+LOST_SECONDS = 6.0
+
+
+@rule
+def _size(it: Hypothesis) -> float:
+    return math.sqrt(it.w * it.h)
+
+
+@rule
+def _noise(it: Hypothesis) -> float:
+    return ((0.06 if it.sight == ALONE else 0.12) * _size(it) + 0.3) ** 2
+
+
+@kernel
+def predict(hypotheses: Array, dt: float, height_at_top: float, height_a_row: float) -> None:
+    for index in range(len(hypotheses)):
+        it = hypotheses[index]
+        # In perspective, size goes with nearness and speed with its square.
+        usual = height_at_top + height_a_row * (it.y + it.h / 2)
+        growth = min(1.5, max(0.67, 1 + height_a_row * it.dy * dt / usual)) if usual > 2 else 1.0
+        it.x, it.y = it.x + it.dx * dt * growth, it.y + it.dy * dt * growth
+        if it.sight != HIDDEN:
+            it.dx, it.dy = it.dx * growth**2, it.dy * growth**2
+            it.w, it.h, it.area = it.w * growth, it.h * growth, it.area * growth**2
+        wander = (WANDER * _size(it)) ** 2 + 0.1 * (it.dx**2 + it.dy**2)
+        it.var_place += dt * (2 * it.covariance + dt * (it.var_speed + dt * wander / 3))
+        it.covariance += dt * (it.var_speed + dt * wander / 2)
+        it.var_speed += dt * wander
+
+
+@rule
+def _correct_place(it: Hypothesis) -> float:
+    """Returns how surprising the measurement was, in sizes."""
+    total = it.var_place + _noise(it)
+    place, speed = it.var_place / total, it.covariance / total
+    across, down = it.found_x - it.x, it.found_y - it.y
+    it.x, it.y = it.x + place * across, it.y + place * down
+    it.dx, it.dy = it.dx + speed * across, it.dy + speed * down
+    it.var_speed -= speed * it.covariance
+    it.var_place, it.covariance = it.var_place * (1 - place), it.covariance * (1 - place)
+    return math.hypot(across, down) / (_size(it) + 2)
+
+
+@rule
+def _correct_size(it: Hypothesis, dt: float) -> None:
+    """A size is believed at once from a clear view, and otherwise only if it lasts."""
+    seconds = 0.15 if not it.id else 0.35 if it.sight == ALONE else 1.5
+    gain = 1 - math.exp(-dt / seconds)
+    it.w, it.h = it.w + gain * (it.found_w - it.w), it.h + gain * (it.found_h - it.h)
+    it.area += gain * (it.found_area - it.area)
+
+
+@kernel
+def correct(hypotheses: Array, t: float, dt: float) -> None:
+    for index in range(len(hypotheses)):
+        it = hypotheses[index]
+        gain = 1 - math.exp(-max(dt, 0.03) / 0.4)
+        if it.sight == HIDDEN:
+            it.fitness *= 1 - gain
+            continue
+        surprise = _correct_place(it)
+        change = abs(math.log(it.found_area / it.area)) if it.sight == ALONE else 0.0
+        it.fitness += min(gain, 0.4) * (math.exp(-((surprise / 0.4) ** 2) - (change / 0.7) ** 2) - it.fitness)
+        if it.sight != MERGED:
+            _correct_size(it, dt)
+        it.hits += 1
+        it.seen, it.last_x, it.last_y = t, it.x, it.y
+        if math.hypot(it.x - it.rest_x, it.y - it.rest_y) > 0.3 * _size(it):
+            it.rest_since, it.rest_x, it.rest_y = t, it.x, it.y
+
+
+@rule
+def _begin(it: Hypothesis, t: float, blob: Array) -> None:
+    it.serial, it.id, it.hits, it.sight, it.blob, it.fitness = 0, 0, SEED, ALONE, -1, 0.0
+    it.w = it.found_w = it.first_w = blob[RIGHT] - blob[LEFT]
+    it.h = it.found_h = it.first_h = blob[BOTTOM] - blob[TOP]
+    it.x = it.found_x = it.first_x = it.last_x = it.rest_x = blob[LEFT] + it.w / 2
+    it.y = it.found_y = it.first_y = it.last_y = it.rest_y = blob[TOP] + it.h / 2
+    it.area = it.found_area = blob[AREA]
+    it.born = it.seen = it.rest_since = t
+    it.dx = it.dy = it.var_place = it.covariance = it.var_speed = 0.0
+
+
+@rule
+def _pair(it: Hypothesis, seed: Hypothesis) -> None:
+    dt = it.born - seed.born
+    it.hits, it.born = PAIR, seed.born
+    it.first_x, it.first_y, it.first_w, it.first_h = seed.x, seed.y, seed.w, seed.h
+    it.dx, it.dy = (it.x - seed.x) / dt, (it.y - seed.y) / dt
+    it.var_place = _noise(it) + ((it.w - seed.w) ** 2 + (it.h - seed.h) ** 2) / 8
+    it.covariance, it.var_speed = it.var_place / dt, 2 * it.var_place / dt**2
+
+
+@rule
+def _distance(it: Hypothesis, seed: Hypothesis) -> float:
+    """How unlike two sightings of one thing they are. Above 1 they cannot be."""
+    reach = _size(it) * min(4.0, 0.5 + FASTEST * (it.born - seed.born))
+    return math.hypot(math.hypot(it.x - seed.x, it.y - seed.y) / reach, math.log(it.area / seed.area) / 1.5)
+
+
+@kernel
+def hypothesise(pool: Array, count: int, t: float, blobs: Array, load: Array) -> int:
+    """Make each unexplained blob a seed, and pair it with the likeliest seeds of the frame before."""
+    old = count
+    for at in range(len(blobs)):
+        if load[at] or count + 1 + PAIRS_A_BLOB > len(pool):
+            continue
+        fresh = pool[count]
+        _begin(fresh, t, blobs[at])
+        count += 1
+        passed = -1.0
+        for _ in range(PAIRS_A_BLOB):
+            nearest, least = -1, 1.0
+            for index in range(old):
+                if pool[index].hits == SEED and passed < _distance(fresh, pool[index]) < least:
+                    nearest, least = index, _distance(fresh, pool[index])
+            if nearest < 0:
+                break
+            _begin(pool[count], t, blobs[at])
+            _pair(pool[count], pool[nearest])
+            count, passed = count + 1, least
+    return count
+
+
+@rule
+def _is_over(it: Hypothesis, t: float, width: int, height: int) -> bool:
+    if it.sight != HIDDEN:
+        return False
+    if not it.id:
+        return bool(it.hits < FOLLOWED or it.fitness < 0.25)
+    outside = not (0 <= it.x <= width and 0 <= it.y <= height)
+    return bool(t - it.seen > (0.5 if outside else LOST_SECONDS))
+
+
+@kernel
+def prune(hypotheses: Array, t: float, width: int, height: int) -> int:
+    """Keep at the front those that live on, and return how many they are."""
+    count = 0
+    for index in range(len(hypotheses)):
+        if not _is_over(hypotheses[index], t, width, height):
+            if count != index:
+                hypotheses[count] = hypotheses[index]
+            count += 1
+    return count
