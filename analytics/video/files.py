@@ -1,49 +1,179 @@
-"""A video file as timestamped frames."""
+"""A video file as timestamped frames, with an account of what was wrong with it."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from contextlib import ExitStack, closing
+from datetime import timedelta
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import av
 import numpy as np
 
-from analytics.arrays import State
+from analytics.arrays import State, nest, part
 from analytics.errors import InputError
+from analytics.video import containers
+from analytics.video.ahead import ahead
+from analytics.video.clock import Clock
+from analytics.video.decoding import Mark, Picture
 from analytics.video.frame import Frame
+from analytics.video.pixels import upright_size
+from analytics.video.reading import Reader
+
+SLOWEST_RATE, FASTEST_RATE = 0.01, 1000.0
+BATCH_PIXELS = 8_000_000  # decoded at a time, ahead of the analysis
 
 
 class VideoFile:
+    """`rate`, in frames a second, replaces the file's own timing."""
+
     def __init__(self, path: Path | str, rate: float | None = None) -> None:
-        try:
-            self._container = av.open(str(path))
-            self._stream = self._container.streams.video[0]
-        except (av.FFmpegError, IndexError):
-            raise InputError("This file is not a video.") from None
-        self._step = 1 / float(rate or self._stream.guessed_rate or 25)
-        self.size = (self._stream.width, self._stream.height)
-        self.duration = self._container.duration / av.time_base if self._container.duration else None
-        self.recorded_at: datetime | None = None
-        self.warnings: list[str] = []
-        self.complete = True
+        if rate is not None and not SLOWEST_RATE <= rate <= FASTEST_RATE:
+            raise InputError(
+                f"The frame rate must be from {SLOWEST_RATE:g} to {FASTEST_RATE:g}, not {rate:g}."
+            )
+        self.path, self._rate = Path(path), rate
         self.frame_count = 0
-        self.seconds = 0.0
         self.progress = 0.0
+        self._damaged = 0  # frames
+        self._faulty = False
+        self._lost = 0.0  # seconds cut off the end
+        self._mark: Mark | None = None  # the last keyframe given
+        self._marked = 0  # frames before it
+        with ExitStack() as self._open:
+            self._reader = self._open.enter_context(closing(Reader(self.path)))
+            self._look()
+            self._open = self._open.pop_all()
 
     def __enter__(self) -> "VideoFile":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._container.close()
+        self._open.close()
+
+    def _look(self) -> None:
+        """Only a decoded picture tells its rotation, and that the file is of any use."""
+        reader = self._reader
+        pictures = reader.pictures(reader.packets())
+        first = list(islice(pictures, 2))
+        if not first:
+            raise InputError(
+                "No picture in this file can be decoded: it is damaged, encrypted or cut too short."
+            )
+        if len(first) == 1 and not reader.decoder.faults:
+            raise InputError(containers.STILL)
+        self._pictures: Iterator[Picture] = chain(first, pictures)
+        self._late_start = reader.decoder.late_start
+        self._bytes = self.path.stat().st_size
+        self._is_raw = reader.kind in containers.RAW
+        self._clock = Clock(1 / self._rate if self._rate else reader.step)
+        self.first_stamp = self._stamp(first[0])
+        self.size = upright_size(first[0].source, containers.pixel_aspect(reader.stream))
+        self.recorded_at = containers.recorded_at(reader.container, first[0].stamp)
+        stated = None if self._rate or self._is_raw else reader.container.duration
+        self.duration = stated / av.time_base if stated and stated > 0 else None
+
+    @property
+    def seconds(self) -> float:
+        """Up to the end of the last frame given."""
+        return self._clock.t + self._clock.step
+
+    @property
+    def complete(self) -> bool:
+        return not (self._faulty or self._damaged or self._lost)
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._warnings())
 
     def frames(self) -> Iterator[Frame]:
-        for index, source in enumerate(self._container.decode(self._stream), 1):
-            if index > self.frame_count:
-                self.frame_count, self.seconds = index, index * self._step
-                self.progress = min(self.seconds / self.duration, 1.0) if self.duration else 0.0
-                yield Frame(index, (index - 1) * self._step, self.size, source)
+        batch = min(max(BATCH_PIXELS // (self.size[0] * self.size[1]), 1), 16)
+        # Closed before the container is, which the decoding thread may still be reading.
+        pictures = self._open.enter_context(closing(ahead(self._pictures, batch)))
+        for picture, following in pairwise(chain(pictures, [None])):
+            assert picture
+            yield self._frame(picture, following)
+        self._finish()
+
+    def _frame(self, picture: Picture, following: Picture | None) -> Frame:
+        after_gap = self._clock.tick(self._stamp(picture), self._stamp(following))
+        if picture.mark:
+            self._mark, self._marked = picture.mark, self.frame_count
+        self.frame_count += 1
+        self._damaged += picture.damaged
+        self._faulty = self._faulty or self._reader.decoder.faults > 0
+        self.progress = max(self.progress, min(self._reader.position / self._bytes, 0.999))
+        return Frame(self.frame_count, self._clock.t, self.size, picture.source, after_gap, picture.damaged)
+
+    def _stamp(self, picture: Picture | None) -> float | None:
+        return None if self._rate or self._is_raw or not picture else picture.stamp
+
+    def _finish(self) -> None:
+        reader = self._reader
+        self._faulty = self._faulty or reader.decoder.faults > 0
+        lost = (containers.promised_end(reader.container, reader.stream) or 0) - reader.reach
+        # The last packet read need not be the last one shown.
+        slack = max(0.25, self._clock.step * (1.5 + 2 * reader.stream.codec_context.reorder_depth))
+        self._lost = lost if lost > slack else 0.0
+        self.duration, self.progress = self.seconds, 1.0
+
+    def _warnings(self) -> Iterator[str]:
+        clock = self._clock
+        if self._is_raw and not self._rate:
+            yield (
+                f"The file has no timestamps, so it is timed at {1 / clock.step:.4g} frames a second. "
+                "Set the frame rate if that is wrong."
+            )
+        if self._late_start:
+            yield f"The file starts between keyframes: its first {self._late_start} frames cannot be decoded."
+        if clock.gaps:
+            yield (
+                f"The timestamps leap forward {_times(clock.gaps)}, by {_span(clock.gap_seconds)} in all. "
+                "That time counts as a gap in the recording."
+            )
+        if clock.restarts:
+            yield f"The timestamps restart {_times(clock.restarts)}; the parts are timed one after another."
+        if self._damaged:
+            yield f"The file is damaged: {self._damaged} of its frames may be smeared, and were not analysed."
+        elif self._faulty and not self._lost:
+            yield "The file is damaged: some of its frames were lost."
+        if self._lost:
+            whole = _span(self.seconds + self._lost)
+            yield f"The file is cut short: the last {_span(self._lost)} of {whole} are missing."
 
     def state(self) -> State:
-        return {"frame_count": np.array(self.frame_count)}
+        mark = [number for number in self._mark or () if number is not None]
+        counts = [self.frame_count, self._marked, self._damaged, self._faulty]
+        return {
+            "counts": np.array(counts, np.int64),
+            "mark": np.array(mark, np.int64),
+            "progress": np.array(self.progress),
+            **nest("clock", self._clock.state()),
+        }
 
     def restore(self, state: State) -> None:
-        self.frame_count = int(state["frame_count"])
+        """Before `frames`, which then goes on with the frame after the last one given."""
+        self.frame_count, self._marked, self._damaged, faulty = state["counts"].tolist()
+        self._faulty, self.progress = bool(faulty), float(state["progress"])
+        self._clock.restore(part("clock", state))
+        mark = state["mark"].tolist()
+        self._mark = Mark(*mark) if mark else None
+        if self._mark and self._marked:
+            self._enter_at(self._mark)
+        self._pictures = islice(self._pictures, self.frame_count - self._marked, None)
+
+    def _enter_at(self, mark: Mark) -> None:
+        # Some formats land a seek wrongly, or time packets differently after one.
+        for seek in (True, False):
+            self._reader = reader = self._open.enter_context(closing(Reader(self.path)))
+            if packets := reader.packets_from(mark, seek):
+                self._pictures = reader.pictures(packets)
+                return
+        raise InputError("The file has changed since its analysis began.")
+
+
+def _times(count: float) -> str:
+    return "once" if count == 1 else f"{count:.0f} times"
+
+
+def _span(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 120 else str(timedelta(seconds=round(seconds)))

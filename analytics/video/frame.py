@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import av
 
 from analytics.arrays import Image
-
-Size = tuple[int, int]  # width, height
+from analytics.video.pixels import Region, fit, to_bgr, to_jpeg, to_yuv
+from analytics.video.pixels import Size as Size
 
 
 @dataclass(slots=True)
@@ -19,8 +19,19 @@ class Frame:
     damaged: bool = False  # decoded from incomplete data, so it may be smeared
 
     def yuv(self, size: Size) -> Image:
-        """The upright picture as a fresh (3, height, width) array of Y, U and V."""
-        width, height = size
-        return (
-            self.source.reformat(width, height, "yuv444p", interpolation="AREA").to_ndarray().astype("uint8")
-        )
+        """The upright picture as a fresh (3, height, width) array of Y, U and V, in video range."""
+        return to_yuv(self.source, size)
+
+    def jpeg(self, box: Region | None = None, longest: int = 1280) -> bytes:
+        """The picture, or a box of it, from the source's full resolution. It is never enlarged."""
+        box = box and _inside(box)
+        width, height = box[2:] if box else (1, 1)
+        size = fit((width * self.size[0], height * self.size[1]), longest)
+        return to_jpeg(to_bgr(to_yuv(self.source, size, box), self.source.colorspace))
+
+
+def _inside(box: Region) -> Region:
+    left, top, width, height = map(float, box)
+    right, bottom = min(left + width, 1), min(top + height, 1)
+    left, top = max(left, 0), max(top, 0)
+    return left, top, right - left, bottom - top

@@ -1,0 +1,74 @@
+"""From a recording's timestamps, whatever is wrong with them, to seconds that start at 0 and always rise."""
+
+import math
+from collections import deque
+from statistics import median
+
+import numpy as np
+
+from analytics.arrays import State
+
+SHORTEST_GAP = 3.0  # seconds without a frame
+LONGEST_GAP = 7 * 86400.0  # beyond this, someone set the recorder's clock
+JITTER = 1.0  # how far timestamps may fall back without having restarted
+TICK = 0.001  # the least time between two frames
+
+_NUMBERS = ("t", "gaps", "gap_seconds", "restarts", "_stamp", "_offset", "_unstamped")
+
+
+class Clock:
+    def __init__(self, step: float) -> None:
+        self.t = -step
+        self.gaps = self.gap_seconds = self.restarts = 0.0
+        self._steps = deque([step] * 5, maxlen=5)
+        self._stamp = math.nan  # the last one believed
+        self._offset = 0.0  # from stamps to t
+        self._unstamped = 0.0  # frames since then
+
+    @property
+    def step(self) -> float:
+        """The usual time between frames, of late."""
+        return median(self._steps)
+
+    def tick(self, stamp: float | None, following: float | None = None) -> bool:
+        """Move `t` to the next frame, and say whether a gap came before it."""
+        if stamp is None or stamp == self._stamp or self._is_stray(stamp, following):
+            self.t += self.step
+            self._unstamped += 1
+            return False
+        broken = self._follow(stamp, stamp - self._stamp)
+        self.t = max(stamp + self._offset, self.t + TICK) if self.t >= 0 else 0.0
+        self._stamp, self._unstamped = stamp, 0
+        return broken
+
+    def _is_stray(self, stamp: float, following: float | None) -> bool:
+        """One garbled timestamp, between two that agree."""
+        if following is None or not 0 < following - self._stamp < SHORTEST_GAP:
+            return False
+        return not self._stamp - JITTER < stamp < following + JITTER
+
+    def _follow(self, stamp: float, elapsed: float) -> bool:
+        if not -JITTER < elapsed < LONGEST_GAP:
+            self._offset = self.t + self.step - stamp
+            restarted = not math.isnan(elapsed)
+            self.restarts += restarted
+            return restarted
+        missed = stamp + self._offset - self.t
+        is_gap = missed > SHORTEST_GAP and missed > 4 * self.step
+        if is_gap:
+            self.gaps += 1
+            self.gap_seconds += missed - self.step
+        if elapsed > 0:
+            self._steps.append(max(elapsed / (self._unstamped + 1), TICK))
+        return is_gap
+
+    def state(self) -> State:
+        return {
+            "numbers": np.array([getattr(self, name) for name in _NUMBERS]),
+            "steps": np.array(self._steps),
+        }
+
+    def restore(self, state: State) -> None:
+        for name, number in zip(_NUMBERS, state["numbers"].tolist(), strict=True):
+            setattr(self, name, number)
+        self._steps.extend(state["steps"].tolist())

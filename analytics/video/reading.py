@@ -1,0 +1,95 @@
+"""One pass through a file, from its start or from a keyframe."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, dropwhile, takewhile
+from pathlib import Path
+
+import av
+
+from analytics.errors import InputError
+from analytics.video.containers import UNINDEXED, kind, main_stream, nominal_rate, open_file
+from analytics.video.decoding import Decoder, Mark, Packet, Picture
+
+MOST_READ_ERRORS = 100  # in a row
+
+
+class Reader:
+    def __init__(self, path: Path) -> None:
+        self.container = open_file(path)
+        try:
+            self.stream = main_stream(self.container)
+        except InputError:
+            self.close()
+            raise
+        self.kind = kind(self.container)
+        self.step = 1 / nominal_rate(self.container, self.stream)
+        self.decoder = Decoder(self.stream)
+        self.position = 0  # in bytes
+        self._last: dict[int, Packet] = {}  # of each stream
+        self._end = 0  # of the last packet, in bytes
+
+    def close(self) -> None:
+        self.container.close()
+
+    @property
+    def reach(self) -> float:
+        """The timestamp up to which anything was read."""
+        return max(map(_end_time, self._last.values()), default=0.0)
+
+    def packets(self) -> Iterator[Packet]:
+        errors = 0
+        while errors < MOST_READ_ERRORS:
+            try:
+                for packet in self.container.demux():
+                    errors = 0
+                    if packet.size and self._passes(packet):
+                        yield packet
+                return
+            except av.FFmpegError:
+                errors += 1
+                self.decoder.spoil()
+
+    def packets_from(self, mark: Mark, seek: bool) -> Iterator[Packet] | None:
+        """From the marked packet on, or None if it is not met. Without a seek, all before it are read."""
+        if seek:
+            self._seek(mark)
+        packets = dropwhile(lambda packet: Mark.of(packet) != mark, self._up_to(mark))
+        return chain([first], self.packets()) if (first := next(packets, None)) is not None else None
+
+    def pictures(self, packets: Iterator[Packet]) -> Iterator[Picture]:
+        for packet in packets:
+            yield from self.decoder.decode(packet)
+        yield from self.decoder.decode(None)
+
+    def _up_to(self, mark: Mark) -> Iterator[Packet]:
+        return takewhile(lambda packet: (packet.pos or 0) <= mark.position, self.packets())
+
+    def _seek(self, mark: Mark) -> None:
+        with suppress(av.FFmpegError):
+            if self.kind in UNINDEXED or mark.pts is None:
+                self.container.seek(mark.position, unsupported_byte_offset=True)
+            else:
+                self.container.seek(mark.pts, stream=self.stream)
+
+    def _passes(self, packet: Packet) -> bool:
+        """Keep track of where reading has got to; only the video's packets go on."""
+        is_video = packet.stream_index == self.stream.index
+        if is_video and self.kind == "matroska" and self._skipped_to(packet):
+            self.decoder.spoil()
+        self._last[packet.stream_index] = packet
+        if packet.pos is not None:
+            self.position, self._end = max(self.position, packet.pos), packet.pos + packet.size
+        return is_video
+
+    def _skipped_to(self, packet: Packet) -> bool:
+        """Matroska's reader passes over damage in silence, leaving a hole in both the bytes and the time."""
+        last = self._last.get(packet.stream_index)
+        if last is None or (packet.pos or 0) - self._end < 256:
+            return False
+        return _end_time(packet) - _end_time(last) > 1.5 * self.step
+
+
+def _end_time(packet: Packet) -> float:
+    stamp = packet.dts if packet.pts is None else packet.pts
+    return float(((stamp or 0) + (packet.duration or 0)) * (packet.time_base or 0))
