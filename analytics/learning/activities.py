@@ -1,0 +1,77 @@
+"""A scene's activities: classes of place, heading, speed and size, and what is unusual among them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from analytics.arrays import Array
+from analytics.learning import reasons
+from analytics.learning.codebook import Codebook, distances
+from analytics.learning.cooccurrence import completed, cooccurrence, histograms
+from analytics.learning.paths import Paths, Scene, Steps, draw
+from analytics.learning.tree import MOST_SEQUENCES, Tree
+from analytics.learning.unusual import COMBINATION, DELAY, Judge
+
+MOST_LESSONS = 20_000
+# What a difference in each column of a state is worth, in radii of the scene.
+WEIGHTS = np.array([1, 1, 0.35, 0.35, 0.12, 0.6], np.float32)
+BLUR = 0.22
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    classes: Array
+    unusual: Array
+
+
+@dataclass(frozen=True)
+class Activities:
+    scene: Scene
+    codebook: Codebook
+    cooccurrence: Array
+    tree: Tree
+    judge: Judge
+
+    @classmethod
+    def learn(cls, paths: Paths, classes: int | None = None) -> Self:
+        paths = paths.sample(MOST_LESSONS)
+        scene = Scene.around(paths)
+        steps = scene.steps(paths)
+        codebook = Codebook.learn(steps.states * WEIGHTS, size=max(2 * len(paths), 20))
+        codes = codebook.encode(steps.states * WEIGHTS)
+        runs, rows = steps.runs.take(draw(len(paths), MOST_SEQUENCES))
+        profiles = codebook.blur(completed(codes[rows], runs), BLUR)
+        tree = Tree.grow(histograms(codes[rows], runs), profiles, classes)
+        return cls(scene, codebook, cooccurrence(codes, steps.runs), tree, Judge.learn(steps, codes))
+
+    def assess(self, paths: Paths) -> Verdicts:
+        """Works on whole paths, on those still in view, and on a single observation of two points."""
+        classes, unusual = [], []
+        for chunk in paths.chunks():
+            steps, codes = self._encode(chunk)
+            classes.append(self.tree.classify(histograms(codes, steps.runs)))
+            unusual.append(self.judge.scores(steps, codes).max(axis=1))
+        return Verdicts(np.concatenate(classes), np.concatenate(unusual))
+
+    def reason(self, paths: Paths, index: int) -> str:
+        steps, codes = self._encode(paths.take(np.array([index])))
+        cue = self.judge.scores(steps, codes).argmax()
+        if cue == COMBINATION:
+            return reasons.ODD_COMBINATION
+        if cue == DELAY:
+            return reasons.odd_delay(self.judge.norms.delays(steps, codes)[0])
+        return reasons.odd_states(self.judge.norms, steps.states)
+
+    def resembles(self, path: Paths, examples: Paths) -> bool:
+        """Whether one example went the same way as nearly all of this path, at a like speed and size."""
+        tolerance = np.array([0.2, 0.2, 0.6, 0.6, 0.5, 0.35])
+        own, theirs = self.scene.steps(path), self.scene.steps(examples)
+        gaps = distances(own.states / tolerance, theirs.states / tolerance)
+        nearest = np.minimum.reduceat(gaps, theirs.runs.first, axis=1)
+        return bool(((nearest < 2).mean(axis=0) >= 0.8).any())
+
+    def _encode(self, paths: Paths) -> tuple[Steps, sparse.csr_array]:
+        steps = self.scene.steps(paths)
+        return steps, self.codebook.encode(steps.states * WEIGHTS)

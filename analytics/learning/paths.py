@@ -1,0 +1,184 @@
+"""Tracks as learning sees them: paths, cut into steps of one length."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from analytics.arrays import Array
+from analytics.kernels import kernel
+
+# A state's columns. The heading is a unit vector; speed and size are logarithms, so ratios are distances.
+X, Y, DX, DY, SPEED, SIZE = range(6)
+PLACE, HEADING = slice(X, Y + 1), slice(DX, DY + 1)
+
+STEP = 0.12  # of the scene's radius: about 25 steps cross a picture
+MOST_STEPS = 256
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Where each sequence lies in an array that holds them end to end. None is empty."""
+
+    bounds: Array
+
+    @classmethod
+    def of(cls, lengths: Sequence[int] | Array) -> Self:
+        return cls(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, index: int) -> slice:
+        return slice(self.bounds[index], self.bounds[index + 1])
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.bounds)
+
+    @property
+    def first(self) -> Array:
+        return self.bounds[:-1]
+
+    @property
+    def last(self) -> Array:
+        return self.bounds[1:] - 1
+
+    def spread(self, values: Array) -> Array:
+        """One value a sequence, repeated for each of its rows."""
+        return np.repeat(values, self.lengths, axis=0)
+
+    def sum(self, rows: Array) -> Array:
+        size = self.bounds[-1]
+        adder = sparse.csr_array((np.ones(size, np.float32), np.arange(size), self.bounds), (len(self), size))
+        return adder @ rows  # type: ignore[no-any-return]
+
+    def mean(self, values: Array) -> Array:
+        return np.asarray(self.sum(values) / self.lengths)
+
+    def take(self, chosen: Array) -> tuple["Runs", Array]:
+        """The runs of the chosen sequences, and the rows that they are made of."""
+        runs = Runs.of(self.lengths[chosen])
+        return runs, np.arange(runs.bounds[-1]) + runs.spread(self.first[chosen] - runs.first)
+
+
+@dataclass(frozen=True)
+class Paths:
+    """Many tracks' points, in any unit that is the same across and down. A size of 0 is unknown."""
+
+    runs: Runs
+    t: Array
+    x: Array
+    y: Array
+    size: Array
+
+    @classmethod
+    def of(cls, journeys: Sequence[Array], aspect: float) -> Self:
+        """From the tracker's points, which run from 0 to 1 on both axes whatever the picture's shape."""
+        points = np.concatenate(journeys)
+        t, x, y, w, h = (points[name].astype(float) for name in "txywh")
+        size = np.sqrt(w * h * aspect).astype(np.float32)
+        return cls(Runs.of([len(journey) for journey in journeys]), t, x * aspect, y, size)
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def take(self, chosen: Array) -> "Paths":
+        runs, rows = self.runs.take(chosen)
+        return Paths(runs, self.t[rows], self.x[rows], self.y[rows], self.size[rows])
+
+    def sample(self, most: int) -> "Paths":
+        return self if len(self) <= most else self.take(draw(len(self), most))
+
+    def chunks(self, size: int = 2000) -> Iterator["Paths"]:
+        for start in range(0, len(self), size):
+            yield self.take(np.arange(start, min(start + size, len(self))))
+
+    def outlines(self, points: int = 24) -> Array:
+        """(paths, points, 2): the same number of points from each path."""
+        along = np.linspace(0, 1, points) * (self.runs.lengths[:, None] - 1)
+        rows = self.runs.first[:, None] + along.round().astype(int)
+        return np.stack([self.x[rows], self.y[rows]], axis=-1)
+
+
+def draw(count: int, most: int) -> Array:
+    """Up to `most` of `count` indices, in order, and the same ones every time."""
+    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))
+
+
+@dataclass(frozen=True)
+class Steps:
+    runs: Runs
+    states: Array
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The ruler that makes paths alike whether they come in pixels, metres or shares of a picture."""
+
+    centre: Array
+    radius: float
+    step: float
+    size: float
+
+    @classmethod
+    def around(cls, paths: Paths) -> Self:
+        outlines = paths.outlines()
+        # A tracker's wild point must not shrink the rest of the scene to a dot.
+        outlines = outlines.clip(*np.percentile(outlines, [0.2, 99.8], axis=(0, 1)))
+        radius = float(np.sqrt(outlines.var(axis=(0, 1)).sum())) or 1.0
+        reach = np.percentile(np.hypot(*np.ptp(outlines, axis=1).T), 90) / radius
+        sizes = paths.size[paths.size > 0]
+        size = float(np.median(sizes)) if sizes.size else 1.0
+        return cls(outlines.mean(axis=(0, 1)), radius, float(np.clip(reach / 8, STEP / 8, STEP)), size)
+
+    def steps(self, paths: Paths) -> Steps:
+        places = (np.stack([paths.x, paths.y], axis=1) - self.centre) / self.radius
+        sizes = np.log(np.where(paths.size > 0, paths.size / self.size, 1).astype(float))
+        # Rounded, so that a clock's large numbers give the same steps as seconds from zero.
+        t = (paths.t - paths.runs.spread(paths.t[paths.runs.first])).round(5)
+        states = np.empty((len(paths) * MOST_STEPS, 6), np.float32)
+        bounds = np.zeros(len(paths) + 1, np.int64)
+        _walk(paths.runs.bounds, t, places.clip(-1e3, 1e3), sizes, self.step, states, bounds)
+        return Steps(Runs(bounds), states[: bounds[-1]].copy())
+
+    def places(self, states: Array) -> Array:
+        """Back in the paths' own unit."""
+        return np.asarray(states[:, PLACE] * self.radius + self.centre)
+
+
+@kernel
+def _walk(runs: Array, t: Array, at: Array, sizes: Array, step: float, states: Array, bounds: Array) -> None:
+    """Pace each path out with a pair of compasses.
+
+    Jitter on the spot makes no steps, the frame rate does not matter, and the steps of a path still in view
+    are the first steps of the finished path.
+    """
+    row = 0
+    for path in range(len(runs) - 1):
+        first, last = runs[path], runs[path + 1] - 1
+        x, y, since = at[first, 0], at[first, 1], t[first]
+        for i in range(first + 1, last + 1):
+            ux, uy = at[i, 0] - at[i - 1, 0], at[i, 1] - at[i - 1, 1]
+            while np.hypot(at[i, 0] - x, at[i, 1] - y) > step * 1.0001 and row - bounds[path] < MOST_STEPS:
+                # Where the line from point i - 1 to point i leaves the circle around (x, y).
+                ox, oy = at[i - 1, 0] - x, at[i - 1, 1] - y
+                a, b, c = ux * ux + uy * uy, ox * ux + oy * uy, ox * ox + oy * oy - step * step
+                share = (np.sqrt(max(b * b - a * c, 0.0)) - b) / a
+                dx, dy, now = ox + share * ux, oy + share * uy, t[i - 1] + share * (t[i] - t[i - 1])
+                _note(states[row], x, y, dx, dy, step, now - since, sizes[i])
+                x, y, since, row = x + dx, y + dy, now, row + 1
+        if row == bounds[path]:
+            dx, dy, middle = at[last, 0] - x, at[last, 1] - y, (first + last) // 2
+            _note(states[row], x, y, dx, dy, step, t[last] - since if last > first else 1.0, sizes[middle])
+            row += 1
+        bounds[path + 1] = row
+
+
+@kernel
+def _note(state: Array, x: float, y: float, dx: float, dy: float, step: float, dt: float, size: float) -> None:
+    state[X], state[Y], state[DX], state[DY] = x + dx / 2, y + dy / 2, dx / step, dy / step
+    state[SPEED] = np.log(max(np.hypot(dx, dy), step / 4) / max(dt, 1e-5))
+    state[SIZE] = size

@@ -1,0 +1,151 @@
+"""How far a path is from what is normal here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from analytics.arrays import Array
+from analytics.kernels import kernel
+from analytics.learning.cooccurrence import histograms
+from analytics.learning.paths import SPEED, Steps
+
+# What can be odd about a path: a stretch of its states, their combination, or the time that it took.
+STATE, COMBINATION, DELAY = range(3)
+STRETCH = 5  # steps; a tracker's slip is shorter
+FOLDS = 5
+# However regular a site has been so far, no prototype is held to less than these deviations.
+LEAST_SPREAD = np.array([0.03, 0.03, 0.15, 0.15, 0.12, 0.1])
+
+
+@dataclass(frozen=True)
+class Norms:
+    """What the paths that pass each prototype are like."""
+
+    means: Array
+    variances: Array
+    together: Array  # [i, j] counts the paths that pass both
+
+    @classmethod
+    def count(cls, steps: Steps, codes: sparse.csr_array, chosen: Array) -> Self:
+        runs, rows = steps.runs.take(np.flatnonzero(chosen))
+        codes, states = codes[rows], steps.states[rows].astype(float)
+        mass = codes.sum(axis=0)[:, None] + 1e-9
+        means = codes.T @ states / mass
+        scatter = np.maximum(codes.T @ states**2 - mass * means**2, 0)
+        # A prototype with few states borrows the spread of the others.
+        variances = (scatter + 5 * np.median(scatter / mass, axis=0)) / (mass + 5)
+        passes = np.minimum(histograms(codes, runs), 1)
+        return cls(means, variances + LEAST_SPREAD**2, passes.T @ passes)
+
+    @cached_property
+    def visits(self) -> Array:
+        return np.diag(self.together).astype(float)
+
+    @cached_property
+    def rarity(self) -> Array:
+        """In nats. Only a prototype that few paths pass is rare: a quiet route is as normal as a busy one."""
+        return np.asarray(2 * np.log1p(3 / (self.visits + 1e-6)))
+
+    @cached_property
+    def _strangeness(self) -> Array:
+        """Of meeting two prototypes on one path, given the rarer of them."""
+        shared = (self.together + 0.1) / (np.minimum.outer(self.visits, self.visits) + 0.1)
+        return np.asarray(np.log1p(0.05 / shared), np.float32)
+
+    def cues(self, steps: Steps, codes: sparse.csr_array) -> Array:
+        """(paths, 3), by STATE, COMBINATION and DELAY."""
+        cues = np.zeros((len(steps.runs), 3))
+        nearest = codes.indices.reshape(len(steps.states), -1)
+        surprises = np.empty(len(steps.states))
+        _surprises(steps.states, nearest, self.means, 1 / self.variances, self.rarity, surprises)
+        cues[:, STATE] = np.maximum.reduceat(sustained(surprises, steps), steps.runs.first)
+        counts, lengths = histograms(codes, steps.runs), steps.runs.lengths
+        pairs = np.maximum(lengths, 3 * STRETCH) ** 2
+        cues[:, COMBINATION] = np.sqrt(((counts @ self._strangeness) * counts).sum(axis=1) / pairs)
+        cues[:, DELAY] = np.log(self.delays(steps, codes))
+        return cues
+
+    def delays(self, steps: Steps, codes: sparse.csr_array) -> Array:
+        """How many times longer than usual each path took, and at least 1."""
+        usual = np.exp(-(codes @ self.means[:, SPEED]))
+        taken = np.exp(-steps.states[:, SPEED])
+        # A short path is padded with ordinary steps: it is too little to go by.
+        padding = np.maximum(2 * STRETCH - steps.runs.lengths, 0) * steps.runs.mean(usual)
+        return np.asarray(np.maximum((steps.runs.sum(taken) + padding) / (steps.runs.sum(usual) + padding), 1))
+
+
+def sustained(surprises: Array, steps: Steps) -> Array:
+    """For each step, the surprise of the stretch that it ends, in deviations."""
+    place = np.arange(len(surprises)) - steps.runs.spread(steps.runs.first)
+    deviations = np.sqrt(2 * surprises)
+    stretch = np.stack([np.where(place >= back, np.roll(deviations, back), 0) for back in range(STRETCH)])
+    # Leaving out the two worst steps forgives a box that jumped and came back.
+    return np.asarray(np.sort(stretch, axis=0)[:-2].mean(axis=0))
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Puts the cues on one scale, where a typical path scores 0 and one in ten scores 1 on each."""
+
+    norms: Norms
+    typical: Array
+    spread: Array
+    held_out: Array  # sorted scores of paths that the norms scoring them had not seen
+
+    @classmethod
+    def learn(cls, steps: Steps, codes: sparse.csr_array) -> Self:
+        everyone = np.ones(len(steps.runs), bool)
+        first = cls._fitted(steps, codes, everyone)[1]
+        # Unusual paths among the lessons would teach that they are normal.
+        return cls._fitted(steps, codes, first <= max(np.quantile(first, 0.95), 2.5))[0]
+
+    @classmethod
+    def _fitted(cls, steps: Steps, codes: sparse.csr_array, normal: Array) -> tuple[Self, Array]:
+        cues = _held_out_cues(steps, codes, normal)
+        typical, high = np.quantile(cues, [0.5, 0.9], axis=0)
+        spread = np.maximum(high - typical, [0.4, 0.1, 0.15])
+        scores = ((cues - typical) / spread).max(axis=1)
+        return cls(Norms.count(steps, codes, normal), typical, spread, np.sort(scores)), scores
+
+    def scores(self, steps: Steps, codes: sparse.csr_array) -> Array:
+        """(paths, 3). A path is as unusual as its highest."""
+        return np.asarray((self.norms.cues(steps, codes) - self.typical) / self.spread)
+
+    def threshold(self, share: float) -> float:
+        """The score that this share of normal paths exceeds."""
+        if share <= 0:
+            return np.inf
+        # Beyond the scores seen, an exponential tail is continued from those that a few true oddities
+        # cannot have moved.
+        known = min(max(share, 5 / len(self.held_out)), 0.1)
+        top, below = np.quantile(self.held_out, [1 - known, 1 - min(known * 5, 0.5)])
+        decay = max((top - below) / np.log(5), 0.3)
+        return float(max(top + decay * np.log(max(known / share, 1)), 1))
+
+
+def _held_out_cues(steps: Steps, codes: sparse.csr_array, normal: Array) -> Array:
+    cues = np.zeros((len(steps.runs), 3))
+    folds = np.arange(len(cues)) % FOLDS
+    for fold in np.unique(folds):
+        chosen, others = np.flatnonzero(folds == fold), normal & (folds != fold)
+        runs, rows = steps.runs.take(chosen)
+        norms = Norms.count(steps, codes, others if others.any() else normal)
+        cues[chosen] = norms.cues(Steps(runs, steps.states[rows]), codes[rows])
+    return cues
+
+
+@kernel
+def _surprises(states: Array, nearest: Array, means: Array, precisions: Array, rarity: Array, out: Array) -> None:
+    """How unlikely each state is, in nats, under whichever nearby prototype explains it best."""
+    for row in range(len(states)):
+        least = np.inf
+        for prototype in nearest[row]:
+            surprise = rarity[prototype]
+            for column in range(states.shape[1]):
+                gap = states[row, column] - means[prototype, column]
+                surprise += gap * gap * precisions[prototype, column] / 2
+            least = min(least, surprise)
+        out[row] = least
