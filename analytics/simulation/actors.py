@@ -7,7 +7,7 @@ from analytics.simulation.looks import Bag, Look, Person, Pose
 from analytics.simulation.routes import FOREVER, Route
 from analytics.simulation.shapes import TILT
 
-STRIDE_LENGTH = 0.075  # of the picture, for two steps
+STRIDE_LENGTH = 4  # the ground that two steps cover, in a person's `stride`
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,14 +21,15 @@ class Actor:
     scenery: bool = False  # hides what is behind it, but is no part of the truth
     label: str = ""  # for a test or the demo to tell what it was meant to be
 
-    def pose(self, t: float, aspect: float) -> Pose:
+    def pose(self, t: float, aspect: float, metre: float) -> Pose:
         """Rounded, so that figures are drawn once and reused."""
         dx, dy = self.route.heading(t)
         angle = round(math.atan2(dy / TILT, dx * aspect) * 20) / 20 if dy else math.atan2(0, dx)
         if not isinstance(self.look, Person):
             return Pose(angle, 0.0, False)
         moving = self.route.is_moving(t)
-        swing = math.sin(self.route.step(t).travelled / STRIDE_LENGTH * math.tau) * moving
+        strides = self.route.step(t).travelled * aspect / metre / (STRIDE_LENGTH * self.look.stride)
+        swing = math.sin(strides * math.tau) * moving
         return Pose(round(angle * 4) / 4, round(swing * 3) / 3, not moving)
 
 
@@ -43,7 +44,7 @@ def runner(route: Route, seed: int = 0, shadow: float = 0.0) -> Actor:
 def group(
     route: Route, people: int = 3, seed: int = 0, gap: float = 0.025, shadow: float = 0.0
 ) -> list[Actor]:
-    """People who walk shoulder to shoulder, out of step."""
+    """People who walk shoulder to shoulder."""
     places = [route.shifted(gap * n, gap * 0.4 * (n % 2), 0.07 * n) for n in range(people)]
     return [walker(place, seed + n, shadow) for n, place in enumerate(places)]
 

@@ -41,9 +41,8 @@ def cloud(depth: float = 0.4, crossing: float = 4.0, period: float = 16.0) -> Ef
 
     def gain(x: Array, y: Array, t: float) -> Array:
         behind = (t - (x + 0.15 * y) * crossing) % period
-        return 1 - depth * (np.minimum(behind, period / 2 - behind) / (0.2 * crossing)).clip(0, 1) * (
-            behind <= t
-        )
+        shadow = (np.minimum(behind, period / 2 - behind) / (0.2 * crossing)).clip(0, 1)
+        return np.where(behind <= t, 1 - depth * shadow, 1)
 
     return _lit(gain)
 

@@ -1,6 +1,7 @@
 """What actors look like. A look is a value: equal looks share their drawn figures."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
@@ -38,7 +39,7 @@ class Pose(NamedTuple):
     resting: bool
 
 
-class Look(Protocol):
+class Look(Hashable, Protocol):
     name: ClassVar[str]
 
     def faces(self, pose: Pose) -> list[Face]: ...

@@ -94,7 +94,7 @@ class Scene:
         mask = np.zeros(self.size[::-1], np.uint8)
         for item in self._placed(t):
             item.figure.paint(mask, item.corners, 0 if item.actor.scenery else 255)
-        return mask
+        return np.where(mask > 127, np.uint8(255), np.uint8(0))
 
     def _placed(self, t: float) -> list[Placed]:
         """Furthest first."""
@@ -104,7 +104,7 @@ class Scene:
 
     def _place(self, actor: Actor, now: float) -> Placed:
         (width, height), step = self.size, actor.route.step(now)
-        drawn = figure(actor.look, actor.pose(now, width / height))
+        drawn = figure(actor.look, actor.pose(now, width / height, self.metre))
         pixels = height * self.metre * actor.scale * (1 + self.perspective * (step.y - 0.5))
         feet = np.array((step.x * width, step.y * height))
         return Placed(actor, drawn, feet, drawn.corners * pixels + feet)

@@ -26,15 +26,16 @@ class Figure:
         self.spans = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
 
     def paint(self, picture: Image, corners: Array, value: int | None = None) -> None:
-        """Paint at `corners` (pixels) in the faces' own colours, or as a hard-edged mask of one value."""
+        """Paint at `corners` (pixels) in the faces' own colours, or all in one value."""
         fixed = fixed_point(corners)
-        edge = cv2.LINE_AA if value is None else cv2.LINE_8
         for colour, span in zip(self.colours, self.spans, strict=True):
-            cv2.fillConvexPoly(picture, fixed[span], colour if value is None else value, edge, SUBPIXEL_BITS)
+            cv2.fillConvexPoly(
+                picture, fixed[span], colour if value is None else value, cv2.LINE_AA, SUBPIXEL_BITS
+            )
 
 
 def fixed_point(corners: Array) -> Array:
-    return ((corners - 0.5) * (1 << SUBPIXEL_BITS)).astype(np.int32)
+    return np.array((corners - 0.5) * (1 << SUBPIXEL_BITS), dtype=np.int32)
 
 
 def shade(colour: Colour, gain: float) -> Colour:
@@ -44,7 +45,7 @@ def shade(colour: Colour, gain: float) -> Colour:
 
 def polygon(*corners: tuple[float, float]) -> Array:
     """From corners given as (across, height)."""
-    return np.array(corners) * (1, -1)
+    return np.array([(across, -height) for across, height in corners])
 
 
 def oval(x: float, height: float, across: float, up: float) -> Array:
