@@ -32,7 +32,12 @@ class Clock:
 
     def tick(self, stamp: float | None, following: float | None = None) -> bool:
         """Move `t` to the next frame, and say whether a gap came before it."""
-        if stamp is None or stamp == self._stamp or self._is_stray(stamp, following):
+        if (
+            stamp is None
+            or stamp == self._stamp
+            or self._is_misplaced(stamp)
+            or self._is_stray(stamp, following)
+        ):
             self.t += self.step
             self._unstamped += 1
             return False
@@ -40,6 +45,10 @@ class Clock:
         self.t = max(stamp + self._offset, self.t + TICK) if self.t >= 0 else 0.0
         self._stamp, self._unstamped = stamp, 0
         return broken
+
+    def _is_misplaced(self, stamp: float) -> bool:
+        """Where frames share a packet of MPEG-PS, its timestamp can land on the frame before its own."""
+        return self._unstamped > 0 and abs(stamp + self._offset - self.t - 2 * self.step) < TICK
 
     def _is_stray(self, stamp: float, following: float | None) -> bool:
         """One garbled timestamp, between two that agree."""

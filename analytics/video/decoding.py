@@ -12,6 +12,8 @@ Packet: TypeAlias = "av.Packet[Any]"  # generic for the type checker only
 
 # Damage normally ends at a keyframe, but a stream that has none to give must not stay blind.
 LONGEST_DAMAGE = 600  # frames
+REORDERED = 32  # packets that a decoder may hold at once
+_PROGRESSIVE = 1  # FFmpeg's AV_FIELD_PROGRESSIVE; 0 is unknown
 
 
 class Mark(NamedTuple):
@@ -32,25 +34,34 @@ class Picture:
     stamp: float | None  # the container's seconds
     damaged: bool
     mark: Mark | None  # where decoding can begin with this picture
+    spared: list[float]  # stamps of the frames just before it that were left undecoded
 
 
 class Decoder:
-    def __init__(self, stream: av.VideoStream) -> None:
-        self._codec = stream.codec_context
+    """Given `needed_rate`, it spares itself B-frames that nothing refers to, while that many a second remain."""
+
+    def __init__(self, stream: av.VideoStream, needed_rate: float | None = None) -> None:
+        self._codec = codec = stream.codec_context
         # Threads cost CPU time, and with slice threads H.264 neither conceals damage nor reports it.
-        self._codec.thread_count = 1
-        self._codec.options = {"max_pixels": str(MOST_PIXELS)}
+        codec.thread_count = 1
+        codec.options = {"max_pixels": str(MOST_PIXELS)}
         self._unit = float(stream.time_base or 0)
-        # AVI and ASF store no display order, and other codecs have packets that are never shown.
-        stamped = stream.container.format.name not in ("avi", "asf")
-        self._shows_every_packet = stamped and self._codec.name in ("h264", "hevc")
+        self._has_pts = stream.container.format.name not in ("avi", "asf")
+        # Two fields make one frame, and other codecs have packets that are never shown.
+        self._frame_a_packet = (
+            self._has_pts and codec.name in ("h264", "hevc") and codec.field_order <= _PROGRESSIVE
+        )
+        self._widest = (
+            1.01 / needed_rate if needed_rate and self._frame_a_packet and codec.has_b_frames else 0
+        )
         self.late_start = 0  # packets before the first keyframe
         self.faults = 0
         self._seen_key = self._started = False
         self._healing = True  # no fault since the last keyframe went in
         self._damage = 0  # frames still to be marked
-        self._keys: deque[Mark] = deque(maxlen=32)
-        self._sent: deque[int] = deque(maxlen=32)
+        self._keys: deque[Mark] = deque(maxlen=REORDERED)
+        self._wanted: deque[int] = deque(maxlen=REORDERED)  # pts, as are the next two
+        self._spare: deque[int] = deque(maxlen=REORDERED)
         self._shown: int | None = None
 
     def decode(self, packet: "Packet | None") -> list[Picture]:
@@ -72,6 +83,11 @@ class Decoder:
         self._damage, self._healing = LONGEST_DAMAGE, False
 
     def _note(self, packet: Packet) -> None:
+        if packet.is_keyframe and self._wanted and (packet.pts or 0) <= self._wanted[-1]:
+            self._wanted.clear()  # the timestamps have restarted
+            self._spare.clear()
+        spare = self._can_spare(packet)
+        self._codec.skip_frame = "NONREF" if spare else "DEFAULT"
         if packet.is_keyframe:
             self._seen_key = self._healing = True
             self._keys.append(Mark.of(packet))
@@ -82,33 +98,46 @@ class Decoder:
         elif packet.is_corrupt:
             self.spoil()
         elif packet.pts is not None:
-            self._sent.append(packet.pts)
+            (self._spare if spare else self._wanted).append(packet.pts)
+
+    def _can_spare(self, packet: Packet) -> bool:
+        """A B-frame arrives after the frames on either side of it, so the hole it would leave is known."""
+        if not self._widest or (pts := packet.pts) is None:
+            return False
+        before = max((other for other in self._wanted if other < pts), default=None)
+        after = min((other for other in self._wanted if other >= pts), default=None)
+        return before is not None and after is not None and (after - before) * self._unit <= self._widest
 
     def _has_started(self, source: av.VideoFrame) -> bool:
         self._started = self._started or source.key_frame or self.late_start > LONGEST_DAMAGE
         return self._started
 
     def _picture(self, source: av.VideoFrame) -> Picture:
+        damaged = self._is_damaged(source)
+        mark = self._mark(source) if source.key_frame else None
+        spared = [pts * self._unit for pts in self._passed(self._spare, source)]
+        stamp = source.best_effort_timestamp if self._has_pts else source.dts
+        self._shown = source.pts
+        seconds = None if stamp is None else stamp * self._unit
+        return Picture(source, seconds, damaged, None if damaged else mark, spared)
+
+    def _is_damaged(self, source: av.VideoFrame) -> bool:
         if source.key_frame and self._healing:
             self._damage = 0
-        swallowed = self._swallowed_before(source)
-        self.faults += swallowed or source.is_corrupt
+        # After packet loss a decoder may drop frames without a word.
+        swallowed = (
+            self._frame_a_packet and not source.interlaced_frame and self._passed(self._wanted, source)
+        )
+        self.faults += bool(swallowed or source.is_corrupt)
         if source.is_corrupt or (swallowed and not source.key_frame):
             self._damage = LONGEST_DAMAGE
         damaged, self._damage = self._damage > 0, max(self._damage - 1, 0)
-        mark = self._mark(source) if source.key_frame else None
-        stamp = source.best_effort_timestamp
-        return Picture(
-            source, None if stamp is None else stamp * self._unit, damaged, None if damaged else mark
-        )
+        return damaged
 
-    def _swallowed_before(self, source: av.VideoFrame) -> bool:
-        """After packet loss a decoder may drop frames without a word. Two fields make one frame, though."""
+    def _passed(self, sent: deque[int], source: av.VideoFrame) -> list[int]:
+        """Those that should have come out between the last frame and this one."""
         last, now = self._shown, source.pts
-        self._shown = now
-        if last is None or now is None or source.interlaced_frame or not self._shows_every_packet:
-            return False
-        return any(last < pts < now for pts in self._sent)
+        return [] if last is None or now is None else sorted({pts for pts in sent if last < pts < now})
 
     def _mark(self, source: av.VideoFrame) -> Mark | None:
         marks = [mark for mark in self._keys if mark.pts == source.pts]

@@ -24,23 +24,29 @@ BATCH_PIXELS = 8_000_000  # decoded at a time, ahead of the analysis
 
 
 class VideoFile:
-    """`rate`, in frames a second, replaces the file's own timing."""
+    """`rate`, in frames a second, replaces the file's own timing.
 
-    def __init__(self, path: Path | str, rate: float | None = None) -> None:
+    With `needed_rate`, frames beyond that many a second may be counted and timed without being given.
+    """
+
+    def __init__(
+        self, path: Path | str, rate: float | None = None, *, needed_rate: float | None = None
+    ) -> None:
         if rate is not None and not SLOWEST_RATE <= rate <= FASTEST_RATE:
             raise InputError(
                 f"The frame rate must be from {SLOWEST_RATE:g} to {FASTEST_RATE:g}, not {rate:g}."
             )
         self.path, self._rate = Path(path), rate
+        self._needed_rate = None if rate else needed_rate
         self.frame_count = 0
         self.progress = 0.0
         self._damaged = 0  # frames
         self._faulty = False
         self._lost = 0.0  # seconds cut off the end
         self._mark: Mark | None = None  # the last keyframe given
-        self._marked = 0  # frames before it
+        self._given = 0  # frames, from it on
         with ExitStack() as self._open:
-            self._reader = self._open.enter_context(closing(Reader(self.path)))
+            self._reader = self._open.enter_context(closing(Reader(self.path, self._needed_rate)))
             self._look()
             self._open = self._open.pop_all()
 
@@ -65,7 +71,8 @@ class VideoFile:
         self._late_start = reader.decoder.late_start
         self._bytes = self.path.stat().st_size
         self._is_raw = reader.kind in containers.RAW
-        self._clock = Clock(1 / self._rate if self._rate else reader.step)
+        self.rate = self._rate or 1 / reader.step  # as stated; the frames may keep another
+        self._clock = Clock(1 / self.rate)
         self.first_stamp = self._stamp(first[0])
         self.size = upright_size(first[0].source, containers.pixel_aspect(reader.stream))
         self.recorded_at = containers.recorded_at(reader.container, first[0].stamp)
@@ -95,10 +102,12 @@ class VideoFile:
         self._finish()
 
     def _frame(self, picture: Picture, following: Picture | None) -> Frame:
-        after_gap = self._clock.tick(self._stamp(picture), self._stamp(following))
+        gaps = [self._clock.tick(stamp) for stamp in picture.spared]
+        after_gap = self._clock.tick(self._stamp(picture), self._stamp(following)) or any(gaps)
         if picture.mark:
-            self._mark, self._marked = picture.mark, self.frame_count
-        self.frame_count += 1
+            self._mark, self._given = picture.mark, 0
+        self._given += 1
+        self.frame_count += 1 + len(picture.spared)
         self._damaged += picture.damaged
         self._faulty = self._faulty or self._reader.decoder.faults > 0
         self.progress = max(self.progress, min(self._reader.position / self._bytes, 0.999))
@@ -110,10 +119,11 @@ class VideoFile:
     def _finish(self) -> None:
         reader = self._reader
         self._faulty = self._faulty or reader.decoder.faults > 0
-        lost = (containers.promised_end(reader.container, reader.stream) or 0) - reader.reach
+        end = containers.promised_end(reader.container, reader.stream) or 0
         # The last packet read need not be the last one shown.
         slack = max(0.25, self._clock.step * (1.5 + 2 * reader.stream.codec_context.reorder_depth))
-        self._lost = lost if lost > slack else 0.0
+        if end - reader.reach > slack:
+            self._lost = max(end - reader.reach, (self.duration or 0) - self.seconds)
         self.duration, self.progress = self.seconds, 1.0
 
     def _warnings(self) -> Iterator[str]:
@@ -142,7 +152,7 @@ class VideoFile:
 
     def state(self) -> State:
         mark = [number for number in self._mark or () if number is not None]
-        counts = [self.frame_count, self._marked, self._damaged, self._faulty]
+        counts = [self.frame_count, self._given, self._damaged, self._faulty]
         return {
             "counts": np.array(counts, np.int64),
             "mark": np.array(mark, np.int64),
@@ -152,19 +162,19 @@ class VideoFile:
 
     def restore(self, state: State) -> None:
         """Before `frames`, which then goes on with the frame after the last one given."""
-        self.frame_count, self._marked, self._damaged, faulty = state["counts"].tolist()
+        self.frame_count, self._given, self._damaged, faulty = state["counts"].tolist()
         self._faulty, self.progress = bool(faulty), float(state["progress"])
         self._clock.restore(part("clock", state))
         mark = state["mark"].tolist()
         self._mark = Mark(*mark) if mark else None
-        if self._mark and self._marked:
+        if self._mark:
             self._enter_at(self._mark)
-        self._pictures = islice(self._pictures, self.frame_count - self._marked, None)
+        self._pictures = islice(self._pictures, self._given, None)
 
     def _enter_at(self, mark: Mark) -> None:
         # Some formats land a seek wrongly, or time packets differently after one.
         for seek in (True, False):
-            self._reader = reader = self._open.enter_context(closing(Reader(self.path)))
+            self._reader = reader = self._open.enter_context(closing(Reader(self.path, self._needed_rate)))
             if packets := reader.packets_from(mark, seek):
                 self._pictures = reader.pictures(packets)
                 return

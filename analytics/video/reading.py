@@ -15,7 +15,7 @@ MOST_READ_ERRORS = 100  # in a row
 
 
 class Reader:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, needed_rate: float | None = None) -> None:
         self.container = open_file(path)
         try:
             self.stream = main_stream(self.container)
@@ -24,7 +24,7 @@ class Reader:
             raise
         self.kind = kind(self.container)
         self.step = 1 / nominal_rate(self.container, self.stream)
-        self.decoder = Decoder(self.stream)
+        self.decoder = Decoder(self.stream, needed_rate)
         self.position = 0  # in bytes
         self._last: dict[int, Packet] = {}  # of each stream
         self._end = 0  # of the last packet, in bytes

@@ -1,0 +1,159 @@
+"""Analysing one file into a folder of plain files, with no server or database."""
+
+import json
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+from analytics.arrays import Array, Image
+from analytics.video.files import VideoFile
+from analytics.vision.pipeline import Pipeline
+from analytics.vision.records import Box, Incident, Kind, Record, Snapshot, Stay, Track
+
+
+class Report:
+    """The newest record of each track and incident, less its pictures, so that a long file stays light."""
+
+    def __init__(self, video: VideoFile) -> None:
+        self._video = video
+        self._scale = np.tile(video.size, 2)
+        self._indices, self._times = array("q"), array("d")
+        self.tracks: dict[int, Array] = {}
+        self.alarms: dict[tuple[Kind, int], dict[str, Any]] = {}
+
+    def add(self, record: Record) -> None:
+        if isinstance(record, Track):
+            self.tracks[record.id] = record.points
+        elif isinstance(record, Incident):
+            self.alarms[record.kind, record.id] = self._alarm(record)
+
+    def analyse(self, pipeline: Pipeline, progress: Callable[[float], None]) -> Iterator[Record]:
+        for frame in self._video.frames():
+            self._indices.append(frame.index)
+            self._times.append(frame.t)
+            yield from pipeline.push(frame)
+            progress(self._video.progress)
+        yield from pipeline.flush()
+
+    def write(self, out: Path, pipeline: Pipeline) -> None:
+        _write_rows(out / "tracks.txt", "", "%d,%d,%.2f,%.2f,%.2f,%.2f,1,-1,-1,-1\n", self._by_frame())
+        _write_rows(
+            out / "tracks.csv", "track_id,t,x,y,w,h\n", "%d,%.3f,%.2f,%.2f,%.2f,%.2f\n", self._by_track()
+        )
+        _write_json(out / "alarms.json", sorted(self.alarms.values(), key=lambda alarm: alarm["raised_s"]))
+        _write_json(out / "summary.json", self.summary(pipeline))
+
+    def summary(self, pipeline: Pipeline) -> dict[str, Any]:
+        video = self._video
+        return {
+            "frames": video.frame_count,
+            "duration_s": round(video.seconds, 3),
+            "width": video.size[0],
+            "height": video.size[1],
+            "complete": video.complete,
+            "warnings": video.warnings + pipeline.warnings,
+            "recorded_at": video.recorded_at and video.recorded_at.isoformat(),
+            "tracks": len(self.tracks),
+            "alarms": len(self.alarms),
+            "stays": [self._stay(stay) for stay in pipeline.stays()],
+        }
+
+    def _alarm(self, incident: Incident) -> dict[str, Any]:
+        return {
+            "kind": incident.kind.value,
+            "since_s": _seconds(incident.since),
+            "raised_s": _seconds(incident.raised),
+            "cleared_s": _seconds(incident.cleared),
+            "box": incident.box and self._pixels(incident.box),
+            "reason": incident.reason,
+            "track_id": None if incident.track_id is None else int(incident.track_id),
+        }
+
+    def _stay(self, stay: Stay) -> dict[str, Any]:
+        return {
+            "box": self._pixels(stay.box),
+            "since_s": _seconds(stay.since),
+            "seconds": _seconds(stay.seconds),
+            "wait_s": _seconds(stay.wait),
+        }
+
+    def _pixels(self, box: Box) -> list[float]:
+        return [round(float(value), 1) for value in box * self._scale]
+
+    def _by_track(self) -> Iterator[Array]:
+        for number, points in sorted(self.tracks.items()):
+            yield np.column_stack(
+                [np.full(len(points), number), points["t"], self._boxes(points, points["t"])]
+            )
+
+    def _by_frame(self) -> Iterator[Array]:
+        indices, times = np.array(self._indices, float), np.array(self._times)
+        tables = [np.empty((0, 6))]
+        for number, points in sorted(self.tracks.items()):
+            first, last = np.rint(np.interp(points["t"][[0, -1]], times, indices))
+            frames = np.arange(first, last + 1)
+            boxes = self._boxes(points, np.interp(frames, indices, times))
+            boxes[:, :2] -= boxes[:, 2:] / 2
+            tables.append(np.column_stack([frames, np.full(len(frames), number), boxes]))
+        rows = np.concatenate(tables)
+        yield from np.array_split(rows[np.argsort(rows[:, 0], kind="stable")], len(rows) // 10_000 + 1)
+
+    def _boxes(self, points: Array, times: Array) -> Array:
+        """Centres and sizes in pixels, at any times."""
+        columns = zip("xywh", self._scale, strict=True)
+        return np.column_stack(
+            [np.interp(times, points["t"], points[name]) * scale for name, scale in columns]
+        )
+
+
+def write_report(
+    video: VideoFile, pipeline: Pipeline, out: Path, masks: bool, progress: Callable[[float], None]
+) -> dict[str, Any]:
+    """Analyse the video into `out`, and give its summary. With `masks`, the pipeline takes every frame."""
+    out.mkdir(parents=True, exist_ok=True)
+    report = Report(video)
+    with ExitStack() as stack:
+        add_mask = masks and stack.enter_context(_mask_video(out / "masks.mkv", video.rate))
+        for record in report.analyse(pipeline, progress):
+            report.add(record)
+            if add_mask and isinstance(record, Snapshot):
+                add_mask(record.mask)
+    report.write(out, pipeline)
+    return report.summary(pipeline)
+
+
+@contextmanager
+def _mask_video(path: Path, rate: float) -> Iterator[Callable[[Image], None]]:
+    """At a steady rate, or tools that read it would repeat frames to fill the recording's gaps."""
+    with av.open(f"file:{path}", "w", "matroska") as output:
+        stream = output.add_stream("ffv1", Fraction(rate).limit_denominator(1001), pix_fmt="gray")
+        stream.codec_context.thread_count = 1
+
+        def add(mask: Image) -> None:
+            if not stream.codec_context.is_open:
+                stream.height, stream.width = mask.shape
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(mask, "gray")))
+
+        yield add
+        output.mux(stream.encode(None))
+
+
+def _write_rows(path: Path, header: str, row_format: str, tables: Iterable[Array]) -> None:
+    with path.open("w") as file:
+        file.write(header)
+        for table in tables:
+            file.writelines(row_format % tuple(row) for row in table.tolist())
+
+
+def _write_json(path: Path, content: object) -> None:
+    path.write_text(json.dumps(content, indent=2) + "\n")
+
+
+def _seconds(seconds: float | None) -> float | None:
+    return None if seconds is None else round(float(seconds), 3)

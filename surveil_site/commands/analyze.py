@@ -1,0 +1,71 @@
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from analytics.errors import InputError
+from analytics.vision.settings import Settings
+
+
+@click.command()
+@click.argument("video", type=click.Path(path_type=Path, readable=False))
+@click.option("--out", required=True, metavar="DIR", type=Path, help="The folder for the results.")
+@click.option("--masks", is_flag=True, help="Also write masks.mkv. Implies --every-frame.")
+@click.option("--every-frame", is_flag=True, help="Analyse every frame, not ten a second.")
+@click.option(
+    "--static-after",
+    default=Settings.static_after,
+    show_default=True,
+    metavar="SECONDS",
+    help="The wait before a left or taken object raises an alarm.",
+)
+@click.option(
+    "--rate", type=float, metavar="FPS", help="The frame rate, for a file with none or a wrong one."
+)
+@click.option(
+    "--analysis-size",
+    default=Settings.analysis_size,
+    show_default=True,
+    metavar="PIXELS",
+    help="The most that the picture's longer side is analysed at.",
+)
+@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
+def analyze(
+    video: Path, out: Path, masks: bool, every_frame: bool, rate: float | None, device: str, **tuning: Any
+) -> None:
+    """Find the tracks and alarms in one video file."""
+    from analytics.video.files import VideoFile
+
+    settings, every_frame = Settings(**tuning), every_frame or masks
+    with VideoFile(video, rate, needed_rate=None if every_frame else settings.analysis_rate) as source:
+        # Only now, so that a bad file is refused without the wait for Numba.
+        from analytics.vision.pipeline import Pipeline
+        from analytics.vision.report import write_report
+
+        pipeline = Pipeline(settings, every_frame=every_frame, device=device)
+        try:
+            with _progress_bar() as progress:
+                summary = write_report(source, pipeline, out, masks, progress)
+        except OSError as error:
+            raise InputError(f"The results cannot be written to {out}: {error.strerror}.") from None
+    for warning in summary["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+    click.echo(
+        "Analysed {frames} frames ({duration_s:.1f} s). Tracks: {tracks}. Alarms: {alarms}.".format(**summary)
+    )
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("Analysing", total=1)
+        yield lambda share: bar.update(task, completed=share)
