@@ -23,7 +23,7 @@ def test_a_written_scene_is_h264_with_the_walker_where_the_truth_says(tmp_path):
         frames = list(video.decode(video=0))
 
     assert [frame.time for frame in frames] == pytest.approx(scene.times())
-    seen = changed(frames[15].to_ndarray(format="rgb24"), scene.backdrop(scene.size))
+    seen = changed(*(frames[n].to_ndarray(format="rgb24") for n in (0, 15)))
     truth = scene.mask(3) > 0
     assert (seen & truth).sum() / (seen | truth).sum() > 0.75
 
