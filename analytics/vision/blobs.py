@@ -7,6 +7,8 @@ from analytics.kernels import kernel, rule
 
 # A blob is a row of these, in pixels. Right and bottom lie just outside it.
 LEFT, TOP, RIGHT, BOTTOM, AREA = range(5)
+USUAL, CUT = 5, 6  # flags: it is the size of one usual object; it was cut from a larger blob
+COLUMNS = 7
 MOST_BLOBS = 256
 # A run is a row, a first and a last column, and the run it is joined to.
 _ROW, _START, _STOP, _PARENT = range(4)
@@ -18,7 +20,7 @@ def find_blobs(mask: Image, smallest: float) -> Array:
     flat = mask.reshape(-1)
     runs = np.empty((height * (width // 2 + 1), 4), np.int32)
     count = _find_runs(flat, flat[: flat.size // 8 * 8].view(np.uint64), width, runs)
-    blobs = np.empty((count, 5))
+    blobs = np.zeros((count, COLUMNS))
     blobs = blobs[: _gather(runs, smallest, blobs)]
     return blobs[np.argsort(-blobs[:, AREA])[:MOST_BLOBS]] if len(blobs) > MOST_BLOBS else blobs
 
@@ -72,7 +74,7 @@ def _gather(runs: Array, smallest: float, blobs: Array) -> int:
     count = 0
     for run in range(len(blobs)):
         if blobs[run, AREA] >= max(smallest, 1):
-            for column in range(5):
+            for column in range(COLUMNS):
                 blobs[count, column] = blobs[run, column]
             count += 1
     return count

@@ -7,9 +7,10 @@ MOST_HYPOTHESES = 512
 
 # How a hypothesis was seen in the latest frame.
 HIDDEN = 0  # a null match
-ALONE = 1  # it has a blob to itself, of about its size
-PARTLY = 2  # it has a blob to itself, but is partly hidden or joined to something unknown
-MERGED = 3  # it shares a blob
+COVERED = 1  # it is in a blob in which others leave nothing of it to see
+MERGED = 2  # it shares a blob
+PARTLY = 3  # it has a blob to itself, but is partly hidden or joined to something unknown
+ALONE = 4  # it has a blob to itself, of about its size
 
 # One blob is a seed, a pair of them gives a velocity, and a third that fits makes it worth following.
 SEED, PAIR, FOLLOWED = 1, 2, 3
@@ -21,6 +22,9 @@ _NUMBERS = (
     *("born", "first_x", "first_y", "first_w", "first_h"),
     *("seen", "last_x", "last_y"),  # when and where there was last evidence of it
     *("rest_since", "rest_x", "rest_y"),  # it has not left this place since then
+    "matched",  # when it was last in a blob, if only covered
+    "doubt",  # seconds spent covered since it was last alone
+    "ordinary",  # 0 to 1: how much of late it has been of a usual size
     "fitness",  # 0 to 1: rises with matches that were predicted well, and decays with null matches
 )
 HYPOTHESIS = np.dtype(
@@ -30,6 +34,9 @@ HYPOTHESIS = np.dtype(
         ("hits", "i8"),
         ("sight", "i8"),
         ("blob", "i8"),  # in the latest frame, or -1
+        ("at_edge", "?"),  # that blob touches the edge of the picture
+        ("usual", "?"),  # it is the size of one usual object
+        ("cut", "?"),  # it was cut from a larger one
         *((name, "f8") for name in _NUMBERS),
         ("look", "f4", (LOOK_ROWS, LOOK_COLUMNS, 4)),  # Y, U, V and how often the cell is foreground
     ],

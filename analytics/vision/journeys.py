@@ -1,39 +1,19 @@
 """The paths of followed objects, with their clean segments, silhouettes and thumbnails."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
+from analytics.vision.objects import Sighting
 from analytics.vision.records import MOST_SILHOUETTES, POINT, SILHOUETTE_SIDE, Box, Mover, Track
 
 REPORT_SECONDS = 20.0  # how often a journey that goes on is given out
 MOST_POINTS = 4096
 UNCONFIRMED_POINTS = 256
 _STEP = np.dtype([*POINT.descr, ("segment", "i4")])  # segment 0 holds the points that are in none
-
-
-class Sighting(NamedTuple):
-    """A followed hypothesis in one frame, from 0 to 1 and cut to the picture."""
-
-    serial: int
-    id: int
-    seen: bool
-    clean: bool  # alone, and wholly in view
-    x: float
-    y: float
-    w: float
-    h: float
-    dx: float
-    dy: float
-    area: float
-
-    @property
-    def box(self) -> Box:
-        return self.x - self.w / 2, self.y - self.h / 2, self.w, self.h
 
 
 @dataclass(slots=True)
@@ -43,11 +23,11 @@ class Journey:
     segment: int = 0  # negative between segments
     report_due: float = 0.0
     sample_due: float = 0.0
-    sample_every: float = 0.25
+    sample_every: float = 0.4
     best_view: float = 0.0
     steps: Array = field(default_factory=lambda: np.zeros(64, _STEP))
     silhouettes: list[Array] = field(default_factory=list)
-    portrait: Image = field(default_factory=lambda: np.zeros((3, 0, 0), np.uint8))
+    thumbnail: bytes = b""
 
     def add(self, t: float, sighting: Sighting) -> None:
         if not sighting.clean:
@@ -71,16 +51,18 @@ class Journey:
         self.count = len(steps)
         self.steps = np.resize(steps, min(2 * self.count, max(MOST_POINTS, self.count + 1)))
 
-    def sample(self, t: float, sighting: Sighting, picture: Image, mask: Image) -> None:
-        """Keep silhouettes from all along the way, and the picture in which it is largest."""
-        if sighting.clean:
-            self.silhouettes.append(_silhouette(_crop(mask, sighting.box, 0.1)))
-            if len(self.silhouettes) == 2 * MOST_SILHOUETTES:
-                self.silhouettes, self.sample_every = self.silhouettes[::2], 2 * self.sample_every
-        view = sighting.area * (1 if sighting.clean else 0.1)
-        if view > 1.1 * self.best_view:
-            self.best_view, self.portrait = view, _crop(picture, sighting.box, 0.2).copy()
+    def sample(self, t: float, sighting: Sighting, mask: Image) -> None:
+        """Keep silhouettes from all along the way."""
+        self.silhouettes.append(_silhouette(crop(mask, _widened(sighting.box, 0.1))))
+        if len(self.silhouettes) == 2 * MOST_SILHOUETTES:
+            self.silhouettes, self.sample_every = self.silhouettes[::2], 2 * self.sample_every
         self.sample_due = t + self.sample_every
+
+    def photograph(self, sighting: Sighting, jpeg: Callable[[Box], bytes], sharp: bool) -> None:
+        """Only a much better view is worth the encoding."""
+        view = sighting.w * sighting.h * (1 if sighting.clean else 0.2) * (1 if sharp else 0.3)
+        if view > 2 * self.best_view:
+            self.best_view, self.thumbnail = view, jpeg(_widened(sighting.box, 0.2))
 
     def take_up(self, earlier: "Journey") -> None:
         """Put the journey of an object that was lost in front of this one."""
@@ -90,7 +72,7 @@ class Journey:
         self._hold(np.concatenate([before[before["t"] < after["t"][0]], after]))
         self.silhouettes = _spread(earlier.silhouettes + self.silhouettes)
         if earlier.best_view > self.best_view:
-            self.best_view, self.portrait = earlier.best_view, earlier.portrait
+            self.best_view, self.thumbnail = earlier.best_view, earlier.thumbnail
 
     def points(self) -> Array:
         return self.steps[: self.count][list(POINT.names or ())].astype(POINT)
@@ -98,7 +80,7 @@ class Journey:
     def track(self) -> Track:
         silhouettes = np.array(_spread(self.silhouettes), bool).reshape(-1, SILHOUETTE_SIDE, SILHOUETTE_SIDE)
         segments = _segments(self.steps["segment"][: self.count])
-        return Track(self.id, self.points(), segments, silhouettes, _jpeg(self.portrait))
+        return Track(self.id, self.points(), segments, silhouettes, self.thumbnail)
 
     def state(self) -> State:
         return {
@@ -107,29 +89,33 @@ class Journey:
             "steps": self.steps.copy(),
             "count": np.array(self.count),
             "silhouettes": np.array(self.silhouettes, bool),
-            "portrait": self.portrait,
+            "thumbnail": np.frombuffer(self.thumbnail, np.uint8),
         }
 
     def restore(self, state: State) -> None:
         self.id, self.segment = state["counts"].tolist()
         self.report_due, self.sample_due, self.sample_every, self.best_view = state["times"].tolist()
         self.steps, self.count = state["steps"].copy(), int(state["count"])
-        self.silhouettes, self.portrait = list(state["silhouettes"]), state["portrait"]
+        self.silhouettes, self.thumbnail = list(state["silhouettes"]), state["thumbnail"].tobytes()
 
 
 class Journeys:
     def __init__(self) -> None:
         self._open: dict[int, Journey] = {}
 
-    def update(self, t: float, sightings: list[Sighting], picture: Image, mask: Image) -> list[Track]:
+    def update(
+        self, t: float, sightings: list[Sighting], mask: Image, jpeg: Callable[[Box], bytes], sharp: bool
+    ) -> list[Track]:
         """Returns the journeys that have ended, and those that have gone on for long."""
         before, self._open = self._open, {}
         due = []
         for sighting in sightings:
             journey = self._open[sighting.serial] = before.pop(sighting.serial, None) or Journey()
             journey.add(t, sighting)
-            if sighting.seen and t >= journey.sample_due:
-                journey.sample(t, sighting, picture, mask)
+            if sighting.clean and t >= journey.sample_due:
+                journey.sample(t, sighting, mask)
+            if sighting.seen and sighting.id:
+                journey.photograph(sighting, jpeg, sharp)
             if sighting.id != journey.id:
                 journey.id, journey.report_due = sighting.id, t + REPORT_SECONDS
             elif journey.id and t >= journey.report_due:
@@ -183,12 +169,16 @@ def _spread(silhouettes: list[Array]) -> list[Array]:
     return [silhouettes[index * len(silhouettes) // count] for index in range(count)]
 
 
-def _crop(image: Image, box: Box, margin: float) -> Image:
-    height, width = image.shape[-2:]
-    left, top, w, h = box
-    columns = slice(max(0, int((left - margin * w) * width)), int((left + (1 + margin) * w) * width) + 1)
-    rows = slice(max(0, int((top - margin * h) * height)), int((top + (1 + margin) * h) * height) + 1)
-    return image[..., rows, columns]
+def _widened(box: Box, margin: float) -> Box:
+    left, top, width, height = box
+    return left - margin * width, top - margin * height, (1 + 2 * margin) * width, (1 + 2 * margin) * height
+
+
+def crop(image: Image, box: Box) -> Image:
+    rows, columns = image.shape[-2:]
+    left, top, width, height = box
+    across = slice(max(0, int(left * columns)), int((left + width) * columns) + 1)
+    return image[..., max(0, int(top * rows)) : int((top + height) * rows) + 1, across]
 
 
 def _silhouette(mask: Image) -> Array:
@@ -201,8 +191,3 @@ def _silhouette(mask: Image) -> Array:
     )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return np.asarray(cv2.warpAffine(mask, source, (SILHOUETTE_SIDE, SILHOUETTE_SIDE), flags=flags) > 127)
-
-
-def _jpeg(picture: Image) -> bytes:
-    colours = cv2.cvtColor(cv2.merge([picture[0], picture[2], picture[1]]), cv2.COLOR_YCrCb2BGR)
-    return cv2.imencode(".jpg", colours)[1].tobytes()

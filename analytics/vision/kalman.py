@@ -9,7 +9,17 @@ from typing import Any
 from analytics.arrays import Array
 from analytics.kernels import kernel, rule
 from analytics.vision.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP
-from analytics.vision.hypotheses import ALONE, FOLLOWED, HIDDEN, MERGED, PAIR, SEED
+from analytics.vision.hypotheses import (
+    ALONE,
+    COVERED,
+    FOLLOWED,
+    HIDDEN,
+    LOOK_COLUMNS,
+    LOOK_ROWS,
+    MERGED,
+    PAIR,
+    SEED,
+)
 
 Hypothesis = Any  # one record, as a kernel sees it
 
@@ -18,6 +28,7 @@ FASTEST = 12.0  # sizes a second: a car on a motorway
 PAIRS_A_BLOB = 3
 # An object that was lost in mid-picture is kept for this long, for a new track to take up its journey.
 LOST_SECONDS = 6.0
+DOUBT_SECONDS = 4.0
 
 
 @rule
@@ -31,12 +42,12 @@ def _noise(it: Hypothesis) -> float:
 
 
 @kernel
-def predict(hypotheses: Array, dt: float, height_at_top: float, height_a_row: float) -> None:
+def predict(hypotheses: Array, dt: float, slope: float, rows: int) -> None:
     for index in range(len(hypotheses)):
         it = hypotheses[index]
         # In perspective, size goes with nearness and speed with its square.
-        usual = height_at_top + height_a_row * (it.y + it.h / 2)
-        growth = min(1.5, max(0.67, 1 + height_a_row * it.dy * dt / usual)) if usual > 2 else 1.0
+        scale = 1 + slope * ((it.y + it.h / 2) / rows - 0.5)
+        growth = min(1.5, max(0.67, 1 + slope * it.dy * dt / rows / scale)) if scale > 0.05 else 1.0
         it.x, it.y = it.x + it.dx * dt * growth, it.y + it.dy * dt * growth
         if it.sight != HIDDEN:
             it.dx, it.dy = it.dx * growth**2, it.dy * growth**2
@@ -63,7 +74,8 @@ def _correct_place(it: Hypothesis) -> float:
 @rule
 def _correct_size(it: Hypothesis, dt: float) -> None:
     """A size is believed at once from a clear view, and otherwise only if it lasts."""
-    seconds = 0.15 if not it.id else 0.35 if it.sight == ALONE else 1.5
+    outgrown = it.usual and it.area > 1.4 * it.found_area  # it was two, and is now one of them
+    seconds = 0.12 if outgrown or not it.id else 0.35 if it.sight == ALONE else 1.5 + 6 * it.ordinary
     gain = 1 - math.exp(-dt / seconds)
     it.w, it.h = it.w + gain * (it.found_w - it.w), it.h + gain * (it.found_h - it.h)
     it.area += gain * (it.found_area - it.area)
@@ -78,10 +90,16 @@ def correct(hypotheses: Array, t: float, dt: float) -> None:
             it.fitness *= 1 - gain
             continue
         surprise = _correct_place(it)
+        it.matched = t
+        if it.sight == COVERED:
+            it.doubt += dt
+            continue
         change = abs(math.log(it.found_area / it.area)) if it.sight == ALONE else 0.0
         it.fitness += min(gain, 0.4) * (math.exp(-((surprise / 0.4) ** 2) - (change / 0.7) ** 2) - it.fitness)
         if it.sight != MERGED:
             _correct_size(it, dt)
+            it.doubt = max(0.0, it.doubt - 2 * dt)
+            it.ordinary += (1 - math.exp(-dt / (0.7 if it.usual else 4.0))) * (it.usual - it.ordinary)
         it.hits += 1
         it.seen, it.last_x, it.last_y = t, it.x, it.y
         if math.hypot(it.x - it.rest_x, it.y - it.rest_y) > 0.3 * _size(it):
@@ -96,7 +114,13 @@ def _begin(it: Hypothesis, t: float, blob: Array) -> None:
     it.x = it.found_x = it.first_x = it.last_x = it.rest_x = blob[LEFT] + it.w / 2
     it.y = it.found_y = it.first_y = it.last_y = it.rest_y = blob[TOP] + it.h / 2
     it.area = it.found_area = blob[AREA]
-    it.born = it.seen = it.rest_since = t
+    it.at_edge = it.usual = it.cut = False
+    for row in range(LOOK_ROWS):
+        for column in range(LOOK_COLUMNS):
+            for value in range(4):
+                it.look[row, column, value] = 0
+    it.doubt = it.ordinary = 0.0
+    it.born = it.seen = it.matched = it.rest_since = t
     it.dx = it.dy = it.var_place = it.covariance = it.var_speed = 0.0
 
 
@@ -118,11 +142,11 @@ def _distance(it: Hypothesis, seed: Hypothesis) -> float:
 
 
 @kernel
-def hypothesise(pool: Array, count: int, t: float, blobs: Array, load: Array) -> int:
+def hypothesise(pool: Array, count: int, t: float, blobs: Array, owners: Array, smallest: float) -> int:
     """Make each unexplained blob a seed, and pair it with the likeliest seeds of the frame before."""
     old = count
     for at in range(len(blobs)):
-        if load[at] or count + 1 + PAIRS_A_BLOB > len(pool):
+        if owners[at] or blobs[at, AREA] < smallest or count + 1 + PAIRS_A_BLOB > len(pool):
             continue
         fresh = pool[count]
         _begin(fresh, t, blobs[at])
@@ -143,12 +167,12 @@ def hypothesise(pool: Array, count: int, t: float, blobs: Array, load: Array) ->
 
 @rule
 def _is_over(it: Hypothesis, t: float, width: int, height: int) -> bool:
-    if it.sight != HIDDEN:
+    if it.sight > COVERED:
         return False
     if not it.id:
         return bool(it.hits < FOLLOWED or it.fitness < 0.25)
     outside = not (0 <= it.x <= width and 0 <= it.y <= height)
-    return bool(t - it.seen > (0.5 if outside else LOST_SECONDS))
+    return bool(it.doubt > DOUBT_SECONDS or t - it.seen > (0.5 if outside else LOST_SECONDS))
 
 
 @kernel

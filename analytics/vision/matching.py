@@ -7,8 +7,18 @@ import numpy as np
 
 from analytics.arrays import Array, Image
 from analytics.kernels import kernel, rule
-from analytics.vision.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP
-from analytics.vision.hypotheses import ALONE, FOLLOWED, HIDDEN, LOOK_COLUMNS, LOOK_ROWS, MERGED, PAIR, PARTLY
+from analytics.vision.blobs import AREA, BOTTOM, COLUMNS, CUT, LEFT, RIGHT, TOP, USUAL
+from analytics.vision.hypotheses import (
+    ALONE,
+    COVERED,
+    FOLLOWED,
+    HIDDEN,
+    LOOK_COLUMNS,
+    LOOK_ROWS,
+    MERGED,
+    PAIR,
+    PARTLY,
+)
 
 Hypothesis = Any  # one record, as a kernel sees it
 
@@ -64,7 +74,7 @@ def join_fragments(hypotheses: Array, t: float, blobs: Array) -> int:
     count = len(blobs)
     for index in range(len(hypotheses)):
         it = hypotheses[index]
-        if it.hits < FOLLOWED or t - it.seen > COAST_SECONDS:
+        if it.hits < FOLLOWED or t - it.matched > COAST_SECONDS:
             continue
         whole, at = -1, 0
         while at < count:
@@ -79,12 +89,12 @@ def join_fragments(hypotheses: Array, t: float, blobs: Array) -> int:
                 continue
             into = blobs[whole]
             left, right = min(into[LEFT], blob[LEFT]), max(into[RIGHT], blob[RIGHT])
-            if right - left > 1.1 * it.w + 2:
+            if right - left > 1.1 * it.w + 2 or (into[USUAL] and blob[USUAL]):
                 continue
             into[LEFT], into[RIGHT], into[AREA] = left, right, into[AREA] + blob[AREA]
             into[TOP], into[BOTTOM] = min(into[TOP], blob[TOP]), max(into[BOTTOM], blob[BOTTOM])
             count, at = count - 1, at - 1
-            for column in range(5):
+            for column in range(COLUMNS):
                 blob[column] = blobs[count, column]
     return count
 
@@ -100,7 +110,7 @@ def price(
         for at in range(len(blobs)):
             blob = blobs[at]
             costs[index, at] = np.inf
-            if it.hits < PAIR or t - it.seen > COAST_SECONDS:
+            if it.hits < PAIR or t - it.matched > COAST_SECONDS:
                 continue
             x, y = _within(it.x, it.w, blob[LEFT], blob[RIGHT]), _within(it.y, it.h, blob[TOP], blob[BOTTOM])
             cost = ((x - it.x) ** 2 + (y - it.y) ** 2) / (2 * spread)
@@ -113,10 +123,11 @@ def price(
 
 
 @kernel
-def assign(hypotheses: Array, blobs: Array, costs: Array, load: Array) -> None:
-    """Give out blobs from the cheapest match up. `load` becomes the area that is accounted for in each."""
+def assign(hypotheses: Array, blobs: Array, costs: Array, owners: Array) -> None:
+    """Give out blobs from the cheapest match up, and count the owners of each."""
     for index in range(len(hypotheses)):
         hypotheses[index].blob = -1
+    load = np.zeros(len(blobs))  # the area that is accounted for
     pairs = np.empty((costs.size, 2), np.int32)
     count = 0
     for index in range(len(hypotheses)):
@@ -140,6 +151,7 @@ def assign(hypotheses: Array, blobs: Array, costs: Array, load: Array) -> None:
         it = hypotheses[pairs[best, 0]]
         it.blob = pairs[best, 1]
         load[it.blob] += it.area
+        owners[it.blob] += 1
     for pair in range(count):
         index, at = pairs[pair, 0], pairs[pair, 1]
         for other in range(len(hypotheses)):
@@ -186,15 +198,38 @@ def _take(it: Hypothesis, taken: Image) -> None:
 
 
 @rule
-def _fills(it: Hypothesis, blob: Array, height: int, width: int) -> bool:
+def _fills(it: Hypothesis, blob: Array) -> bool:
     """Whether a blob is the whole of it and no more. Legs and arms make width the looser measure."""
     across, down = (blob[RIGHT] - blob[LEFT] + 2) / (it.w + 2), (blob[BOTTOM] - blob[TOP] + 2) / (it.h + 2)
-    at_edge = blob[LEFT] <= 0 or blob[TOP] <= 0 or blob[RIGHT] >= width or blob[BOTTOM] >= height
-    return bool(not it.id or at_edge or (0.6 < across < 1.6 and 0.8 < down < 1.25))
+    if not it.id or it.at_edge or it.usual:
+        return True
+    slack = 0.15 if it.ordinary > 0.5 else 0.25
+    return bool(abs(math.log(across)) < 2 * slack and abs(math.log(down)) < slack)
+
+
+@rule
+def _is_inside(it: Hypothesis, other: Hypothesis) -> bool:
+    across = min(it.w, (it.w + other.w) / 2 - abs(it.found_x - other.found_x))
+    down = min(it.h, (it.h + other.h) / 2 - abs(it.found_y - other.found_y))
+    return bool(across > 0 and across * down > 0.7 * it.w * it.h)
 
 
 @kernel
-def measure(hypotheses: Array, order: Array, blobs: Array, picture: Image, mask: Image, taken: Image) -> None:
+def cover(hypotheses: Array) -> None:
+    """Where one object accounts for a whole blob, a smaller one inside it is behind it, or a double."""
+    for index in range(len(hypotheses)):
+        it = hypotheses[index]
+        for at in range(len(hypotheses) if it.sight == MERGED else 0):
+            other = hypotheses[at]
+            if at != index and other.blob == it.blob and other.sight == MERGED and other.area >= it.area:
+                if it.found_area < 1.3 * other.area and _is_inside(it, other):
+                    it.sight = COVERED
+
+
+@kernel
+def measure(
+    hypotheses: Array, order: Array, blobs: Array, owners: Array, picture: Image, mask: Image, taken: Image
+) -> None:
     """Place each hypothesis in its blob, in `order` from the nearest, which hides those behind it."""
     height, width = mask.shape
     for index in order:
@@ -204,10 +239,10 @@ def measure(hypotheses: Array, order: Array, blobs: Array, picture: Image, mask:
             continue
         blob = blobs[it.blob]
         it.found_w, it.found_h, it.found_area = blob[RIGHT] - blob[LEFT], blob[BOTTOM] - blob[TOP], blob[AREA]
-        sharing = 0
-        for other in range(len(hypotheses)):
-            sharing += hypotheses[other].blob == it.blob
-        if sharing == 1 and _fills(it, blob, height, width):
+        it.at_edge = blob[LEFT] <= 0 or blob[TOP] <= 0 or blob[RIGHT] >= width or blob[BOTTOM] >= height
+        it.usual, it.cut = blob[USUAL] > 0, blob[CUT] > 0
+        sharing = owners[it.blob]
+        if sharing == 1 and _fills(it, blob):
             it.found_x, it.found_y = blob[LEFT] + it.found_w / 2, blob[TOP] + it.found_h / 2
             it.sight = ALONE
             continue
@@ -217,6 +252,8 @@ def measure(hypotheses: Array, order: Array, blobs: Array, picture: Image, mask:
         elif likeness > 0.05:
             it.sight = MERGED
             _take(it, taken)
+        else:
+            it.sight = COVERED
 
 
 @kernel
@@ -229,7 +266,7 @@ def remember(hypotheses: Array, dt: float, picture: Image, mask: Image) -> None:
             continue
         alone = it.sight == ALONE
         w, h = (it.found_w, it.found_h) if alone else (it.w, it.h)
-        rate = max(1 / it.hits, 1 - math.exp(-dt / (1.0 if alone else 4.0)))
+        rate = max(1 / it.hits if it.serial else 1.0, 1 - math.exp(-dt / (1.0 if alone else 4.0)))
         for row in range(LOOK_ROWS):
             v = math.floor(it.found_y + h * ((row + 0.5) / LOOK_ROWS - 0.5))
             for column in range(LOOK_COLUMNS):

@@ -3,67 +3,18 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from analytics.arrays import Image, State, nest, part
+from analytics.arrays import State, nest, part
 from analytics.video.frame import Frame, Size
-from analytics.vision.foreground import WARMUP_SECONDS, Foreground, analysis_size
-from analytics.vision.journeys import Journeys
-from analytics.vision.records import Record, Snapshot, Stay
+from analytics.vision.foreground import WARMUP_SECONDS, analysis_size
+from analytics.vision.records import Record, Stay
 from analytics.vision.settings import Settings
-from analytics.vision.tamper import Tamper
-from analytics.vision.tracker import Tracker
+from analytics.vision.stages import Sample, Stages
 from analytics.vision.zones import Zone
 
-
-class Sample(NamedTuple):
-    """A frame that is to be analysed, at the analysis size."""
-
-    number: int
-    t: float
-    dt: float
-    after_gap: bool
-    damaged: bool
-    picture: Image
-
-
-class Stages:
-    """Everything that begins once the warm-up is over."""
-
-    def __init__(self, foreground: Foreground, size: Size, settings: Settings) -> None:
-        self.foreground = foreground
-        self.tamper = Tamper()
-        self.tracker = Tracker(size, settings.smallest_object / 100 * size[0] * size[1])
-        self.journeys = Journeys()
-
-    def update(self, sample: Sample) -> Iterator[Record]:
-        number, t, dt, after_gap, damaged, picture = sample
-        if after_gap:
-            self.tracker.clear()
-        if damaged:
-            mask = np.zeros_like(picture[0])
-        else:
-            mask = self.foreground.update(picture, dt, self.tracker.held())
-            yield from self.tamper.update(self.foreground, picture, t, dt)
-        self.tracker.update(t, dt, picture, mask)
-        sightings = self.tracker.sightings()
-        yield from self.journeys.update(t, sightings, picture, mask)
-        yield Snapshot(
-            number, t, picture, mask, partial(self.journeys.movers, sightings), self.foreground.layers
-        )
-
-    def state(self) -> State:
-        return {
-            key: array
-            for name, stage in vars(self).items()
-            for key, array in nest(name, stage.state()).items()
-        }
-
-    def restore(self, state: State) -> None:
-        for name, stage in vars(self).items():
-            stage.restore(part(name, state))
+_KEPT = ("number", "t", "dt", "after_gap", "damaged")  # of a warm-up sample, beside its picture
 
 
 class Pipeline:
@@ -78,7 +29,8 @@ class Pipeline:
         every_frame: bool = False,
         device: str = "cpu",
     ) -> None:
-        self._settings, self._zones, self._origin, self._device = settings, zones, origin, device
+        self._settings = settings
+        self._make_stages = partial(Stages, settings, zones, origin=origin, device=device)
         self._every_frame, self._period = every_frame, 1 / settings.analysis_rate
         self._size: Size = (0, 0)
         self._due = self._last = -np.inf
@@ -87,7 +39,7 @@ class Pipeline:
 
     @property
     def warnings(self) -> list[str]:
-        return []
+        return self._stages.drift.warnings if self._stages else []
 
     def push(self, frame: Frame) -> Iterator[Record]:
         # A little early is on time, or jitter in the timestamps would skip frames that are wanted.
@@ -97,7 +49,7 @@ class Pipeline:
         if self._stages:
             yield from self._stages.update(sample)
             return
-        self._warmup.append(sample)
+        self._warmup.append(sample._replace(frame=None))
         if sum(sample.dt for sample in self._warmup) >= WARMUP_SECONDS:
             yield from self._begin()
 
@@ -108,18 +60,14 @@ class Pipeline:
         dt = self._period if first or frame.after_gap else frame.t - self._last
         on_time = abs(frame.t - self._due) < self._period
         self._last, self._due = frame.t, (self._due if on_time else frame.t) + self._period
-        return Sample(frame.index, frame.t, dt, frame.after_gap, frame.damaged, frame.yuv(self._size))
+        return Sample(frame.index, frame.t, dt, frame.after_gap, frame.damaged, frame.yuv(self._size), frame)
 
     def _begin(self) -> Iterator[Record]:
         samples, self._warmup = self._warmup, []
         sound = [sample for sample in samples if not sample.damaged] or samples
-        self._stages = self._make_stages([sample.picture for sample in sound])
+        self._stages = self._make_stages(self._size, sound)
         for sample in samples:
             yield from self._stages.update(sample)
-
-    def _make_stages(self, warmup: list[Image]) -> Stages:
-        foreground = Foreground(self._settings, self._zones, warmup, self._device)
-        return Stages(foreground, self._size, self._settings)
 
     def flush(self) -> Iterator[Record]:
         """Give out what is pending at the end of a file. Nothing ends, so the next file may carry on."""
@@ -138,15 +86,15 @@ class Pipeline:
         state = {"size": np.array(self._size), "clock": np.array([self._due, self._last])}
         if self._stages:
             return state | nest("stages", self._stages.state())
-        columns = zip(Sample._fields, zip(*self._warmup, strict=True), strict=False)
-        return state | nest("warmup", {name: np.array(column) for name, column in columns})
+        columns = {name: np.array([getattr(it, name) for it in self._warmup]) for name in (*_KEPT, "picture")}
+        return state | nest("warmup", columns)
 
     def restore(self, state: State) -> None:
         self._size, (self._due, self._last) = tuple(state["size"].tolist()), state["clock"].tolist()
         self._warmup, self._stages = [], None
         if stages := part("stages", state):
-            self._stages = self._make_stages([])
+            self._stages = self._make_stages(self._size, [])
             self._stages.restore(stages)
-        elif warmup := part("warmup", state):
-            columns = [warmup[name].tolist() for name in Sample._fields[:-1]]
-            self._warmup = list(map(Sample, *columns, warmup["picture"]))
+        else:
+            columns = [state[f"warmup.{name}"].tolist() for name in _KEPT]
+            self._warmup = list(map(Sample, *columns, state["warmup.picture"]))

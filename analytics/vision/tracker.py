@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from analytics.arrays import Array, Image, State
+from analytics.arrays import Array, Image, State, nest, part
 from analytics.video.frame import Size
-from analytics.vision import kalman, matching
+from analytics.vision import kalman, matching, objects, splitting
 from analytics.vision.blobs import find_blobs
-from analytics.vision.hypotheses import ALONE, FOLLOWED, HIDDEN, HYPOTHESIS, MOST_HYPOTHESES
-from analytics.vision.journeys import Sighting
+from analytics.vision.hypotheses import ALONE, HYPOTHESIS, MOST_HYPOTHESES
+from analytics.vision.objects import SIGHTING, Sighting
+from analytics.vision.sizes import Sizes
 
 
 class Tracker:
@@ -15,80 +16,68 @@ class Tracker:
         """`smallest` is the least area of an object, in pixels."""
         self._size, self._smallest = size, smallest
         self._pool = np.zeros(MOST_HYPOTHESES, HYPOTHESIS)
+        self._sightings = np.zeros(MOST_HYPOTHESES, SIGHTING)
+        self._counts = np.zeros(2, np.int64)
         self.hypotheses = self._pool[:0]
-        self._serials = self._ids = 0
+        self.sizes = Sizes(size[1])
 
-    @property
-    def objects(self) -> Array:
-        """The hypotheses that are confirmed."""
-        return self.hypotheses[self.hypotheses["id"] > 0]
-
-    def update(self, t: float, dt: float, picture: Image, mask: Image) -> None:
-        kalman.predict(self.hypotheses, dt, 0.0, 0.0)
-        blobs = find_blobs(mask, self._smallest / 3)
-        blobs = blobs[: matching.join_fragments(self.hypotheses, t, blobs)]
-        load = self._match(t, blobs, picture, mask)
+    def update(self, t: float, dt: float, picture: Image, mask: Image) -> list[Sighting]:
+        blobs = find_blobs(mask, self._smallest / 3)  # a fragment may be smaller than an object
+        if not len(blobs) and not len(self.hypotheses):
+            return []
+        kalman.predict(self.hypotheses, dt, self.sizes.slope, self._size[1])
+        blobs, owners = self._match(t, blobs, picture, mask)
         kalman.correct(self.hypotheses, t, dt)
-        load[blobs[:, 4] < self._smallest] = 1
-        count = kalman.hypothesise(self._pool, len(self.hypotheses), t, blobs, load)
+        count = kalman.hypothesise(self._pool, len(self.hypotheses), t, blobs, owners, self._smallest)
+        matching.remember(self._pool[:count], dt, picture, mask)
+        objects.confirm(self.hypotheses, self._counts, self._size[1])
         self.hypotheses = self._pool[: kalman.prune(self._pool[:count], t, *self._size)]
-        matching.remember(self.hypotheses, dt, picture, mask)
-        self._confirm(t)
+        if t >= self.sizes.due:
+            self._learn_sizes(t)
+        count = objects.report(self.hypotheses, *self._size, self._sightings)
+        return list(map(Sighting._make, self._sightings[:count].tolist()))
 
-    def _match(self, t: float, blobs: Array, picture: Image, mask: Image) -> Array:
-        hypotheses, taken = self.hypotheses, np.zeros_like(mask)
-        costs, load = np.empty((len(hypotheses), len(blobs))), np.zeros(len(blobs))
-        matching.price(hypotheses, t, blobs, picture, mask, taken, costs)
-        matching.assign(hypotheses, blobs, costs, load)
+    def _match(self, t: float, blobs: Array, picture: Image, mask: Image) -> tuple[Array, Array]:
+        """Returns the blobs as they were joined and cut, and how many hypotheses are in each."""
+        hypotheses, taken, prior = self.hypotheses, np.zeros_like(mask), (self.sizes.scales, self.sizes.usual)
+        splitting.mark_usual(blobs, *prior)
+        blobs = blobs[: matching.join_fragments(hypotheses, t, blobs)]
+        splitting.mark_usual(blobs, *prior)
+        owners = self._assign(t, blobs, picture, mask, taken)
+        pieces = np.concatenate([blobs, blobs])
+        if (count := splitting.split(pieces, len(blobs), owners, *prior, mask)) > len(blobs):
+            blobs = pieces[:count]
+            owners = self._assign(t, blobs, picture, mask, taken)
         nearest_first = np.argsort(-hypotheses["y"] - hypotheses["h"] / 2)
-        matching.measure(hypotheses, nearest_first, blobs, picture, mask, taken)
-        return load
+        matching.measure(hypotheses, nearest_first, blobs, owners, picture, mask, taken)
+        matching.cover(hypotheses)
+        return blobs, owners
 
-    def _confirm(self, t: float) -> None:
-        for it in self.hypotheses:
-            if it["hits"] >= FOLLOWED and not it["serial"]:
-                it["serial"] = self._serials = self._serials + 1
-            travel = np.hypot(it["x"] - it["first_x"], it["y"] - it["first_y"])
-            if not it["id"] and it["fitness"] > 0.6 and travel > 0.6 * np.sqrt(it["w"] * it["h"]):
-                it["id"] = self._ids = self._ids + 1
+    def _assign(self, t: float, blobs: Array, picture: Image, mask: Image, taken: Image) -> Array:
+        costs, owners = np.empty((len(self.hypotheses), len(blobs))), np.zeros(len(blobs), np.int64)
+        matching.price(self.hypotheses, t, blobs, picture, mask, taken, costs)
+        matching.assign(self.hypotheses, blobs, costs, owners)
+        return owners
 
-    def held(self) -> Array:
-        """Boxes in which the background should not learn."""
-        it = self.objects
-        it = it[it["sight"] != HIDDEN]
-        return np.column_stack([it["x"] - it["w"] / 2, it["y"] - it["h"] / 2, it["w"], it["h"]])
+    def _learn_sizes(self, t: float) -> None:
+        it = self.hypotheses
+        self.sizes.learn(
+            t, it[(it["id"] > 0) & (it["sight"] == ALONE) & ~it["at_edge"] & (it["rest_since"] > t - 2)]
+        )
 
-    def sightings(self) -> list[Sighting]:
-        width, height = self._size
-        found = []
-        for it in self.hypotheses[self.hypotheses["serial"] > 0]:
-            left, right = np.clip([it["x"] - it["w"] / 2, it["x"] + it["w"] / 2], 0, width) / width
-            top, bottom = np.clip([it["y"] - it["h"] / 2, it["y"] + it["h"] / 2], 0, height) / height
-            seen = it["sight"] != HIDDEN and right > left and bottom > top
-            found.append(
-                Sighting(
-                    int(it["serial"]),
-                    int(it["id"]),
-                    seen,
-                    seen and it["sight"] == ALONE,
-                    (left + right) / 2,
-                    (top + bottom) / 2,
-                    right - left,
-                    bottom - top,
-                    it["dx"] / width,
-                    it["dy"] / height,
-                    it["area"] / width / height,
-                )
-            )
-        return found
+    def held(self, t: float, longest_rest: float) -> Array:
+        """Pixel boxes of the objects in view, but for those that have not stirred for `longest_rest`."""
+        boxes = np.empty((len(self.hypotheses), 4))
+        return boxes[: objects.hold(self.hypotheses, t, longest_rest, boxes)]
 
     def clear(self) -> None:
         self.hypotheses = self._pool[:0]
 
     def state(self) -> State:
-        return {"hypotheses": self.hypotheses.copy(), "counts": np.array([self._serials, self._ids])}
+        own = {"hypotheses": self.hypotheses.copy(), "counts": self._counts.copy()}
+        return own | nest("sizes", self.sizes.state())
 
     def restore(self, state: State) -> None:
         self.hypotheses = self._pool[: len(state["hypotheses"])]
-        self.hypotheses[:] = state["hypotheses"]
-        self._serials, self._ids = state["counts"].tolist()
+        self.hypotheses[:], self._counts[:] = state["hypotheses"], state["counts"]
+        self.sizes.restore(part("sizes", state))

@@ -1,0 +1,149 @@
+"""Which hypotheses are objects, which of them are old ones come back, and what is reported of them."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from analytics.arrays import Array
+from analytics.kernels import kernel, rule
+from analytics.vision.hypotheses import ALONE, COVERED, FOLLOWED, LOOK_COLUMNS, LOOK_ROWS
+from analytics.vision.records import Box
+
+Hypothesis = Any  # one record, as a kernel sees it
+
+SURE = 0.65  # fitness
+THINNEST = 0.1  # of its length; anything thinner is a thread or a streak
+BANDS = 4  # of a look, from head to foot
+SERIALS, IDS = range(2)
+
+
+class Sighting(NamedTuple):
+    """A followed hypothesis in one frame, from 0 to 1 and cut to the picture."""
+
+    serial: int
+    id: int
+    seen: bool
+    clean: bool  # alone, and wholly in view
+    x: float
+    y: float
+    w: float
+    h: float
+    dx: float
+    dy: float
+    area: float
+
+    @property
+    def box(self) -> Box:
+        return self.x - self.w / 2, self.y - self.h / 2, self.w, self.h
+
+
+SIGHTING = np.dtype(list(Sighting.__annotations__.items()), align=True)
+
+
+@rule
+def _shift(centre: float, length: float, first_centre: float, first_length: float) -> float:
+    """How far both ends have gone the same way. Something that only swells or shrinks has not moved."""
+    return max(0.0, abs(centre - first_centre) - abs(length - first_length) / 2)
+
+
+@rule
+def _is_object(it: Hypothesis, height: int) -> bool:
+    """Clutter flickers, sways in place or jumps about. An object goes somewhere, predictably."""
+    across, down = _shift(it.x, it.w, it.first_x, it.first_w), _shift(it.y, it.h, it.first_y, it.first_h)
+    far_enough = max(0.03 * height, min(0.6 * math.sqrt(it.w * it.h), 0.1 * height))
+    solid = it.area > THINNEST * max(it.w, it.h) ** 2
+    return bool(it.fitness > SURE and solid and math.hypot(across, down) > far_enough)
+
+
+@kernel
+def _colour_distance(one: Array, other: Array) -> float:
+    """Between two looks, by bands: a person may have turned since they were last seen."""
+    total = 0.0
+    for band in range(BANDS):
+        for plane in range(3):
+            mine = theirs = 0.0
+            my_cover = their_cover = 1e-3
+            for row in range(band * LOOK_ROWS // BANDS, (band + 1) * LOOK_ROWS // BANDS):
+                for column in range(LOOK_COLUMNS):
+                    mine += one[row, column, plane] * one[row, column, 3]
+                    theirs += other[row, column, plane] * other[row, column, 3]
+                    my_cover, their_cover = (
+                        my_cover + one[row, column, 3],
+                        their_cover + other[row, column, 3],
+                    )
+            total += abs(mine / my_cover - theirs / their_cover) * (2 if plane else 1)
+    return total / BANDS
+
+
+@rule
+def _join_cost(new: Hypothesis, lost: Hypothesis) -> float:
+    """By motion, size and colour. Behind an occluder it may have walked on or waited."""
+    away = max(new.born - lost.seen, 0.0)
+    speed = lost.dx**2 + lost.dy**2
+    across, down = new.first_x - lost.last_x, new.first_y - lost.last_y
+    along = min(max((across * lost.dx + down * lost.dy) / (speed + 1e-6), 0.0), 1.2 * away)
+    astray = math.hypot(across - along * lost.dx, down - along * lost.dy)
+    size = math.sqrt(max(lost.w * lost.h, new.w * new.h))
+    turned = ((new.dx - lost.dx) ** 2 + (new.dy - lost.dy) ** 2) / (speed + new.dx**2 + new.dy**2 + size**2)
+    cost = (astray / (size * (0.6 + 0.25 * away))) ** 2 + 1.5 * turned + 0.15 * away
+    return float(
+        cost + (math.log(new.h / lost.h) / 0.4) ** 2 + (_colour_distance(new.look, lost.look) / 35) ** 2
+    )
+
+
+@kernel
+def confirm(hypotheses: Array, counts: Array, height: int) -> None:
+    """Number what is worth following, and give each new object an id: that of a lost one, if it fits."""
+    for index in range(len(hypotheses)):
+        it = hypotheses[index]
+        if it.hits >= FOLLOWED and not it.serial:
+            counts[SERIALS] += 1
+            it.serial = counts[SERIALS]
+        if it.id or it.sight <= COVERED or not _is_object(it, height):
+            continue
+        earlier, cheapest = -1, 4.0
+        for other in range(len(hypotheses)):
+            lost = hypotheses[other]
+            if lost.id and lost.sight <= COVERED and lost.seen < it.born + 0.5:
+                cost = _join_cost(it, lost)
+                if cost < cheapest:
+                    earlier, cheapest = other, cost
+        if earlier < 0:
+            counts[IDS] += 1
+            it.id = counts[IDS]
+        else:
+            lost = hypotheses[earlier]
+            it.id, lost.id, lost.fitness = lost.id, 0, 0.0
+
+
+@kernel
+def report(hypotheses: Array, width: int, height: int, sightings: Array) -> int:
+    count = 0
+    for index in range(len(hypotheses)):
+        it, out = hypotheses[index], sightings[count]
+        if not it.serial:
+            continue
+        left, right = max(0.0, it.x - it.w / 2), min(it.x + it.w / 2, width)
+        top, bottom = max(0.0, it.y - it.h / 2), min(it.y + it.h / 2, height)
+        out.serial, out.id = it.serial, it.id
+        out.seen = it.sight > COVERED and right > left and bottom > top
+        out.clean = out.seen and it.sight == ALONE and not (it.at_edge or it.cut)
+        out.x, out.y = (left + right) / 2 / width, (top + bottom) / 2 / height
+        out.w, out.h = (right - left) / width, (bottom - top) / height
+        out.dx, out.dy, out.area = it.dx / width, it.dy / height, it.area / width / height
+        count += 1
+    return count
+
+
+@kernel
+def hold(hypotheses: Array, t: float, longest_rest: float, boxes: Array) -> int:
+    """The boxes in which the background must not learn, so that someone who stops stays an object."""
+    count = 0
+    for index in range(len(hypotheses)):
+        it = hypotheses[index]
+        if it.id and it.sight > COVERED and t - it.rest_since < longest_rest:
+            boxes[count, 0], boxes[count, 1] = it.x - 0.6 * it.w - 1, it.y - 0.55 * it.h - 1
+            boxes[count, 2], boxes[count, 3] = 1.2 * it.w + 2, 1.1 * it.h + 2
+            count += 1
+    return count

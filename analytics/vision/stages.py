@@ -1,0 +1,109 @@
+"""The stages that every analysed frame goes through, and what each tells the others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from analytics.arrays import Image, State, nest, part
+from analytics.video.frame import Frame, Size
+from analytics.video.pixels import to_bgr, to_jpeg
+from analytics.vision.drift import Drift
+from analytics.vision.foreground import Foreground
+from analytics.vision.journeys import Journeys, crop
+from analytics.vision.records import Box, Incident, Record, Snapshot
+from analytics.vision.settings import Settings
+from analytics.vision.tamper import Tamper
+from analytics.vision.tracker import Tracker
+from analytics.vision.visits import Visits
+from analytics.vision.zones import Zone
+
+# An object that has not stirred for this long, beyond any loitering wait, may fade into the background.
+LONGEST_REST = 600.0
+THUMBNAIL_SIDE = 160
+
+
+class Sample(NamedTuple):
+    """A frame that is to be analysed. Those of the warm-up let go of their `frame`, which is large."""
+
+    number: int
+    t: float
+    dt: float
+    after_gap: bool
+    damaged: bool
+    picture: Image
+    frame: Frame | None = None
+
+    def jpeg(self, box: Box | None = None) -> bytes:
+        if self.frame:
+            return self.frame.jpeg(box, THUMBNAIL_SIDE) if box else self.frame.jpeg()
+        return to_jpeg(to_bgr(crop(self.picture, box) if box else self.picture))
+
+
+class Stage(Protocol):
+    def state(self) -> State: ...
+    def restore(self, state: State) -> None: ...
+
+
+class Stages:
+    """With no warm-up it is good only for `restore`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        zones: Sequence[Zone],
+        size: Size,
+        warmup: Sequence[Sample],
+        origin: datetime | None,
+        device: str,
+    ) -> None:
+        self._origin = origin
+        self.foreground = Foreground(settings, zones, [sample.picture for sample in warmup], device)
+        self.tamper = Tamper()
+        self.drift = Drift()
+        self.tracker = Tracker(size, settings.smallest_object / 100 * size[0] * size[1])
+        self.journeys = Journeys()
+        self.visits = Visits(zones)
+        self._longest_rest = LONGEST_REST + max((zone.wait for zone in self.visits.zones.values()), default=0)
+
+    def update(self, sample: Sample) -> Iterator[Record]:
+        number, t, dt, after_gap, damaged, picture, _ = sample
+        if after_gap:
+            self.tracker.clear()
+        if damaged:
+            mask = np.zeros_like(picture[0])
+        else:
+            mask = self.foreground.update(picture, dt, self.tracker.held(t, self._longest_rest))
+            yield from self.tamper.update(self.foreground, picture, t, dt)
+            self.drift.update(t, picture)
+        sightings = self.tracker.update(t, dt, picture, mask)
+        yield from self.journeys.update(t, sightings, mask, sample.jpeg, sample.frame is not None)
+        for incident in self.visits.update(t, dt, self._local(t), sightings, self.journeys.points):
+            yield self._illustrated(incident, sample)
+        movers = partial(self.journeys.movers, sightings)
+        yield Snapshot(number, t, picture, mask, movers, self.foreground.layers)
+
+    def _local(self, t: float) -> datetime | None:
+        # Adding to a local time would lose or gain an hour when the clocks change.
+        return self._origin and (self._origin.astimezone(UTC) + timedelta(seconds=t)).astimezone(
+            self._origin.tzinfo
+        )
+
+    def _illustrated(self, incident: Incident, sample: Sample) -> Incident:
+        if incident.cleared is not None:
+            return incident
+        return replace(incident, before=to_jpeg(to_bgr(self.foreground.background())), after=sample.jpeg())
+
+    def _named(self) -> dict[str, Stage]:
+        return {name: stage for name, stage in vars(self).items() if not name.startswith("_")}
+
+    def state(self) -> State:
+        parts = (nest(name, stage.state()) for name, stage in self._named().items())
+        return {name: array for arrays in parts for name, array in arrays.items()}
+
+    def restore(self, state: State) -> None:
+        for name, stage in self._named().items():
+            stage.restore(part(name, state))
