@@ -7,14 +7,17 @@ import numpy as np
 from scipy import sparse
 
 from analytics.arrays import Array
+from analytics.errors import InputError
 from analytics.learning import reasons
 from analytics.learning.codebook import Codebook, distances
 from analytics.learning.cooccurrence import completed, cooccurrence, histograms
+from analytics.learning.names import activity_names
 from analytics.learning.paths import Paths, Scene, Steps, draw
 from analytics.learning.tree import MOST_SEQUENCES, Tree
-from analytics.learning.unusual import COMBINATION, DELAY, Judge
+from analytics.learning.unusual import COMBINATION, DELAY, SWERVES, Judge
 
 MOST_LESSONS = 20_000
+MOST_CLASSES_ASKED = 200
 # What a difference in each column of a state is worth, in radii of the scene.
 WEIGHTS = np.array([1, 1, 0.35, 0.35, 0.12, 0.6], np.float32)
 BLUR = 0.22
@@ -33,18 +36,25 @@ class Activities:
     cooccurrence: Array
     tree: Tree
     judge: Judge
+    names: Array  # of the tree's nodes
 
     @classmethod
-    def learn(cls, paths: Paths, classes: int | None = None) -> Self:
-        paths = paths.sample(MOST_LESSONS)
+    def learn(cls, paths: Paths, classes: int | None = None, marks: Array | None = None) -> Self:
+        if classes is not None and not 1 <= classes <= (most := min(len(paths), MOST_CLASSES_ASKED)):
+            raise InputError(f"Cannot make {classes} classes of {len(paths):,} tracks; ask for 1 to {most}.")
+        lessons = draw(len(paths), MOST_LESSONS)
+        paths = paths.take(lessons)
         scene = Scene.around(paths)
         steps = scene.steps(paths)
         codebook = Codebook.learn(steps.states * WEIGHTS, size=max(2 * len(paths), 20))
         codes = codebook.encode(steps.states * WEIGHTS)
-        runs, rows = steps.runs.take(draw(len(paths), MOST_SEQUENCES))
-        profiles = codebook.blur(completed(codes[rows], runs), BLUR)
-        tree = Tree.grow(histograms(codes[rows], runs), profiles, classes)
-        return cls(scene, codebook, cooccurrence(codes, steps.runs), tree, Judge.learn(steps, codes))
+        chosen = draw(len(paths), MOST_SEQUENCES)
+        some, rows = steps.take(chosen)
+        counts, profiles = histograms(codes[rows], some.runs), completed(codes[rows], some.runs)
+        marks = None if marks is None else marks[lessons[chosen]]
+        tree = Tree.grow(counts, codebook.blur(profiles, BLUR), classes, marks)
+        names = activity_names(tree, some, tree.classify(counts))
+        return cls(scene, codebook, cooccurrence(codes, steps.runs), tree, Judge.learn(steps, codes), names)
 
     def assess(self, paths: Paths) -> Verdicts:
         """Works on whole paths, on those still in view, and on a single observation of two points."""
@@ -60,6 +70,8 @@ class Activities:
         cue = self.judge.scores(steps, codes).argmax()
         if cue == COMBINATION:
             return reasons.ODD_COMBINATION
+        if cue == SWERVES:
+            return reasons.ERRATIC
         if cue == DELAY:
             return reasons.odd_delay(self.judge.norms.delays(steps, codes)[0])
         return reasons.odd_states(self.judge.norms, steps.states)

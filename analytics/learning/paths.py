@@ -89,9 +89,6 @@ class Paths:
         runs, rows = self.runs.take(chosen)
         return Paths(runs, self.t[rows], self.x[rows], self.y[rows], self.size[rows])
 
-    def sample(self, most: int) -> "Paths":
-        return self if len(self) <= most else self.take(draw(len(self), most))
-
     def chunks(self, size: int = 2000) -> Iterator["Paths"]:
         for start in range(0, len(self), size):
             yield self.take(np.arange(start, min(start + size, len(self))))
@@ -112,6 +109,11 @@ def draw(count: int, most: int) -> Array:
 class Steps:
     runs: Runs
     states: Array
+    swerves: Array  # for each path, how sharply and how often it turned within its steps
+
+    def take(self, chosen: Array) -> tuple["Steps", Array]:
+        runs, rows = self.runs.take(chosen)
+        return Steps(runs, self.states[rows], self.swerves[chosen]), rows
 
 
 @dataclass(frozen=True)
@@ -135,14 +137,20 @@ class Scene:
         return cls(outlines.mean(axis=(0, 1)), radius, float(np.clip(reach / 8, STEP / 8, STEP)), size)
 
     def steps(self, paths: Paths) -> Steps:
+        runs, fine = self._pace(paths, self.step / 3)
+        turns = 1 - (fine[:, HEADING] * np.roll(fine[:, HEADING], 1, axis=0)).sum(axis=1)
+        turns[runs.first] = 0
+        return Steps(*self._pace(paths, self.step), swerves=np.sqrt(runs.sum(turns**2)))
+
+    def _pace(self, paths: Paths, step: float) -> tuple[Runs, Array]:
         places = (np.stack([paths.x, paths.y], axis=1) - self.centre) / self.radius
         sizes = np.log(np.where(paths.size > 0, paths.size / self.size, 1).astype(float))
         # Rounded, so that a clock's large numbers give the same steps as seconds from zero.
         t = (paths.t - paths.runs.spread(paths.t[paths.runs.first])).round(5)
         states = np.empty((len(paths) * MOST_STEPS, 6), np.float32)
         bounds = np.zeros(len(paths) + 1, np.int64)
-        _walk(paths.runs.bounds, t, places.clip(-1e3, 1e3), sizes, self.step, states, bounds)
-        return Steps(Runs(bounds), states[: bounds[-1]].copy())
+        _walk(paths.runs.bounds, t, places.clip(-1e3, 1e3), sizes, step, states, bounds)
+        return Runs(bounds), states[: bounds[-1]].copy()
 
     def places(self, states: Array) -> Array:
         """Back in the paths' own unit."""
@@ -178,7 +186,9 @@ def _walk(runs: Array, t: Array, at: Array, sizes: Array, step: float, states: A
 
 
 @kernel
-def _note(state: Array, x: float, y: float, dx: float, dy: float, step: float, dt: float, size: float) -> None:
+def _note(
+    state: Array, x: float, y: float, dx: float, dy: float, step: float, dt: float, size: float
+) -> None:
     state[X], state[Y], state[DX], state[DY] = x + dx / 2, y + dy / 2, dx / step, dy / step
     state[SPEED] = np.log(max(np.hypot(dx, dy), step / 4) / max(dt, 1e-5))
     state[SIZE] = size

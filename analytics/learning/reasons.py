@@ -9,7 +9,12 @@ from analytics.learning.unusual import STRETCH, Norms
 
 OFF_ROUTE = "Where almost nothing usually goes"
 ODD_COMBINATION = "Joins routes that are rarely taken together"
-NUMBERS = dict(enumerate(["twice", *(f"{n} times" for n in "three four five six seven eight nine".split())], 2))
+ERRATIC = "Swerved or doubled back"
+NUMBERS = dict(
+    enumerate(
+        ["twice", *(f"{n} times" for n in ["three", "four", "five", "six", "seven", "eight", "nine"])], 2
+    )
+)
 FRACTIONS = dict(enumerate(["half", "a third of", "a quarter of", "a fifth of"], 2))
 
 

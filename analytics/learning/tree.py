@@ -30,10 +30,19 @@ class Tree:
     pmfs: Array
 
     @classmethod
-    def grow(cls, counts: Array, profiles: Array, classes: int | None = None) -> Self:
-        """`counts` are the sequences' histograms, and `profiles` the same, smoothed for comparing."""
+    def grow(
+        cls, counts: Array, profiles: Array, classes: int | None = None, marks: Array | None = None
+    ) -> Self:
+        """`counts` are the sequences' histograms, and `profiles` the same, smoothed for comparing.
+
+        Sequences that a user has told apart carry different `marks`, and pruning keeps them apart.
+        """
         merges = _Merges(counts, _principal(np.sqrt(np.maximum(profiles, 0))))
-        forks = merges.largest(classes) if classes else merges.pruned()
+        forks = (
+            merges.largest(classes)
+            if classes
+            else merges.pruned(np.zeros(len(counts), int) if marks is None else marks)
+        )
         nodes, parents = (np.array(column) for column in zip(*merges.preorder(forks), strict=True))
         labels = np.full(len(counts), -1)
         for label, node in enumerate(nodes[_are_leaves(parents)]):
@@ -128,12 +137,14 @@ class _Merges:
         forks = list(self.forks(SMALLEST_CLASS))
         return dict((forks if len(forks) >= classes - 1 else list(self.forks(1)))[: classes - 1])
 
-    def pruned(self) -> dict[int, list[int]]:
+    def pruned(self, marks: Array) -> dict[int, list[int]]:
         """Split too far, then merge back from the leaves for as long as the children are alike."""
         kept: dict[int, list[int]] = {}
         smallest = max(SMALLEST_CLASS, self.count // 400)
         for node, children in reversed(list(self.forks(smallest))[: MOST_CLASSES - 1]):
-            if any(child in kept for child in children) or self._differ(*map(self.members, children)):
+            a, b = map(self.members, children)
+            told_apart = np.bincount(marks[a]).argmax() != np.bincount(marks[b]).argmax()
+            if told_apart or any(child in kept for child in children) or self._differ(a, b):
                 kept[node] = children
         return kept
 

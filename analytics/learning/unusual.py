@@ -12,12 +12,13 @@ from analytics.kernels import kernel
 from analytics.learning.cooccurrence import histograms
 from analytics.learning.paths import SPEED, Steps
 
-# What can be odd about a path: a stretch of its states, their combination, or the time that it took.
-STATE, COMBINATION, DELAY = range(3)
+# What can be odd about a path: a stretch of its states, their combination, its time, or its sharp turns.
+CUES = STATE, COMBINATION, DELAY, SWERVES = range(4)
 STRETCH = 5  # steps; a tracker's slip is shorter
 FOLDS = 5
 # However regular a site has been so far, no prototype is held to less than these deviations.
 LEAST_SPREAD = np.array([0.03, 0.03, 0.15, 0.15, 0.12, 0.1])
+LEAST_CUE_SPREAD = np.array([0.4, 0.1, 0.15, 0.5])
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ class Norms:
         return np.asarray(np.log1p(0.05 / shared), np.float32)
 
     def cues(self, steps: Steps, codes: sparse.csr_array) -> Array:
-        """(paths, 3), by STATE, COMBINATION and DELAY."""
-        cues = np.zeros((len(steps.runs), 3))
+        """(paths, CUES)."""
+        cues = np.zeros((len(steps.runs), len(CUES)))
         nearest = codes.indices.reshape(len(steps.states), -1)
         surprises = np.empty(len(steps.states))
         _surprises(steps.states, nearest, self.means, 1 / self.variances, self.rarity, surprises)
@@ -66,6 +67,7 @@ class Norms:
         pairs = np.maximum(lengths, 3 * STRETCH) ** 2
         cues[:, COMBINATION] = np.sqrt(((counts @ self._strangeness) * counts).sum(axis=1) / pairs)
         cues[:, DELAY] = np.log(self.delays(steps, codes))
+        cues[:, SWERVES] = steps.swerves
         return cues
 
     def delays(self, steps: Steps, codes: sparse.csr_array) -> Array:
@@ -74,7 +76,9 @@ class Norms:
         taken = np.exp(-steps.states[:, SPEED])
         # A short path is padded with ordinary steps: it is too little to go by.
         padding = np.maximum(2 * STRETCH - steps.runs.lengths, 0) * steps.runs.mean(usual)
-        return np.asarray(np.maximum((steps.runs.sum(taken) + padding) / (steps.runs.sum(usual) + padding), 1))
+        return np.asarray(
+            np.maximum((steps.runs.sum(taken) + padding) / (steps.runs.sum(usual) + padding), 1)
+        )
 
 
 def sustained(surprises: Array, steps: Steps) -> Array:
@@ -106,12 +110,12 @@ class Judge:
     def _fitted(cls, steps: Steps, codes: sparse.csr_array, normal: Array) -> tuple[Self, Array]:
         cues = _held_out_cues(steps, codes, normal)
         typical, high = np.quantile(cues, [0.5, 0.9], axis=0)
-        spread = np.maximum(high - typical, [0.4, 0.1, 0.15])
+        spread = np.maximum(high - typical, LEAST_CUE_SPREAD)
         scores = ((cues - typical) / spread).max(axis=1)
         return cls(Norms.count(steps, codes, normal), typical, spread, np.sort(scores)), scores
 
     def scores(self, steps: Steps, codes: sparse.csr_array) -> Array:
-        """(paths, 3). A path is as unusual as its highest."""
+        """(paths, CUES). A path is as unusual as its highest."""
         return np.asarray((self.norms.cues(steps, codes) - self.typical) / self.spread)
 
     def threshold(self, share: float) -> float:
@@ -127,18 +131,20 @@ class Judge:
 
 
 def _held_out_cues(steps: Steps, codes: sparse.csr_array, normal: Array) -> Array:
-    cues = np.zeros((len(steps.runs), 3))
+    cues = np.zeros((len(steps.runs), len(CUES)))
     folds = np.arange(len(cues)) % FOLDS
     for fold in np.unique(folds):
         chosen, others = np.flatnonzero(folds == fold), normal & (folds != fold)
-        runs, rows = steps.runs.take(chosen)
+        held, rows = steps.take(chosen)
         norms = Norms.count(steps, codes, others if others.any() else normal)
-        cues[chosen] = norms.cues(Steps(runs, steps.states[rows]), codes[rows])
+        cues[chosen] = norms.cues(held, codes[rows])
     return cues
 
 
 @kernel
-def _surprises(states: Array, nearest: Array, means: Array, precisions: Array, rarity: Array, out: Array) -> None:
+def _surprises(
+    states: Array, nearest: Array, means: Array, precisions: Array, rarity: Array, out: Array
+) -> None:
     """How unlikely each state is, in nats, under whichever nearby prototype explains it best."""
     for row in range(len(states)):
         least = np.inf

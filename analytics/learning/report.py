@@ -1,0 +1,104 @@
+"""What `surveil learn` writes: labels.csv, and a report that opens anywhere with no network."""
+
+import csv
+import html
+import json
+import re
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import numpy as np
+from plotly.offline import get_plotlyjs
+
+from analytics.arrays import Array
+from analytics.learning import figures
+from analytics.learning.activities import Activities, Verdicts
+from analytics.learning.paths import draw
+from analytics.learning.trackfile import TrackFile
+
+SHOWN = 900  # paths, over all the classes
+ODDEST = 12
+FEW = 40
+
+
+def write_labels(path: Path, tracks: TrackFile, verdicts: Verdicts) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["track_id", "class", "unusual"])
+        scores = (f"{score:.4f}" for score in verdicts.unusual)
+        writer.writerows(zip(map(_as_text, tracks.ids), verdicts.classes + 1, scores, strict=True))
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula."""
+    return f"'{cell}" if cell[0] in "=+-@" and not re.fullmatch(r"[+-][\d.]+", cell) else cell
+
+
+def write_report(path: Path, title: str, tracks: TrackFile, model: Activities, verdicts: Verdicts) -> None:
+    data = json.dumps(_Report(tracks, model, verdicts).data(), separators=(",", ":")).replace("<", "\\u003c")
+    summary = f"{len(tracks.ids):,} tracks in {len(model.tree.leaves)} classes."
+    if len(tracks.ids) < FEW:
+        summary += " That is too few tracks to be sure of the classes, or of what is unusual."
+    page = Template(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
+    filled = page.substitute(title=html.escape(title), summary=summary, data=data, plotly=get_plotlyjs())
+    path.write_text(filled, encoding="utf-8", errors="replace")
+
+
+class _Report:
+    def __init__(self, tracks: TrackFile, model: Activities, verdicts: Verdicts) -> None:
+        self.tracks, self.model, self.verdicts, self.tree = tracks, model, verdicts, model.tree
+        classes = range(len(self.tree.leaves))
+        self.colors = [figures.COLORS[each % len(figures.COLORS)] for each in classes]
+        self.names = model.names.tolist()
+        for each, leaf in enumerate(self.tree.leaves):
+            self.names[leaf] = f"{each + 1}. {self.names[leaf]}"
+        members = [np.flatnonzero(verdicts.classes == each) for each in classes]
+        self.shown = np.concatenate(
+            [each[draw(len(each), min(SHOWN // len(classes), 80))] for each in members]
+        )
+        self.outlines = tracks.paths.take(self.shown).outlines()
+
+    def data(self) -> dict[str, Any]:
+        leaves = [self.names[leaf] for leaf in self.tree.leaves]
+        return {
+            "tree": figures.tree_figure(self.tree, self.names, self.colors),
+            "nodes": [self._node(node) for node in range(len(self.names))],
+            "oddest": [self._oddity(index) for index in np.argsort(-self.verdicts.unusual)[:ODDEST]],
+            "matrix": figures.cooccurrence_figure(self.model.cooccurrence, self.tree, leaves),
+        }
+
+    def _node(self, node: int) -> dict[str, Any]:
+        members = self.tree.cover[node][self.verdicts.classes]
+        classes = self.verdicts.classes[self.shown]
+        traces = figures.node_traces(self.model, node, self.outlines, classes, self.colors)
+        return {
+            "name": self.names[node],
+            "share": f"{members.sum():,} tracks, {members.mean():.0%} of all",
+            "paths": figures.scene_figure(traces, _corners(self.outlines)),
+            "hours": None if self.tracks.clock is None else _hours(self.tracks.clock, members),
+        }
+
+    def _oddity(self, index: int) -> dict[str, Any]:
+        outline = self.tracks.paths.take(np.array([index])).outlines(100)[0]
+        normal = self.outlines[draw(len(self.outlines), 150)]
+        corners = _corners(np.concatenate([self.outlines.reshape(-1, 2), outline]))
+        return {
+            "name": f"Track {self.tracks.ids[index]} · score {self.verdicts.unusual[index]:.1f}",
+            "reason": self.model.reason(self.tracks.paths, index),
+            "paths": figures.scene_figure(figures.odd_traces(outline, normal), corners),
+        }
+
+
+def _corners(points: Array) -> Array:
+    low, high = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
+    margin = (high - low).max() * 0.03 or 1
+    return np.array([low - margin, high + margin])
+
+
+def _hours(clock: Array, members: Array) -> figures.Figure:
+    hours = (clock // 3600 % 24).astype(int)
+    counts = np.bincount(hours[members], minlength=24).tolist()
+    values = [count if hour in hours else None for hour, count in enumerate(counts)]
+    return figures.hours_figure(values, figures.COLORS[0], "tracks")
