@@ -17,8 +17,8 @@ _NUMBERS = ("t", "gaps", "gap_seconds", "restarts", "_stamp", "_offset", "_unsta
 
 
 class Clock:
-    def __init__(self, step: float) -> None:
-        self.t = -step
+    def __init__(self, step: float, start: float = 0.0) -> None:
+        self.t = start - step
         self.gaps = self.gap_seconds = self.restarts = 0.0
         self._steps = deque([step] * 5, maxlen=5)
         self._stamp = math.nan  # the last one believed
@@ -42,7 +42,7 @@ class Clock:
             self._unstamped += 1
             return False
         broken = self._follow(stamp, stamp - self._stamp)
-        self.t = max(stamp + self._offset, self.t + TICK) if self.t >= 0 else 0.0
+        self.t = max(stamp + self._offset, self.t + TICK) if self.t + self.step else 0.0
         self._stamp, self._unstamped = stamp, 0
         return broken
 

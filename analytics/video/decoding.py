@@ -13,7 +13,7 @@ Packet: TypeAlias = "av.Packet[Any]"  # generic for the type checker only
 # Damage normally ends at a keyframe, but a stream that has none to give must not stay blind.
 LONGEST_DAMAGE = 600  # frames
 REORDERED = 32  # packets that a decoder may hold at once
-_PROGRESSIVE = 1  # FFmpeg's AV_FIELD_PROGRESSIVE; 0 is unknown
+PROGRESSIVE = 1  # FFmpeg's AV_FIELD_PROGRESSIVE; 0 is unknown
 
 
 class Mark(NamedTuple):
@@ -38,7 +38,7 @@ class Picture:
 
 
 class Decoder:
-    """Given `needed_rate`, it spares itself B-frames that nothing refers to, while that many a second remain."""
+    """B-frames that nothing refers to are left undecoded, as long as `needed_rate` a second remain."""
 
     def __init__(self, stream: av.VideoStream, needed_rate: float | None = None) -> None:
         self._codec = codec = stream.codec_context
@@ -46,10 +46,10 @@ class Decoder:
         codec.thread_count = 1
         codec.options = {"max_pixels": str(MOST_PIXELS)}
         self._unit = float(stream.time_base or 0)
-        self._has_pts = stream.container.format.name not in ("avi", "asf")
+        self.has_pts = stream.container.format.name not in ("avi", "asf")
         # Two fields make one frame, and other codecs have packets that are never shown.
         self._frame_a_packet = (
-            self._has_pts and codec.name in ("h264", "hevc") and codec.field_order <= _PROGRESSIVE
+            self.has_pts and codec.name in ("h264", "hevc") and codec.field_order <= PROGRESSIVE
         )
         self._widest = (
             1.01 / needed_rate if needed_rate and self._frame_a_packet and codec.has_b_frames else 0
@@ -109,14 +109,15 @@ class Decoder:
         return before is not None and after is not None and (after - before) * self._unit <= self._widest
 
     def _has_started(self, source: av.VideoFrame) -> bool:
-        self._started = self._started or source.key_frame or self.late_start > LONGEST_DAMAGE
+        """Older codecs give grey pictures until a keyframe. H.264 waits by itself, and may never have one."""
+        self._started = self._started or source.key_frame or self._codec.name == "h264"
         return self._started
 
     def _picture(self, source: av.VideoFrame) -> Picture:
         damaged = self._is_damaged(source)
         mark = self._mark(source) if source.key_frame else None
         spared = [pts * self._unit for pts in self._passed(self._spare, source)]
-        stamp = source.best_effort_timestamp if self._has_pts else source.dts
+        stamp = source.best_effort_timestamp if self.has_pts else source.dts
         self._shown = source.pts
         seconds = None if stamp is None else stamp * self._unit
         return Picture(source, seconds, damaged, None if damaged else mark, spared)

@@ -18,8 +18,10 @@ from analytics.video.decoding import Mark, Picture
 from analytics.video.frame import Frame
 from analytics.video.pixels import upright_size
 from analytics.video.reading import Reader
+from analytics.video.timing import keyframes
 
 SLOWEST_RATE, FASTEST_RATE = 0.01, 1000.0
+NEAR = 1.0  # seconds that are not worth a seek
 BATCH_PIXELS = 8_000_000  # decoded at a time, ahead of the analysis
 
 
@@ -168,17 +170,45 @@ class VideoFile:
         mark = state["mark"].tolist()
         self._mark = Mark(*mark) if mark else None
         if self._mark:
-            self._enter_at(self._mark)
+            self._reader, self._pictures = self._from(self._mark)
         self._pictures = islice(self._pictures, self._given, None)
 
-    def _enter_at(self, mark: Mark) -> None:
+    def skip_towards(self, t: float) -> None:
+        """Before `frames`, which then begins at a keyframe before `t`, with indices counted from there."""
+        if t < NEAR:
+            return
+        if self.first_stamp is None or self._reader.kind in containers.UNINDEXED:
+            self._skip_by_marks(t)
+        else:
+            self._skip_by_index(t, self.first_stamp)
+
+    def _skip_by_marks(self, t: float) -> None:
+        if earlier := [key for key in keyframes(self.path, self._rate) if key[0] <= t]:
+            start, mark = earlier[-1]
+            reader, pictures = self._from(mark)
+            if (first := next(pictures, None)) and first.mark == mark:
+                self._begin(reader, chain([first], pictures), start)
+
+    def _skip_by_index(self, t: float, origin: float) -> None:
+        reader = self._reopen()
+        # Indexes hold the time of decoding, which B-frames put before the time of showing.
+        pictures = reader.pictures(reader.packets_near(origin + t - NEAR / 2))
+        if (first := next(pictures, None)) and first.stamp is not None and first.stamp - origin <= t:
+            self._begin(reader, chain([first], pictures), first.stamp - origin)
+
+    def _begin(self, reader: Reader, pictures: Iterator[Picture], start: float) -> None:
+        self._reader, self._pictures, self._clock = reader, pictures, Clock(1 / self.rate, start)
+
+    def _from(self, mark: Mark) -> tuple[Reader, Iterator[Picture]]:
         # Some formats land a seek wrongly, or time packets differently after one.
         for seek in (True, False):
-            self._reader = reader = self._open.enter_context(closing(Reader(self.path, self._needed_rate)))
+            reader = self._reopen()
             if packets := reader.packets_from(mark, seek):
-                self._pictures = reader.pictures(packets)
-                return
+                return reader, reader.pictures(packets)
         raise InputError("The file has changed since its analysis began.")
+
+    def _reopen(self) -> Reader:
+        return self._open.enter_context(closing(Reader(self.path, self._needed_rate)))
 
 
 def _times(count: float) -> str:

@@ -18,8 +18,9 @@ cv2.setNumThreads(1)
 
 _PLANAR = {f"yuv{full}{sampling}p" for full in ("", "j") for sampling in (411, 420, 422, 440, 444)}
 _LEVELS = np.arange(256)
-_LUMA_TO_VIDEO_RANGE = np.rint(16 + _LEVELS * 219 / 255).astype(np.uint8)
-_CHROMA_TO_VIDEO_RANGE = np.rint(128 + (_LEVELS - 128) * 224 / 255).astype(np.uint8)
+_LUMA = np.rint(16 + _LEVELS * 219 / 255).astype(np.uint8)
+_CHROMA = np.rint(128 + (_LEVELS - 128) * 224 / 255).astype(np.uint8)
+_TO_VIDEO_RANGE = (_LUMA, _CHROMA, _CHROMA)
 _BT709 = 1  # FFmpeg's AVCOL_SPC_BT709
 
 
@@ -46,19 +47,16 @@ def fit(size: tuple[float, float], longest: int) -> Size:
 
 
 def to_yuv(source: av.VideoFrame, size: Size, region: Region | None = None) -> Image:
-    turns = _turns(source)
-    source = _planar(source)
-    width, height = size[::-1] if turns % 2 else size
-    picture = np.empty((3, height, width), np.uint8)
-    for plane, out in zip(_planes(source), picture, strict=True):
-        if region:
-            plane = np.rot90(_crop(np.rot90(plane, turns), region), -turns)
-        _resize(plane, out)
-    if source.color_range == ColorRange.JPEG:
-        cv2.LUT(picture[0], _LUMA_TO_VIDEO_RANGE, picture[0])
-        for chroma in picture[1:]:
-            cv2.LUT(chroma, _CHROMA_TO_VIDEO_RANGE, chroma)
-    return np.ascontiguousarray(np.rot90(picture, turns, (1, 2))) if turns else picture
+    picture = np.empty((3, size[1], size[0]), np.uint8)
+    _draw(source, list(picture), region)
+    return picture
+
+
+def to_encodable(source: av.VideoFrame, size: Size) -> av.VideoFrame:
+    """A new, upright frame in the format that every player takes."""
+    frame = av.VideoFrame(*size, "yuv420p")
+    _draw(source, _planes(frame))
+    return frame
 
 
 def to_bgr(picture: Image, colorspace: int = 0) -> Image:
@@ -70,6 +68,22 @@ def to_bgr(picture: Image, colorspace: int = 0) -> Image:
 def to_jpeg(picture: Image, quality: int = 85) -> bytes:
     """From grey or BGR."""
     return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def _draw(source: av.VideoFrame, outs: list[Image], region: Region | None = None) -> None:
+    turns = _turns(source)
+    source = _planar(source)
+    for plane, out, levels in zip(_planes(source), outs, _TO_VIDEO_RANGE, strict=True):
+        if region:
+            plane = np.rot90(_crop(np.rot90(plane, turns), region), -turns)
+        if turns:  # after shrinking, when there is less to turn
+            sideways = np.empty(np.rot90(out, turns).shape, np.uint8)
+            _resize(plane, sideways)
+            out[:] = np.rot90(sideways, turns)
+        else:
+            _resize(plane, out)
+        if source.color_range == ColorRange.JPEG:
+            cv2.LUT(out, levels, out)
 
 
 def _turns(source: av.VideoFrame) -> int:

@@ -72,6 +72,12 @@ class Reader:
             else:
                 self.container.seek(mark.pts, stream=self.stream)
 
+    def packets_near(self, stamp: float) -> Iterator[Packet]:
+        """From the keyframe before, by the file's index; failing that, from the start."""
+        with suppress(av.FFmpegError):
+            self.container.seek(int(stamp / (self.stream.time_base or 1)), stream=self.stream)
+        return self.packets()
+
     def _passes(self, packet: Packet) -> bool:
         """Keep track of where reading has got to; only the video's packets go on."""
         is_video = packet.stream_index == self.stream.index
