@@ -20,6 +20,11 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(**_OPTIONS)(function))
 
 
+def loose_kernel(function: F) -> F:
+    """A kernel whose float arithmetic may be reordered, so that its sums can be vectorised."""
+    return cast(F, numba.njit(fastmath=True, **_OPTIONS)(function))
+
+
 def rule(function: F) -> F:
     """A step that is inlined into kernels, on the CPU and the GPU alike."""
     return cast(F, numba.njit(forceinline=True, **_OPTIONS)(function))

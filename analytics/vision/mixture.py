@@ -5,6 +5,9 @@ visits the few that miss. The other weights are kept as shares of what the leade
 change while it matches.
 """
 
+import math
+
+import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image, State
@@ -12,106 +15,191 @@ from analytics.kernels import kernel, rule
 
 f32 = np.float32
 Colour = tuple[f32, f32, f32]
-Gaussian = tuple[f32, f32, f32, f32, f32]  # Y, U, V, variance, weight
-Y, U, V, VARIANCE, WEIGHT = range(5)
+Gaussian = tuple[f32, f32, f32, f32, f32, f32]  # mean Y, U and V; luma variance; chroma variance; weight
 
-ZERO, ONE = f32(0), f32(1)
-MATCH = f32(2.5**2)
-CHROMA = f32(4)  # encoders leave far less noise in colour than in brightness
-LEAST_VARIANCE = f32(16)
-NEW_VARIANCE = f32(64)
-MOST_VARIANCE = f32(400)
+ZERO, ONE, TINY = f32(0), f32(1), f32(1e-6)
+STEPS = f32(16)  # distances are given in sixteenths of a sigma
+MATCH, FARTHEST = f32(2.5) * STEPS, f32(255)
+FULL_PACE = 255
+# Without a floor, a still compressed scene turns foreground at every keyframe.
+LEAST_LUMA, LEAST_CHROMA = f32(3.0**2), f32(2.0**2)
+NEW_LUMA, NEW_CHROMA = f32(8.0**2), f32(4.0**2)
+MOST_LUMA, MOST_CHROMA = f32(30.0**2), f32(10.0**2)
 
 
 @rule
-def _load(model: Array, rank: int, i: int) -> Gaussian:
+def _load(planes: Array, i: int) -> Gaussian:
+    return planes[0, i], planes[1, i], planes[2, i], planes[3, i], planes[4, i], planes[5, i]
+
+
+@rule
+def _store(planes: Array, i: int, g: Gaussian) -> None:
+    planes[0, i], planes[1, i], planes[2, i], planes[3, i], planes[4, i], planes[5, i] = g
+
+
+@rule
+def _other(others: Array, i: int, k: int) -> Gaussian:
     return (
-        model[rank, Y, i],
-        model[rank, U, i],
-        model[rank, V, i],
-        model[rank, VARIANCE, i],
-        model[rank, WEIGHT, i],
+        others[i, k, 0],
+        others[i, k, 1],
+        others[i, k, 2],
+        others[i, k, 3],
+        others[i, k, 4],
+        others[i, k, 5],
     )
 
 
 @rule
-def _store(model: Array, rank: int, i: int, g: Gaussian) -> None:
-    (
-        model[rank, Y, i],
-        model[rank, U, i],
-        model[rank, V, i],
-        model[rank, VARIANCE, i],
-        model[rank, WEIGHT, i],
-    ) = g
+def _set_other(others: Array, i: int, k: int, g: Gaussian) -> None:
+    others[i, k, 0], others[i, k, 1], others[i, k, 2], others[i, k, 3], others[i, k, 4], others[i, k, 5] = g
 
 
 @rule
-def _apart(g: Gaussian, x: Colour) -> f32:
-    y, u, v = x[0] - g[Y], x[1] - g[U], x[2] - g[V]
-    return y * y + CHROMA * (u * u + v * v)
+def _weighing(g: Gaussian, weight: f32) -> Gaussian:
+    return g[0], g[1], g[2], g[3], g[4], weight
+
+
+@rule
+def _distance(g: Gaussian, x: Colour) -> f32:
+    y, u, v = x[0] - g[0], x[1] - g[1], x[2] - g[2]
+    squared = max(y * y * g[4], (u * u + v * v) * g[3]) / (g[3] * g[4])
+    return min(STEPS * f32(math.sqrt(squared)), FARTHEST)
 
 
 @rule
 def _taught(g: Gaussian, x: Colour, alpha: f32) -> Gaussian:
-    weight = g[WEIGHT] + alpha * (ONE - g[WEIGHT])
+    weight = g[5] + alpha * (ONE - g[5])
     rho = alpha / weight
-    variance = min(max(g[VARIANCE] + rho * (_apart(g, x) - g[VARIANCE]), LEAST_VARIANCE), MOST_VARIANCE)
-    return (
-        g[Y] + rho * (x[0] - g[Y]),
-        g[U] + rho * (x[1] - g[U]),
-        g[V] + rho * (x[2] - g[V]),
-        variance,
-        weight,
-    )
+    y, u, v = x[0] - g[0], x[1] - g[1], x[2] - g[2]
+    luma = min(max(g[3] + rho * (y * y - g[3]), LEAST_LUMA), MOST_LUMA)
+    chroma = min(max(g[4] + rho * (u * u + v * v - g[4]), LEAST_CHROMA), MOST_CHROMA)
+    return g[0] + rho * y, g[1] + rho * u, g[2] + rho * v, luma, chroma, weight
+
+
+@rule
+def _outranks(g: Gaussian, h: Gaussian) -> bool:
+    return bool(g[5] * g[5] * h[3] > h[5] * h[5] * g[3])
+
+
+@rule
+def colour(picture: Image, i: int) -> Colour:
+    return f32(picture[0, i]), f32(picture[1, i]), f32(picture[2, i])
+
+
+@rule
+def follow_leader(leaders: Array, i: int, x: Colour, alpha: f32, share: f32) -> tuple[f32, bool]:
+    """Teach the leader if it matches. Gives the distance from it, and whether to try the others."""
+    g = _load(leaders, i)
+    distance = _distance(g, x)
+    missed = distance >= MATCH
+    _store(leaders, i, _taught(g, x, ZERO if missed else alpha))
+    return distance, missed & ((alpha > ZERO) | (g[5] <= share))
+
+
+@rule
+def try_others(leaders: Array, others: Array, i: int, x: Colour, alpha: f32, share: f32) -> f32:
+    """Teach or replace another Gaussian. Gives the distance from the nearest that is background."""
+    leader = _load(leaders, i)
+    nearest, before, match = _distance(leader, x), leader[5], -1
+    for k in range(others.shape[1]):
+        g = _other(others, i, k)
+        distance = _distance(g, x) if g[5] > ZERO else FARTHEST
+        if before <= share:
+            nearest = min(nearest, distance)
+        before += g[5] * (ONE - leader[5])
+        if distance < MATCH:
+            match = k
+            break
+    if alpha > ZERO:
+        _learn(leaders, others, i, match, x, alpha)
+    return nearest
+
+
+@rule
+def _learn(leaders: Array, others: Array, i: int, match: int, x: Colour, alpha: f32) -> None:
+    leader, count = _load(leaders, i), others.shape[1]
+    rest = ONE - leader[5]
+    k = match if match >= 0 else count - 1
+    g = _other(others, i, k)
+    if match >= 0:
+        g = _taught(_weighing(g, g[5] * rest), x, alpha)
+    else:
+        # It inherits the weight of the one it replaces, so that the weights still sum to one.
+        g = x[0], x[1], x[2], NEW_LUMA, NEW_CHROMA, g[5] * rest * (ONE - alpha) + alpha
+    for j in range(count):
+        others[i, j, 5] *= rest * (ONE - alpha)
+    leader = _weighing(leader, leader[5] * (ONE - alpha))
+    while k > 0 and _outranks(g, _other(others, i, k - 1)):
+        _set_other(others, i, k, _other(others, i, k - 1))
+        k -= 1
+    if k == 0 and _outranks(g, leader):
+        g, leader = leader, g
+    _set_other(others, i, k, g)
+    _store(leaders, i, leader)
+    _share_out(others, i)
+
+
+@rule
+def _share_out(others: Array, i: int) -> None:
+    total = TINY * TINY
+    for k in range(others.shape[1]):
+        total += others[i, k, 5]
+    for k in range(others.shape[1]):
+        share = others[i, k, 5] / total
+        others[i, k, 5] = share if share > TINY else ZERO  # left to decay, it would turn denormal and slow
 
 
 @kernel
-def _update(model: Array, picture: Image, alphas: Array, share: f32, distances: Image) -> None:
-    ranks = len(model)
-    for i in range(picture.shape[1]):
-        x = f32(picture[0, i]), f32(picture[1, i]), f32(picture[2, i])
-        alpha, before, nearest, match = alphas[i], ZERO, f32(1000), -1
-        for k in range(ranks):
-            g = _load(model, k, i)
-            sigmas = _apart(g, x) / g[VARIANCE]
-            if before <= share:
-                nearest = min(nearest, sigmas)
-            before += g[WEIGHT]
-            if match < 0 and sigmas < MATCH and g[WEIGHT] > ZERO:
-                match = k
-                _store(model, k, i, _taught(g, x, alpha))
-            else:
-                model[k, WEIGHT, i] *= ONE - alpha
-        if match < 0:
-            match = ranks - 1
-            _store(model, match, i, (x[0], x[1], x[2], NEW_VARIANCE, model[match, WEIGHT, i] + alpha))
-        for k in range(match, 0, -1):
-            g, h = _load(model, k, i), _load(model, k - 1, i)
-            if g[WEIGHT] ** 2 * h[VARIANCE] > h[WEIGHT] ** 2 * g[VARIANCE]:
-                _store(model, k, i, h)
-                _store(model, k - 1, i, g)
-        distances[i] = min(nearest, 255)
+def _update(
+    leaders: Array,
+    others: Array,
+    picture: Image,
+    pace: Image,
+    step: f32,
+    share: f32,
+    pending: Array,
+    distances: Image,
+) -> None:
+    """`pending` is a byte for each pixel, held in words so that eight are skipped at once."""
+    flags = pending.view(np.uint8)
+    for i in range(len(pace)):
+        distance, flags[i] = follow_leader(leaders, i, colour(picture, i), step * f32(pace[i]), share)
+        distances[i] = np.int32(distance)
+    for word in range(len(pending)):
+        if pending[word]:
+            for i in range(8 * word, 8 * word + 8):
+                if flags[i]:
+                    alpha = step * f32(pace[i])
+                    distances[i] = np.int32(try_others(leaders, others, i, colour(picture, i), alpha, share))
 
 
 class Mixture:
     def __init__(self, background: Image, gaussians: int, share: float) -> None:
-        self._share = f32(share)
-        self._model = np.zeros((gaussians, 5, background[0].size), f32)
-        self._model[0, :VARIANCE] = background.reshape(3, -1)
-        self._model[:, VARIANCE] = NEW_VARIANCE
-        self._model[0, WEIGHT] = 1
+        pixels = background[0].size
+        self._shape, self._share = background.shape, f32(share)
+        self._leaders = np.empty((6, pixels), f32)
+        self._leaders[:3] = background.reshape(3, -1)
+        self._leaders[3:] = [[NEW_LUMA], [NEW_CHROMA], [ONE]]
+        self._others = np.zeros((pixels, gaussians - 1, 6), f32)
+        self._others[..., 3:5] = NEW_LUMA, NEW_CHROMA
+        self._pending = np.zeros(-(-pixels // 8), np.uint64)
 
-    def update(self, picture: Image, alphas: Array) -> Image:
-        """Each pixel's squared distance in sigmas from the nearest background Gaussian."""
-        distances = np.empty_like(picture[0])
-        _update(self._model, picture.reshape(3, -1), alphas.ravel(), self._share, distances.ravel())
+    def update(self, picture: Image, alpha: float, pace: Image) -> Image:
+        """Learn at `alpha` times each pixel's `pace` out of FULL_PACE. Gives distances from the background."""
+        distances = np.empty_like(pace)
+        inputs = picture.reshape(3, -1), pace.ravel(), f32(alpha / FULL_PACE), self._share
+        _update(self._leaders, self._others, *inputs, self._pending, distances.ravel())
         return distances
 
-    def means(self) -> Array:
-        return self._model[0, :VARIANCE]
+    def background(self) -> Image:
+        return np.asarray(cv2.convertScaleAbs(self._leaders[:3]).reshape(self._shape), np.uint8)
+
+    def absorb(self, picture: Image, pixels: Array) -> None:
+        """Move the leaders at these flat indices onto the picture."""
+        self._leaders[:3, pixels] = picture.reshape(3, -1)[:, pixels]
 
     def state(self) -> State:
-        return {"model": self._model.copy()}
+        return {"leaders": self._leaders.copy(), "others": self._others.copy()}
 
     def restore(self, state: State) -> None:
-        self._model = state["model"].copy()
+        self._leaders, self._others = state["leaders"].copy(), state["others"].copy()

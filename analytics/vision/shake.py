@@ -1,0 +1,77 @@
+"""Undo the small shifts of a camera on a swaying mount."""
+
+import numpy as np
+
+from analytics.arrays import Array, Image
+from analytics.kernels import kernel
+
+REACH = 1 / 40  # of the picture's width; a camera that moves further has been turned
+CLEARLY_BETTER = 0.95
+
+
+def find_shift(luma: Image, background: Image) -> tuple[int, int]:
+    """Sums of rows and columns propose a shift. Large objects can fool them, so the pixels must agree."""
+    reach = min(round(REACH * luma.shape[1]), min(luma.shape) // 4)
+    (columns, rows), (known_columns, known_rows) = _profiles(luma), _profiles(background)
+    dx, dy = _offset(columns, known_columns, reach), _offset(rows, known_rows, reach)
+    if not (dx or dy):
+        return 0, 0
+    moved, unmoved = _misfit(luma, background, dx, dy, reach), _misfit(luma, background, 0, 0, reach)
+    return (dx, dy) if moved < CLEARLY_BETTER * unmoved else (0, 0)
+
+
+def shifted(image: Image, dx: int, dy: int, border: Image) -> Image:
+    """The image moved by whole pixels, with `border` showing where it no longer reaches."""
+    if not (dx or dy):
+        return image
+    height, width = image.shape[-2:]
+    result = border.copy()
+    result[..., _span(dy, height), _span(dx, width)] = image[..., _span(-dy, height), _span(-dx, width)]
+    return result
+
+
+def _span(shift: int, length: int) -> slice:
+    return slice(max(shift, 0), length + min(shift, 0))
+
+
+def _profiles(luma: Image) -> tuple[Array, Array]:
+    columns, rows = np.zeros(luma.shape[1], np.int32), np.empty(luma.shape[0], np.int32)
+    _project(luma, columns, rows)
+    return columns, rows
+
+
+@kernel
+def _project(luma: Image, columns: Array, rows: Array) -> None:
+    for y in range(len(rows)):
+        total = np.int32(0)
+        for x in range(len(columns)):
+            total = np.int32(total + luma[y, x])
+            columns[x] += luma[y, x]
+        rows[y] = total
+
+
+@kernel
+def _offset(profile: Array, known: Array, reach: int) -> int:
+    """Slopes are compared, since light changes the levels."""
+    best, least, there = 0, 1 << 62, known[reach:]
+    for shift in range(-reach, reach + 1):
+        here, cost = profile[reach + shift :], abs(shift)
+        for i in range(len(profile) - 2 * reach - 1):
+            cost += abs(here[i + 1] - here[i] - there[i + 1] + there[i])
+        if cost < least:
+            best, least = shift, cost
+    return best
+
+
+@kernel
+def _misfit(luma: Image, background: Image, dx: int, dy: int, reach: int) -> int:
+    """How far the diagonal slopes differ, on every sixth row."""
+    total = 0
+    for y in range(reach, len(luma) - reach - 1, 6):
+        row, below = luma[y + dy, reach + dx :], luma[y + dy + 1, reach + dx :]
+        known, known_below = background[y, reach:], background[y + 1, reach:]
+        for x in range(luma.shape[1] - 2 * reach - 2):
+            change = np.int32(row[x + 1]) - np.int32(known[x + 1])
+            total += abs(change - np.int32(below[x]) + np.int32(known_below[x]))
+            total += abs(change - np.int32(below[x + 2]) + np.int32(known_below[x + 2]))
+    return total
