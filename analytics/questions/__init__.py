@@ -1,0 +1,1 @@
+"""Questions about stored tracks: search, counts, visits, maps, digests, reports and exports."""
