@@ -54,6 +54,8 @@ class Decoder:
         self._widest = (
             1.01 / needed_rate if needed_rate and self._frame_a_packet and codec.has_b_frames else 0
         )
+        self._has_seams = stream.container.format.name in ("mpegts", "hls")
+        self._flagged: deque[bool] = deque(maxlen=3)
         self.late_start = 0  # packets before the first keyframe
         self.faults = 0
         self._seen_key = self._started = False
@@ -95,10 +97,19 @@ class Decoder:
             self._started = True
         elif not self._seen_key:
             self.late_start += 1
-        elif packet.is_corrupt:
+        elif self._is_corrupt(packet):
             self.spoil()
         elif packet.pts is not None:
             (self._spare if spare else self._wanted).append(packet.pts)
+
+    def _is_corrupt(self, packet: Packet) -> bool:
+        """MPEG-TS also flags a packet up to two before a seam, where a keyframe begins another recording."""
+        if not self._has_seams:
+            return packet.is_corrupt
+        if packet.is_keyframe:
+            self._flagged.clear()
+        self._flagged.append(packet.is_corrupt)
+        return len(self._flagged) == self._flagged.maxlen and self._flagged[0]
 
     def _can_spare(self, packet: Packet) -> bool:
         """A B-frame arrives after the frames on either side of it, so the hole it would leave is known."""

@@ -3,13 +3,17 @@
 import re
 from datetime import UTC, datetime
 
-# Year first, with or without separators: 20241001100000, 2024-10-01 10.00.00, 2024_10_01T10h00m00s.
-_DATE_AND_TIME = re.compile(
-    r"""(?=(?<!\d)(?P<year>(?:19|20)\d\d)(?P<dash>[-_.]?)(?P<month>\d\d)(?P=dash)(?P<day>\d\d)
-    (?:[-_.T@ ]{0,3}|[ _]at[ _])
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_TIME = r"""(?:[-_.,T@ ]{0,3}|[ _]at[ _])
     (?P<hour>\d\d|\d(?=[.:]))[-_.:h]?(?P<minute>\d\d)(?:[-_.:m]?(?P<second>\d\d)(?:\d{3})?)?(?!\d)
-    (?:\s?(?P<half>[AP]M)(?![a-z])|(?P<utc>Z|[-_ ]?UTC)(?![a-z]))?)""",
-    re.VERBOSE | re.IGNORECASE | re.ASCII,
+    (?:\W?(?P<half>[AP]M)(?![a-z])|(?P<utc>Z|[-_ ]?(?:UTC|GMT))(?![a-z]|[-+]\d))?"""
+_YEAR_FIRST, _DAY_FIRST, _MONTH_FIRST = (
+    re.compile(rf"(?=(?<!\d){date}{_TIME})", re.VERBOSE | re.IGNORECASE | re.ASCII)
+    for date in (
+        rf"{_YEAR}(?P<dash>[-_.]?)(?P<month>\d\d)(?P=dash)(?P<day>\d\d)",
+        rf"(?P<day>\d\d?)[-_.](?P<month>\d\d?)[-_.]{_YEAR}",
+        rf"(?P<month>\d\d?)[-_.](?P<day>\d\d?)[-_.]{_YEAR}",
+    )
 )
 # Seconds or milliseconds since 1970, from 2011 to 2039.
 _EPOCH = re.compile(r"(?<![0-9A-Za-z])((?:1[3-9]|2[01])\d{8})(?:\d{3})?(?![0-9A-Za-z])", re.ASCII)
@@ -17,12 +21,17 @@ _EPOCH = re.compile(r"(?<![0-9A-Za-z])((?:1[3-9]|2[01])\d{8})(?:\d{3})?(?![0-9A-
 
 def start_from_name(name: str) -> datetime | None:
     """The first moment in the name. It is naive, the recorder's local clock, unless the name says UTC."""
-    for match in _DATE_AND_TIME.finditer(name):
-        if start := _moment(match):
-            return start
+    if start := _first(_YEAR_FIRST, name):
+        return start
+    if starts := {start for pattern in (_DAY_FIRST, _MONTH_FIRST) if (start := _first(pattern, name))}:
+        return starts.pop() if len(starts) == 1 else None  # 01-10-2024 may be January or October
     if epoch := _EPOCH.search(name):
         return datetime.fromtimestamp(int(epoch[1]), UTC)
     return None
+
+
+def _first(pattern: re.Pattern[str], name: str) -> datetime | None:
+    return next(filter(None, map(_moment, pattern.finditer(name))), None)
 
 
 def _moment(match: re.Match[str]) -> datetime | None:
