@@ -53,7 +53,8 @@ class Drift:
 def _detail(luma: Image) -> Array:
     twice = cv2.resize(luma, (2 * _SMALL[0], 2 * _SMALL[1]))
     small = cv2.resize(twice, _SMALL).astype(np.float32)
-    return np.asarray(small - cv2.blur(small, (5, 5)))
+    # Coarse enough that a mount shaking in the wind leaves it the same.
+    return np.asarray(cv2.blur(small, (3, 3)) - cv2.blur(small, (7, 7)))
 
 
 def _has_moved(before: Array, now: Array) -> bool:
@@ -61,6 +62,6 @@ def _has_moved(before: Array, now: Array) -> bool:
         cv2.resize(product, _TILES, interpolation=cv2.INTER_AREA)
         for product in (before * before, now * now, before * now)
     )
-    textured = np.minimum(was, became) > 9
+    textured = np.minimum(was, became) > 4
     same = shared > 0.7 * np.sqrt(was * became)
     return bool(textured.sum() >= 8 and same[textured].mean() < 0.3)

@@ -18,6 +18,7 @@ from analytics.vision.hypotheses import (
     LOOK_ROWS,
     MERGED,
     PAIR,
+    PARTLY,
     SEED,
 )
 
@@ -75,7 +76,10 @@ def _correct_place(it: Hypothesis) -> float:
 def _correct_size(it: Hypothesis, dt: float) -> None:
     """A size is believed at once from a clear view, and otherwise only if it lasts."""
     outgrown = it.usual and it.area > 1.4 * it.found_area  # it was two, and is now one of them
-    seconds = 0.12 if outgrown or not it.id else 0.35 if it.sight == ALONE else 1.5 + 6 * it.ordinary
+    if it.sight == PARTLY:
+        seconds = 1.0 + 6 * it.ordinary
+    else:
+        seconds = 0.1 if outgrown or it.at_edge or not it.id else 0.15 + 0.3 * it.ordinary
     gain = 1 - math.exp(-dt / seconds)
     it.w, it.h = it.w + gain * (it.found_w - it.w), it.h + gain * (it.found_h - it.h)
     it.area += gain * (it.found_area - it.area)
@@ -171,8 +175,11 @@ def _is_over(it: Hypothesis, t: float, width: int, height: int) -> bool:
         return False
     if not it.id:
         return bool(it.hits < FOLLOWED or it.fitness < 0.25)
-    outside = not (0 <= it.x <= width and 0 <= it.y <= height)
-    return bool(it.doubt > DOUBT_SECONDS or t - it.seen > (0.5 if outside else LOST_SECONDS))
+    inside = (
+        it.w / 4 < it.x + it.dx / 2 < width - it.w / 4 and it.h / 4 < it.y + it.dy / 2 < height - it.h / 4
+    )
+    gone = not inside and it.sight == HIDDEN
+    return bool(it.doubt > DOUBT_SECONDS or t - it.seen > (0.4 if gone else LOST_SECONDS))
 
 
 @kernel

@@ -140,9 +140,10 @@ def assign(hypotheses: Array, blobs: Array, costs: Array, owners: Array) -> None
         for pair in range(count):
             index, at = pairs[pair, 0], pairs[pair, 1]
             it = hypotheses[index]
-            if it.blob >= 0 or (load[at] and not it.id):
+            room = blobs[at, AREA] - load[at]
+            if it.blob >= 0 or (load[at] and not it.id and room < max(0.7 * it.area, load[at])):
                 continue
-            crowded = min(1.0, max(0.3, (load[at] + it.area - blobs[at, AREA]) / it.area)) if load[at] else 0
+            crowded = min(1.0, max(0.3, 1 - room / it.area)) if load[at] else 0
             cost = costs[index, at] + CROWDING * crowded - (1.0 if it.id else 0.0)
             if cost < cheapest:
                 best, cheapest = pair, cost
@@ -198,10 +199,10 @@ def _take(it: Hypothesis, taken: Image) -> None:
 
 
 @rule
-def _fills(it: Hypothesis, blob: Array) -> bool:
+def _fills(it: Hypothesis, t: float, blob: Array) -> bool:
     """Whether a blob is the whole of it and no more. Legs and arms make width the looser measure."""
     across, down = (blob[RIGHT] - blob[LEFT] + 2) / (it.w + 2), (blob[BOTTOM] - blob[TOP] + 2) / (it.h + 2)
-    if not it.id or it.at_edge or it.usual:
+    if not it.id or it.usual or (it.at_edge and (t - it.born < 1.5 or blob[AREA] < 1.6 * it.area)):
         return True
     slack = 0.15 if it.ordinary > 0.5 else 0.25
     return bool(abs(math.log(across)) < 2 * slack and abs(math.log(down)) < slack)
@@ -228,7 +229,14 @@ def cover(hypotheses: Array) -> None:
 
 @kernel
 def measure(
-    hypotheses: Array, order: Array, blobs: Array, owners: Array, picture: Image, mask: Image, taken: Image
+    hypotheses: Array,
+    t: float,
+    order: Array,
+    blobs: Array,
+    owners: Array,
+    picture: Image,
+    mask: Image,
+    taken: Image,
 ) -> None:
     """Place each hypothesis in its blob, in `order` from the nearest, which hides those behind it."""
     height, width = mask.shape
@@ -241,14 +249,17 @@ def measure(
         it.found_w, it.found_h, it.found_area = blob[RIGHT] - blob[LEFT], blob[BOTTOM] - blob[TOP], blob[AREA]
         it.at_edge = blob[LEFT] <= 0 or blob[TOP] <= 0 or blob[RIGHT] >= width or blob[BOTTOM] >= height
         it.usual, it.cut = blob[USUAL] > 0, blob[CUT] > 0
-        sharing = owners[it.blob]
-        if sharing == 1 and _fills(it, blob):
+        others = -it.area
+        for other in range(len(hypotheses)):
+            others += hypotheses[other].area if hypotheses[other].blob == it.blob else 0
+        if owners[it.blob] == 1 and _fills(it, t, blob):
             it.found_x, it.found_y = blob[LEFT] + it.found_w / 2, blob[TOP] + it.found_h / 2
             it.sight = ALONE
             continue
         likeness = _search(it, blob, picture, mask, taken)
-        if sharing == 1:
+        if others < 0.15 * it.area:
             it.sight = PARTLY
+            _take(it, taken)
         elif likeness > 0.05:
             it.sight = MERGED
             _take(it, taken)

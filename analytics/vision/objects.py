@@ -53,7 +53,9 @@ def _is_object(it: Hypothesis, height: int) -> bool:
     across, down = _shift(it.x, it.w, it.first_x, it.first_w), _shift(it.y, it.h, it.first_y, it.first_h)
     far_enough = max(0.03 * height, min(0.6 * math.sqrt(it.w * it.h), 0.1 * height))
     solid = it.area > THINNEST * max(it.w, it.h) ** 2
-    return bool(it.fitness > SURE and solid and math.hypot(across, down) > far_enough)
+    # What comes straight at the camera mostly swells, but its centre moves too.
+    travel = max(math.hypot(across, down), math.hypot(it.x - it.first_x, it.y - it.first_y) / 2.5)
+    return bool(it.fitness > SURE and solid and travel > far_enough)
 
 
 @kernel
@@ -86,7 +88,7 @@ def _join_cost(new: Hypothesis, lost: Hypothesis) -> float:
     astray = math.hypot(across - along * lost.dx, down - along * lost.dy)
     size = math.sqrt(max(lost.w * lost.h, new.w * new.h))
     turned = ((new.dx - lost.dx) ** 2 + (new.dy - lost.dy) ** 2) / (speed + new.dx**2 + new.dy**2 + size**2)
-    cost = (astray / (size * (0.6 + 0.25 * away))) ** 2 + 1.5 * turned + 0.15 * away
+    cost = (astray / (size * (0.6 + 0.25 * away))) ** 2 + 3 * turned + 0.15 * away
     return float(
         cost + (math.log(new.h / lost.h) / 0.4) ** 2 + (_colour_distance(new.look, lost.look) / 35) ** 2
     )

@@ -61,6 +61,28 @@ def _neck(blob: Array, axis: int, least: float, mask: Image) -> int:
 
 
 @kernel
+def expose(hypotheses: Array, blobs: Array, owners: Array, mask: Image) -> None:
+    """Where objects account for little of their blob, leave the rest of it free to become a new one."""
+    for at in range(len(blobs)):
+        blob, known = blobs[at], 0.0
+        for index in range(len(hypotheses)):
+            known += hypotheses[index].area if hypotheses[index].blob == at else 0
+        if not known or blob[AREA] < 2.5 * known:
+            continue
+        rest = mask.copy()
+        for index in range(len(hypotheses)):
+            it = hypotheses[index]
+            if it.blob == at:
+                for v in range(max(0, int(it.y - it.h / 2) - 1), min(len(mask), int(it.y + it.h / 2) + 2)):
+                    for u in range(
+                        max(0, int(it.x - it.w / 2) - 1), min(len(mask[0]), int(it.x + it.w / 2) + 2)
+                    ):
+                        rest[v, u] = 0
+        _tighten(blob, rest)
+        owners[at] = blob[AREA] < 1.5 * known
+
+
+@kernel
 def split(blobs: Array, count: int, owners: Array, scales: Array, usual: Array, mask: Image) -> int:
     """Cut usual objects off the first `count` blobs, into the rows after them. Returns the new count."""
     pieces = np.empty((2, blobs.shape[1]))

@@ -28,6 +28,7 @@ class Tracker:
         kalman.predict(self.hypotheses, dt, self.sizes.slope, self._size[1])
         blobs, owners = self._match(t, blobs, picture, mask)
         kalman.correct(self.hypotheses, t, dt)
+        splitting.expose(self.hypotheses, blobs, owners, mask)
         count = kalman.hypothesise(self._pool, len(self.hypotheses), t, blobs, owners, self._smallest)
         matching.remember(self._pool[:count], dt, picture, mask)
         objects.confirm(self.hypotheses, self._counts, self._size[1])
@@ -49,7 +50,7 @@ class Tracker:
             blobs = pieces[:count]
             owners = self._assign(t, blobs, picture, mask, taken)
         nearest_first = np.argsort(-hypotheses["y"] - hypotheses["h"] / 2)
-        matching.measure(hypotheses, nearest_first, blobs, owners, picture, mask, taken)
+        matching.measure(hypotheses, t, nearest_first, blobs, owners, picture, mask, taken)
         matching.cover(hypotheses)
         return blobs, owners
 
