@@ -1,0 +1,135 @@
+"""The two foregrounds, and what each pixel remembers of them."""
+
+from enum import IntEnum
+
+import cv2
+import numpy as np
+
+from analytics.arrays import Array, Image, State
+from analytics.kernels import kernel
+from analytics.vision.static.layers import BLACK, Layers, Scalar
+from analytics.vision.static.patches import middle
+
+SAMPLE_RATE = 20  # a second: a new colour becomes short-term background in about 1.6 s
+SLOWER = 30  # the long-term background's learning
+LONG_EVERY = 5  # updates; rounding would swallow smaller lessons
+FADE_SECONDS = 1.2  # for full evidence to go once the background shows
+STEADY = 12  # levels of brightness from one update to the next
+HISTORY = 32  # updates
+
+
+class Pixel(IntEnum):
+    """Long-term foreground is the high bit, short-term the low."""
+
+    BACKGROUND = 0
+    UNCOVERED = 1
+    STATIC = 2
+    MOVING = 3
+
+
+@kernel
+def _weigh(states: Image, dt: Scalar, ceiling: Scalar, evidence: Array) -> None:
+    decay = ceiling * dt / np.float32(FADE_SECONDS)
+    for i in range(len(states)):
+        gain = dt if states[i] == 2 else np.float32(0) if states[i] == 3 else -decay
+        evidence[i] = min(max(evidence[i] + gain, np.float32(0)), ceiling)
+
+
+@kernel
+def _remember(long: Array, dt: Scalar, history: Array, age: Array, known: Array) -> None:
+    for i in range(len(long)):
+        history[i] = (history[i] << np.uint32(1)) | np.uint32(long[i])
+        age[i] = age[i] + dt if long[i] else np.float32(0)
+        known[i] += np.float32(0) if long[i] else dt
+
+
+@kernel
+def _calm(luma: Image, last: Image, steady: Array) -> None:
+    for i in range(len(luma)):
+        steady[i] = max(luma[i], last[i]) - min(luma[i], last[i]) < STEADY
+
+
+@kernel
+def _settle(states: Image, steady: Array, channel: Image, still: Image, ground: Image) -> None:
+    """A passer-by may match an old layer, but not twice running."""
+    for i in range(len(states)):
+        new, was_still, was_ground = channel[i], still[i], ground[i]
+        still[i] = new if steady[i] & (states[i] != 3) else was_still
+        ground[i] = new if steady[i] & (states[i] == 0) else was_ground
+
+
+class DualForeground:
+    """The paper's method. Evidence counts seconds up to `ceiling`, and holds while something moves in front."""
+
+    def __init__(self, background: Image, ceiling: float) -> None:
+        shape = background.shape[1:]
+        self._ceiling = np.float32(ceiling)
+        self._long, self._short = Layers(background), Layers(background)
+        self._updates = 0
+        self.picture = background.copy()
+        self.ground = background.copy()  # as last seen, under what is foreground now
+        self.still = background.copy()  # the scene without whatever is moving
+        self.states = np.zeros(shape, np.uint8)
+        self.steady = np.zeros(shape, bool)
+        self.evidence = np.zeros(shape, np.float32)
+        self.history = np.zeros(shape, np.uint32)  # bit k: long-term foreground k updates ago
+        self.age = np.zeros(shape, np.float32)  # seconds of unbroken long-term foreground
+        self.known = np.zeros(shape, np.float32)  # seconds for which this ground has been seen
+
+    def update(self, picture: Image, dt: float, held: Array) -> None:
+        """The long-term background learns nothing where `held`."""
+        self._updates += 1
+        lesson = 0 if self._updates % LONG_EVERY else SAMPLE_RATE * dt * LONG_EVERY / SLOWER
+        short = self._short.update(picture, SAMPLE_RATE * dt, np.zeros_like(held))
+        long = self._long.update(picture, lesson, held | short)
+        self.states = long.view(np.uint8) * np.uint8(2) + short.view(np.uint8)
+        states, seconds = self.states.ravel(), np.float32(dt)
+        _weigh(states, seconds, self._ceiling, self.evidence.ravel())
+        _remember(long.ravel(), seconds, self.history.ravel(), self.age.ravel(), self.known.ravel())
+        _calm(picture[0].ravel(), self.picture[0].ravel(), self.steady.ravel())
+        for planes in zip(picture, self.still, self.ground, strict=True):
+            _settle(states, self.steady.ravel(), *(plane.ravel() for plane in planes))
+        self.picture = picture
+
+    def exposure(self, picture: Image) -> float:
+        """The gain that the whole picture has had, judged where the ground was last in view."""
+        new, old = picture[0].ravel()[::23], self._long.luma()[::23]
+        usable = (self.age.ravel()[::23] == 0) & (old > 32) & (old < 220)
+        if np.count_nonzero(usable) < usable.size / 10:
+            return 1
+        return min(max(middle((new[usable] - BLACK[0]) / (old[usable] - BLACK[0])), 0.25), 4)
+
+    def relight(self, gain: float) -> None:
+        self._long.relight(gain)
+        self._short.relight(gain)
+        self.picture, self.still, self.ground = (
+            relit(p, gain) for p in (self.picture, self.still, self.ground)
+        )
+
+    def repaint(self, where: Array, picture: Image, forget: bool = False) -> None:
+        """Make that part of a picture the long-term background."""
+        self._long.adopt(picture, where, forget)
+        np.copyto(self.ground, picture, where=where)
+
+    def absorb(self, where: Array, forget: bool = False) -> None:
+        """Take what stands there for background, as if it had always been."""
+        self.repaint(where, self.still, forget)
+        for memory in (self.states, self.evidence, self.history, self.age):
+            memory[where] = 0
+
+    def _arrays(self) -> State:
+        names = ("picture", "ground", "still", "states", "steady", "evidence", "history", "age", "known")
+        return {"long": self._long.tiles, "short": self._short.tiles} | {n: getattr(self, n) for n in names}
+
+    def state(self) -> State:
+        return {"updates": np.array(self._updates)} | {name: a.copy() for name, a in self._arrays().items()}
+
+    def restore(self, state: State) -> None:
+        self._updates = int(state["updates"])
+        for name, array in self._arrays().items():
+            array[...] = state[name]
+
+
+def relit(picture: Image, gain: float) -> Image:
+    tables = np.clip((np.arange(256) - BLACK[:, None]) * gain + BLACK[:, None] + 0.5, 0, 255).astype(np.uint8)
+    return np.stack([cv2.LUT(plane, table) for plane, table in zip(picture, tables, strict=True)])

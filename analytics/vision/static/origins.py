@@ -1,0 +1,152 @@
+"""How a change came about, read from the last seconds of the long-term foreground and of the tracks."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import cv2
+import numpy as np
+
+from analytics.arrays import Array
+from analytics.vision.static.changes import Change
+from analytics.vision.static.dual import HISTORY, DualForeground
+from analytics.vision.static.patches import SQUARE, Patch, Window, grown, middle, patches, solid
+
+TICK = 0.4  # seconds between updates
+SETTLING = 5  # ticks from standing still to the first evidence
+LOOK_BACK = 12  # ticks, for what has stood longer than that
+TRUSTED = 2.5  # seconds for which a thing must have been seen, if it is to be missed
+LARGE = 0.02  # of the picture: more likely a vehicle than luggage
+NOBODY = -1
+
+# A track's box in pixels, at one of the last HISTORY ticks.
+SIGHTING = np.dtype([("tick", "i8"), ("id", "i8"), ("rect", "f4", 4)])
+
+
+class Role(StrEnum):
+    OBJECT = "object"  # put there
+    GAP = "gap"  # where something was taken
+    VEHICLE = "vehicle"
+    FIGURE = "figure"  # a person, a door, or anything else that is no concern
+    GHOST = "ghost"  # of something that went by itself
+
+
+@dataclass(frozen=True)
+class Origin:
+    role: Role
+    owner: int = NOBODY
+    bulk: float = 0  # foreground nearby as it came to rest, itself included
+    stature: float = 0  # the height of what brought it
+
+
+def nearby(patch: Patch, shape: tuple[int, ...]) -> Window:
+    return patch.around(max(patch.width, patch.height, 0.08 * max(shape)))
+
+
+class Past:
+    """The surroundings of a patch, so many ticks ago."""
+
+    def __init__(self, patch: Patch, dual: DualForeground, sightings: Array, tick: int) -> None:
+        shape = dual.history.shape
+        self.patch, self._sightings, self._tick, self._history = patch, sightings, tick, dual.history
+        self._near = nearby(patch, shape)
+        self._wide = patch.around(4 * max(patch.width, patch.height, 0.04 * max(shape)))
+        own = patch.crop(dual.history)[patch.mask]
+        self._covered = np.unpackbits(own.view(np.uint8), bitorder="little").reshape(-1, HISTORY).mean(axis=0)
+        self.settled = min(SETTLING + round(middle(patch.crop(dual.evidence)[patch.mask]) / TICK), LOOK_BACK)
+
+    def began(self, share: float) -> int | None:
+        """The last tick at which no more than this share of the patch had changed."""
+        return next(iter(np.flatnonzero(self._covered[1:-2] <= share) + 1), None)
+
+    def mass(self, ago: int, ticks: int = 1) -> int:
+        """Foreground nearby that lasted for so many ticks."""
+        bits = np.uint32((2**ticks - 1) << ago)
+        return int(np.count_nonzero(solid(self._history[self._near] & bits == bits)))
+
+    def blob(self, ago: int, itself: bool = True) -> Patch | None:
+        """The blob that lay on the patch, or else the one closest to it."""
+        mask = self._history[self._wide] & np.uint32(1 << ago) > 0
+        if not itself:
+            mask &= ~self.patch.spread(self._history.shape)[self._wide]
+        mask = cv2.morphologyEx(solid(mask).view(np.uint8), cv2.MORPH_CLOSE, SQUARE).view(bool)
+        rim = Patch(self.patch.left, self.patch.top, grown(self.patch.mask, 2))
+        reach = max(self.patch.width, self.patch.height, 0.08 * max(self._history.shape))
+        close = [b for b in patches(mask, self.patch.area / 3, self._wide) if rim.distance(b.rect) < reach]
+        return max(close, key=lambda b: (b.overlap(rim), -rim.distance(b.rect)), default=None)
+
+    def visitor(self, first: int, last: int) -> int:
+        """The track that was at the patch between two ticks, if one stands out."""
+        rows = self._sightings[(self._tick - first <= self._sightings["tick"])]
+        votes: dict[int, float] = {}
+        for tick, track, rect in rows.tolist():
+            if tick <= self._tick - last and rect[2] * rect[3] > 0.8 * self.patch.width * self.patch.height:
+                closeness = 1 - self.patch.distance(rect) / (0.4 * max(rect[2:]))
+                votes[track] = votes.get(track, 0) + max(closeness, 0)
+        (best, track), (second, _) = sorted([(0, NOBODY)] * 2 + [(v, k) for k, v in votes.items()])[:-3:-1]
+        return track if best > max(1.5 * second, 0.5) else NOBODY
+
+
+def trace(change: Change, dual: DualForeground, sightings: Array, tick: int) -> Origin:
+    past = Past(change.patch, dual, sightings, tick)
+    if not change.gap:
+        origin = _arrival(change, past, dual.history.size)
+        return Origin(Role.FIGURE) if origin.role is Role.OBJECT and not change.distinct else origin
+    if not change.distinct or middle(change.patch.crop(dual.known)[change.patch.mask]) < TRUSTED:
+        return Origin(Role.GHOST)
+    return _departure(change, past, dual.history.size)
+
+
+def _arrival(change: Change, past: Past, pixels: int) -> Origin:
+    """A thing that is put down is clearly smaller than what brought it; one that stops by itself is not."""
+    patch, began = change.patch, past.began(0.4)
+    start = LOOK_BACK if began is None else began
+    owner = past.visitor(start + 1, max(start - 3, 0))
+    carriers = [blob for ago in (start, start + 1) if (blob := past.blob(ago))]
+    if not carriers:
+        return _out_of_nowhere(change, Role.OBJECT, pixels)
+    carrier = max(carriers, key=lambda blob: blob.area)
+    if _upright(patch, pixels) and patch.height > 0.6 * carrier.height:
+        return Origin(Role.FIGURE, owner)
+    most = 0.4 if patch.area > LARGE * pixels else 0.65
+    if patch.area > most * carrier.area and not (
+        _upright(carrier, pixels) and patch.height < carrier.height / 2
+    ):
+        walked = _upright(carrier, pixels) or _upright(patch, pixels) or patch.fill < 0.5
+        return Origin(Role.FIGURE if walked else Role.VEHICLE, owner)
+    lasting = 1 if began is not None and began <= LOOK_BACK else 3  # passers-by did not leave an old thing
+    bulk = max(past.mass(ago, lasting) for ago in range(min(start, past.settled) + 1))
+    if start <= past.settled:
+        bulk = max(bulk, carrier.area + patch.area)
+    return Origin(Role.OBJECT, owner, bulk, min(carrier.height, 5 * max(patch.width, patch.height)))
+
+
+def _departure(change: Change, past: Past, pixels: int) -> Origin:
+    """A thing is taken if someone came to it, and more went away than itself."""
+    patch, began = change.patch, past.began(0.15)
+    start = HISTORY - 3 if began is None else began
+    ticks = {start, *range(1, min(start, LOOK_BACK), 2)}
+    leavers = [blob for ago in sorted(ticks) if (blob := past.blob(ago, itself=False))]
+    if not leavers:
+        return _out_of_nowhere(change, Role.GAP, pixels)
+    leaver = max(leavers, key=lambda blob: blob.area)
+    visitor = past.blob(start + 1, itself=False)
+    person = _upright(patch, pixels) and patch.height > 0.6 * leaver.height
+    least = 2.5 if patch.area > LARGE * pixels else 1.3
+    if person or not visitor or visitor.area < 0.5 * patch.area or leaver.area < least * patch.area:
+        return Origin(Role.GHOST)
+    return Origin(Role.GAP, past.visitor(start + 1, min(past.settled, start)))
+
+
+def _out_of_nowhere(change: Change, role: Role, pixels: int) -> Origin:
+    """With nobody seen, as over a gap in the video, it must not pass for a lamp, a digit, a person or a car."""
+    patch = change.patch
+    if not change.opaque or patch.area < 0.0015 * pixels or _upright(patch, pixels) or patch.fill < 0.5:
+        return Origin(Role.GHOST)
+    if patch.area > LARGE * pixels:
+        return Origin(Role.VEHICLE if role is Role.OBJECT else Role.GHOST)
+    return Origin(role, bulk=np.inf)
+
+
+def _upright(patch: Patch, pixels: int) -> bool:
+    """Shaped like a person, and not like a vehicle seen from above."""
+    return patch.height >= 1.8 * patch.width and not (patch.fill > 0.8 and patch.area > 0.025 * pixels)
