@@ -46,7 +46,7 @@ class Activities:
         paths = paths.take(lessons)
         scene = Scene.around(paths)
         steps = scene.steps(paths)
-        codebook = Codebook.learn(steps.states * WEIGHTS, size=max(2 * len(paths), 20))
+        codebook = Codebook.learn(steps.states * WEIGHTS, size=max(len(steps.states) // 5, 20))
         codes = codebook.encode(steps.states * WEIGHTS)
         chosen = draw(len(paths), MOST_SEQUENCES)
         some, rows = steps.take(chosen)

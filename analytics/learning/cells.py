@@ -1,7 +1,7 @@
 """Numbers and times as spreadsheets and trackers write them. What could mean two things is refused."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import numpy as np
@@ -27,16 +27,20 @@ def shown(cell: str) -> str:
 class Column:
     """Reads one column, and remembers its habits so that a cell which breaks them is noticed."""
 
-    def __init__(self, name: str, optional: bool = False) -> None:
-        self.name, self.optional = name, optional
+    def __init__(self, name: str, grouping: str, optional: bool = False) -> None:
+        """`grouping` holds the marks that could part thousands in this file."""
+        self.name, self.grouping, self.optional = name, grouping, optional
         self.marks: dict[str, int] = {}  # each decimal mark, and the first line that has it
         self.doubt: tuple[int, str] | None = None
-        self.sure = False
+        self.sure = False  # that the mark is a decimal one
+        self.bare = False  # whether any number has no mark
 
     def read(self, cells: Sequence[str], lines: Sequence[int]) -> Array:
         values = self._at_once(cells, lines)
         if values is None:
-            values = self._one_by_one(self._value, cells, lines)
+            values = np.array(
+                [self._value(cell.strip(), line) for cell, line in zip(cells, lines, strict=True)]
+            )
         if (wrong := np.flatnonzero(~(np.abs(values) < LARGEST))).size:
             raise fault(
                 lines[wrong[0]], f"{self.name} is {shown(cells[wrong[0]])}, which is not a usable number"
@@ -49,7 +53,7 @@ class Column:
             raise fault(
                 second, f"{self.name} has another decimal mark than on line {first}; use one throughout"
             )
-        if self.doubt and not self.sure:
+        if self.doubt and self.bare and not self.sure:
             line, cell = self.doubt
             raise fault(
                 line, f"{self.name} is {shown(cell)}, which may be thousands or decimals; save plain numbers"
@@ -66,12 +70,9 @@ class Column:
                     self._note_mark(".", cell.strip(), line)
                     if self.sure:
                         break
+                else:
+                    self.bare = True
         return values
-
-    def _one_by_one(
-        self, read: Callable[[str, int], float], cells: Sequence[str], lines: Sequence[int]
-    ) -> Array:
-        return np.array([read(cell.strip(), line) for cell, line in zip(cells, lines, strict=True)])
 
     def _value(self, cell: str, line: int) -> float:
         if not cell and self.optional:
@@ -83,6 +84,8 @@ class Column:
             if len(marks) > 1:
                 text = re.sub(rf"(?<=\d){re.escape('.' if mark == ',' else ',')}(?=\d{{3}}\b)", "", text)
             text = text.replace(",", ".")
+        else:
+            self.bare = True
         if not _NUMBER.fullmatch(text):
             raise fault(
                 line,
@@ -92,7 +95,7 @@ class Column:
 
     def _note_mark(self, mark: str, text: str, line: int) -> None:
         self.marks.setdefault(mark, line)
-        if mark == "," and _GROUPED.fullmatch(text):
+        if mark in self.grouping and _GROUPED.fullmatch(text):
             self.doubt = self.doubt or (line, text)
         else:
             self.sure = True
@@ -101,8 +104,8 @@ class Column:
 class Times(Column):
     """Seconds, clock times or date-times."""
 
-    def __init__(self) -> None:
-        super().__init__("t")
+    def __init__(self, grouping: str) -> None:
+        super().__init__("t", grouping)
         self.kinds: dict[str, int] = {}
         self.day_first: bool | None = None
         self.offset = 0.0  # of the clock that the last date-time was written in, from UTC
@@ -121,6 +124,8 @@ class Times(Column):
         values = super()._at_once(cells, lines)
         if values is not None:
             self.kinds.setdefault("a number", lines[0])
+        elif self.day_first is None:
+            self.day_first = _is_day_first(cells)
         return values
 
     def _value(self, cell: str, line: int) -> float:
@@ -156,18 +161,21 @@ class Times(Column):
         if len(match[1]) == 4:
             year, month, day = a, b, c
         else:
-            day, month = (a, b) if self._is_day_first(a, b, match[2], cell, line) else (b, a)
+            if self.day_first is None and a != b:
+                raise fault(
+                    line, f"in {shown(cell)} the day and the month could be swapped; write 2026-01-31"
+                )
+            day, month = (a, b) if self.day_first else (b, a)
             year = c if c > 99 else 2000 + c
         return datetime(year, month, day), _clock(match[5])  # noqa: DTZ001
 
-    def _is_day_first(self, a: int, b: int, separator: str, cell: str, line: int) -> bool:
-        if self.day_first is None and (separator == "." or max(a, b) > 12):
-            self.day_first = b <= 12
-        if self.day_first is None and a != b:
-            raise fault(
-                line, f"in {shown(cell)} the day and the month could be swapped; write dates like 2026-01-31"
-            )
-        return bool(self.day_first)
+
+def _is_day_first(cells: Sequence[str]) -> bool | None:
+    """As the first date that tells has it. Dates with dots are never written month first."""
+    for match in filter(None, (_DATE.fullmatch(cell.strip()) for cell in cells)):
+        if match[2] == "." or max(int(match[1]), int(match[3])) > 12:
+            return int(match[3]) <= 12
+    return None
 
 
 def _clock(text: str) -> float:

@@ -146,7 +146,8 @@ class Scene:
         places = (np.stack([paths.x, paths.y], axis=1) - self.centre) / self.radius
         sizes = np.log(np.where(paths.size > 0, paths.size / self.size, 1).astype(float))
         # Rounded, so that a clock's large numbers give the same steps as seconds from zero.
-        t = (paths.t - paths.runs.spread(paths.t[paths.runs.first])).round(5)
+        decimals = 14 - int(np.log10(np.abs(paths.t).max() + 1))
+        t = (paths.t - paths.runs.spread(paths.t[paths.runs.first])).round(decimals)
         states = np.empty((len(paths) * MOST_STEPS, 6), np.float32)
         bounds = np.zeros(len(paths) + 1, np.int64)
         _walk(paths.runs.bounds, t, places.clip(-1e3, 1e3), sizes, step, states, bounds)
@@ -190,5 +191,5 @@ def _note(
     state: Array, x: float, y: float, dx: float, dy: float, step: float, dt: float, size: float
 ) -> None:
     state[X], state[Y], state[DX], state[DY] = x + dx / 2, y + dy / 2, dx / step, dy / step
-    state[SPEED] = np.log(max(np.hypot(dx, dy), step / 4) / max(dt, 1e-5))
+    state[SPEED] = np.log(max(np.hypot(dx, dy), step / 4) / max(dt, 1e-9))
     state[SIZE] = size

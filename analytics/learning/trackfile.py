@@ -126,10 +126,11 @@ class _Table:
     """The columns, kept as compact arrays while they grow."""
 
     def __init__(self, header: _Header) -> None:
-        self.header, self.times = header, Times()
+        grouping = ",." if header.delimiter == ";" else ","
+        self.header, self.times = header, Times(grouping)
         self.ids: dict[str, int] = defaultdict(count().__next__)
-        sides = [Column(name, optional=True) for name in "wh" if name in header.places]
-        self.columns = [self.times, Column("x"), Column("y"), *sides]
+        sides = [Column(name, grouping, optional=True) for name in "wh" if name in header.places]
+        self.columns = [self.times, Column("x", grouping), Column("y", grouping), *sides]
         self.kept = {
             name: array(kind) for name, kind in zip(["id", "line", *"txy", "size"], "iidddf", strict=True)
         }
@@ -147,12 +148,13 @@ class _Table:
         place = self.header.places["track_id"]
         if set(map(len, rows)) != {len(self.header.cells)} or not self.header.cells[-1]:
             return False
-        ids = {row[place] for row in rows}
-        return all(each.strip() and each != self.header.cells[place] and each[0] != "#" for each in ids)
+        one_each = {row[place]: row for row in rows}
+        return all(each.strip() and self._is_data(row) for each, row in one_each.items())
 
     def _is_data(self, row: list[str]) -> bool:
-        comment = bool(row) and row[0].startswith("#") and not any(row[1:])
-        return any(cell.strip() for cell in row) and row != self.header.cells and not comment
+        if not any(cell.strip() for cell in row) or row == self.header.cells:
+            return False
+        return row[0].strip().lower() != "total" and not (row[0].startswith("#") and not any(row[1:]))
 
     def _fitted(self, row: list[str], line: int) -> list[str]:
         width = len(self.header.cells)
@@ -166,7 +168,9 @@ class _Table:
     def _keep(self, cells: list[tuple[str, ...]], lines: list[int]) -> None:
         places = self.header.places
         t, x, y, *sides = (column.read(cells[places[column.name]], lines) for column in self.columns)
-        self.kept["id"].extend(map(self.ids.__getitem__, map(str.strip, cells[places["track_id"]])))
+        written = cells[places["track_id"]]
+        numbers = {each: self.ids[re.sub(r"^(\d+)[.,]0$", r"\1", each.strip())] for each in set(written)}
+        self.kept["id"].extend(map(numbers.__getitem__, written))
         self.kept["line"].extend(lines)
         # Trackers write 0 or -1 for a size that they do not know.
         size = np.sqrt(np.maximum(sides[0], 0) * np.maximum(sides[-1], 0)) if sides else np.zeros(len(t))

@@ -19,6 +19,7 @@ SMALLEST_CLASS = 4
 # Children are alike if their pmfs overlap by this much, and plainly different below that much.
 ALIKE, DIFFERENT = 0.9, 0.25
 MINGLED = 0.1
+NOTICEABLE = 0.17  # between profiles: a lane's width is more, and a slightly longer car is less
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,8 @@ class _Merges:
             place += 1
 
     def _differ(self, a: Array, b: Array) -> bool:
+        if np.linalg.norm(self.points[a].mean(axis=0) - self.points[b].mean(axis=0)) < NOTICEABLE:
+            return False
         overlap = np.sqrt(self.shares[a].mean(axis=0) * self.shares[b].mean(axis=0)).sum()
         return bool(overlap < DIFFERENT or (overlap < ALIKE and self._mingling(a, b) < MINGLED))
 

@@ -123,10 +123,10 @@ class Judge:
         if share <= 0:
             return np.inf
         # Beyond the scores seen, an exponential tail is continued from those that a few true oddities
-        # cannot have moved.
-        known = min(max(share, 5 / len(self.held_out)), 0.1)
+        # cannot have moved. The fewer there are, the more of normal life they have missed.
+        known = min(max(share, 20 / len(self.held_out)), 0.1)
         top, below = np.quantile(self.held_out, [1 - known, 1 - min(known * 5, 0.5)])
-        decay = max((top - below) / np.log(5), 0.3)
+        decay = max((top - below) / np.log(5), 0.7) * (1 + 40 / len(self.held_out))
         return float(max(top + decay * np.log(max(known / share, 1)), 1))
 
 
