@@ -73,7 +73,7 @@ class Activities:
         if cue == SWERVES:
             return reasons.ERRATIC
         if cue == DELAY:
-            return reasons.odd_delay(self.judge.norms.delays(steps, codes)[0])
+            return reasons.odd_delay(np.exp(self.judge.norms.cues(steps, codes)[0, DELAY]))
         return reasons.odd_states(self.judge.norms, steps.states)
 
     def resembles(self, path: Paths, examples: Paths) -> bool:

@@ -112,7 +112,7 @@ def node_traces(
     model: Activities, node: int, outlines: Array, classes: Array, colors: Sequence[str]
 ) -> list[Trace]:
     """The paths and the flow of the classes under a node."""
-    under = np.flatnonzero(model.tree.cover[node])
+    under = np.flatnonzero(model.tree.cover[node]).tolist()
     paths = [lines(outlines[classes == each], colors[each]) for each in under]
     most = max(30 // len(under), 5)
     return paths + [flow(model, model.tree.leaves[each], colors[each], most) for each in under]

@@ -1,20 +1,15 @@
 """Why a path is unusual, in an operator's words."""
 
 import numpy as np
-from scipy.special import logsumexp
 
 from analytics.arrays import Array
-from analytics.learning.paths import HEADING, PLACE, SIZE, SPEED
-from analytics.learning.unusual import STRETCH, Norms
+from analytics.learning.paths import DX, DY, HEADING, SIZE, SPEED
+from analytics.learning.unusual import ORDINARY, STRETCH, Norms
 
 OFF_ROUTE = "Where almost nothing usually goes"
 ODD_COMBINATION = "Joins routes that are rarely taken together"
 ERRATIC = "Swerved or doubled back"
-NUMBERS = dict(
-    enumerate(
-        ["twice", *(f"{n} times" for n in ["three", "four", "five", "six", "seven", "eight", "nine"])], 2
-    )
-)
+NUMBERS = dict(enumerate(["twice", "three times", "four times", "five times"], 2))
 FRACTIONS = dict(enumerate(["half", "a third of", "a quarter of", "a fifth of"], 2))
 
 
@@ -23,26 +18,16 @@ def odd_delay(ratio: float) -> str:
 
 
 def odd_states(norms: Norms, states: Array) -> str:
-    """Asks of one path's worst stretch what was odd: the place; the heading there; the size; the speed."""
+    """Finds the least that must be overlooked for a path's worst stretch to be ordinary."""
     squares = (states[:, None] - norms.means) ** 2 / norms.variances / 2
-    # Kept narrow, a place is explained by its own lane and not by the one beside it.
-    parts = [squares[..., PLACE].sum(-1) + norms.rarity, squares[..., HEADING].sum(-1)]
-    place, heading, size, speed = np.cumsum([*parts, squares[..., SIZE], squares[..., SPEED]], axis=0)
-    sums = np.convolve(np.sqrt(speed.min(axis=1)), np.ones(min(STRETCH, len(states))), "valid")
-    worst = slice(sums.argmax(), sums.argmax() + STRETCH)
-    here = _weights(place[worst])
-    costs = np.diff([np.median(each[worst].min(axis=1)) for each in (place, heading, size, speed)], prepend=0)
-    if costs.argmax() == 0:
-        return OFF_ROUTE
-    if costs.argmax() == 1:
-        return _odd_heading(states[worst], here @ norms.means)
-    usual = _weights((heading if costs.argmax() == 2 else size)[worst]) @ norms.means
-    ratios = np.exp(np.median(states[worst] - usual, axis=0))
-    return _odd_size(ratios[SIZE], ratios[SPEED]) if costs.argmax() == 2 else _odd_speed(ratios[SPEED])
-
-
-def _weights(surprises: Array) -> Array:
-    return np.asarray(np.exp(-surprises - logsumexp(-surprises, axis=1, keepdims=True)))
+    surprises = (squares.sum(axis=-1) + norms.rarity).min(axis=1)
+    start = np.convolve(np.sqrt(surprises), np.ones(min(STRETCH, len(states))), "valid").argmax()
+    worst = slice(start, start + STRETCH)
+    for overlooked, describe in EXCUSES:
+        rest = np.delete(squares[worst], overlooked, axis=-1).sum(axis=-1) + norms.rarity
+        if np.median(rest.min(axis=1)) < min(ORDINARY, np.median(surprises[worst]) / 2):
+            return describe(states[worst], norms.means[rest.argmin(axis=1)])
+    return OFF_ROUTE
 
 
 def _odd_heading(states: Array, usual: Array) -> str:
@@ -50,14 +35,25 @@ def _odd_heading(states: Array, usual: Array) -> str:
     return "Against the usual direction here" if agreement < -0.4 else "Across the usual direction here"
 
 
-def _odd_size(ratio: float, pace: float) -> str:
-    size = "Larger" if ratio > 1 else "Smaller"
-    speed = " and faster" if pace > 1.5 else " and slower" if pace < 1 / 1.5 else ""
+def _odd_size(states: Array, usual: Array) -> str:
+    ratios = np.exp(np.median(states - usual, axis=0))
+    size = "Larger" if ratios[SIZE] > 1 else "Smaller"
+    speed = " and faster" if ratios[SPEED] > 1.5 else " and slower" if ratios[SPEED] < 1 / 1.5 else ""
     return f"{size}{speed} than what usually passes here"
 
 
-def _odd_speed(ratio: float) -> str:
+def _odd_speed(states: Array, usual: Array) -> str:
+    ratio = np.exp(np.median(states[:, SPEED] - usual[:, SPEED]))
     return f"{compared(ratio)} the usual speed here".capitalize()
+
+
+EXCUSES = [
+    ([SPEED], _odd_speed),
+    ([SIZE], _odd_size),
+    ([DX, DY], _odd_heading),
+    ([SIZE, SPEED], _odd_size),
+    ([DX, DY, SIZE, SPEED], _odd_heading),
+]
 
 
 def compared(ratio: float) -> str:

@@ -15,6 +15,7 @@ from analytics.learning.paths import SPEED, Steps
 # What can be odd about a path: a stretch of its states, their combination, its time, or its sharp turns.
 CUES = STATE, COMBINATION, DELAY, SWERVES = range(4)
 STRETCH = 5  # steps; a tracker's slip is shorter
+ORDINARY = 8.0  # nats
 FOLDS = 5
 # However regular a site has been so far, no prototype is held to less than these deviations.
 LEAST_SPREAD = np.array([0.03, 0.03, 0.15, 0.15, 0.12, 0.1])
@@ -48,7 +49,7 @@ class Norms:
     @cached_property
     def rarity(self) -> Array:
         """In nats. Only a prototype that few paths pass is rare: a quiet route is as normal as a busy one."""
-        return np.asarray(2 * np.log1p(3 / (self.visits + 1e-6)))
+        return np.where(self.visits > 0.01, 2 * np.log1p(3 / (self.visits + 1e-6)), 1e6)
 
     @cached_property
     def _strangeness(self) -> Array:
@@ -59,29 +60,31 @@ class Norms:
     def cues(self, steps: Steps, codes: sparse.csr_array) -> Array:
         """(paths, CUES)."""
         cues = np.zeros((len(steps.runs), len(CUES)))
-        nearest = codes.indices.reshape(len(steps.states), -1)
-        surprises = np.empty(len(steps.states))
-        _surprises(steps.states, nearest, self.means, 1 / self.variances, self.rarity, surprises)
-        cues[:, STATE] = np.maximum.reduceat(sustained(surprises, steps), steps.runs.first)
+        surprises, best = self._explain(steps, codes)
+        cues[:, STATE] = np.maximum.reduceat(_sustained(surprises, steps), steps.runs.first)
         counts, lengths = histograms(codes, steps.runs), steps.runs.lengths
         pairs = np.maximum(lengths, 3 * STRETCH) ** 2
         cues[:, COMBINATION] = np.sqrt(((counts @ self._strangeness) * counts).sum(axis=1) / pairs)
-        cues[:, DELAY] = np.log(self.delays(steps, codes))
+        cues[:, DELAY] = np.log(self._delays(steps, best))
         cues[:, SWERVES] = steps.swerves
         return cues
 
-    def delays(self, steps: Steps, codes: sparse.csr_array) -> Array:
+    def _explain(self, steps: Steps, codes: sparse.csr_array) -> tuple[Array, Array]:
+        count = len(steps.states)
+        surprises, best = np.empty(count), np.empty(count, np.int64)
+        nearest = codes.indices.reshape(count, -1)
+        _explain(steps.states, nearest, self.means, 1 / self.variances, self.rarity, surprises, best)
+        return surprises, best
+
+    def _delays(self, steps: Steps, best: Array) -> Array:
         """How many times longer than usual each path took, and at least 1."""
-        usual = np.exp(-(codes @ self.means[:, SPEED]))
-        taken = np.exp(-steps.states[:, SPEED])
+        runs, usual, taken = steps.runs, np.exp(-self.means[best, SPEED]), np.exp(-steps.states[:, SPEED])
         # A short path is padded with ordinary steps: it is too little to go by.
-        padding = np.maximum(2 * STRETCH - steps.runs.lengths, 0) * steps.runs.mean(usual)
-        return np.asarray(
-            np.maximum((steps.runs.sum(taken) + padding) / (steps.runs.sum(usual) + padding), 1)
-        )
+        padding = np.maximum(2 * STRETCH - runs.lengths, 0) * runs.mean(usual)
+        return np.asarray(np.maximum((runs.sum(taken) + padding) / (runs.sum(usual) + padding), 1))
 
 
-def sustained(surprises: Array, steps: Steps) -> Array:
+def _sustained(surprises: Array, steps: Steps) -> Array:
     """For each step, the surprise of the stretch that it ends, in deviations."""
     place = np.arange(len(surprises)) - steps.runs.spread(steps.runs.first)
     deviations = np.sqrt(2 * surprises)
@@ -104,7 +107,7 @@ class Judge:
         everyone = np.ones(len(steps.runs), bool)
         first = cls._fitted(steps, codes, everyone)[1]
         # Unusual paths among the lessons would teach that they are normal.
-        return cls._fitted(steps, codes, first <= max(np.quantile(first, 0.95), 2.5))[0]
+        return cls._fitted(steps, codes, first <= max(np.quantile(first, 0.95), 6))[0]
 
     @classmethod
     def _fitted(cls, steps: Steps, codes: sparse.csr_array, normal: Array) -> tuple[Self, Array]:
@@ -142,16 +145,19 @@ def _held_out_cues(steps: Steps, codes: sparse.csr_array, normal: Array) -> Arra
 
 
 @kernel
-def _surprises(
-    states: Array, nearest: Array, means: Array, precisions: Array, rarity: Array, out: Array
+def _explain(
+    states: Array, nearest: Array, means: Array, precisions: Array, rarity: Array, least: Array, best: Array
 ) -> None:
-    """How unlikely each state is, in nats, under whichever nearby prototype explains it best."""
+    """The prototype that explains each state best, and how unlikely the state is under it, in nats."""
     for row in range(len(states)):
-        least = np.inf
-        for prototype in nearest[row]:
+        least[row], near = np.inf, nearest.shape[1]
+        for attempt in range(near + len(means)):
+            if attempt == near and least[row] < ORDINARY:
+                break
+            prototype = nearest[row, attempt] if attempt < near else attempt - near
             surprise = rarity[prototype]
             for column in range(states.shape[1]):
                 gap = states[row, column] - means[prototype, column]
                 surprise += gap * gap * precisions[prototype, column] / 2
-            least = min(least, surprise)
-        out[row] = least
+            if surprise < least[row]:
+                least[row], best[row] = surprise, prototype

@@ -71,7 +71,9 @@ class History:
 
     def _loners(self, reach: int) -> int:
         """How often a class passed in an hour that all the other days call empty."""
-        judged = (index for index in np.flatnonzero(self._seen) if self._like(index).sum() >= LIKE_DAYS - 1)
+        judged = (
+            index for index in np.flatnonzero(self._seen).tolist() if self._like(index).sum() >= LIKE_DAYS - 1
+        )
         regular = self.counts.sum(axis=0) >= len(np.unique(self.day[self._seen]))
         return sum(
             int(
