@@ -20,9 +20,12 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(**_OPTIONS)(function))
 
 
-def loose_kernel(function: F) -> F:
-    """A kernel whose float arithmetic may be reordered, so that its sums can be vectorised."""
-    return cast(F, numba.njit(fastmath=True, **_OPTIONS)(function))
+def pixel_kernel(function: F) -> F:
+    """A kernel that allocates nothing, and whose float sums may be reordered so that they vectorise.
+
+    It runs without Numba's reference counts, whose atomic steps cost as much as a pixel's arithmetic.
+    """
+    return cast(F, numba.njit(fastmath=True, _nrt=False, **_OPTIONS)(function))
 
 
 def rule(function: F) -> F:

@@ -6,24 +6,29 @@ import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.kernels import kernel, rule
+from analytics.kernels import pixel_kernel, rule
 from analytics.vision.mixture import MATCH, STEPS
 
 # In the mixture's steps, at the middle sensitivity.
 ALONE, TOGETHER, CERTAIN = 3.5 * STEPS, 3.6 * STEPS, 7 * STEPS
-AROUND = (5, 5)
-GAPS = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, AROUND)
+AROUND = 5
+GAPS = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (AROUND, AROUND))
 SPECK = 12  # pixels
+THREAD, SLENDER = 60, 1.5  # a longer outline, with less area for each of its pixels, is a wire or a web
 EDGE, JUMP = 12, 12  # levels
 OUTLINED, ARRIVED = 0.2, 0.25  # shares of an outline
 NOTHING, OBJECT, SCENERY = range(3)
 
 
-def changed_pixels(distances: Image, strictness: float) -> Image:
+def changed_pixels(distances: Image, watched: Image, strictness: float) -> Image:
     """A pixel needs its neighbours' support, and no one of them counts for much: that drops rain and noise."""
-    capped = cv2.threshold(distances, strictness * CERTAIN, 0, cv2.THRESH_TRUNC)[1]
-    changed = cv2.threshold(cv2.blur(capped, AROUND), strictness * TOGETHER, 255, cv2.THRESH_BINARY)[1]
-    changed &= cv2.threshold(distances, strictness * ALONE - 1, 255, cv2.THRESH_BINARY)[1]
+    alone, certain = np.uint8(strictness * ALONE), np.uint8(strictness * CERTAIN)
+    together = np.uint16(strictness * TOGETHER * AROUND**2)
+    changed, columns = (
+        np.zeros(distances.shape, np.uint8),
+        np.empty(distances.shape[1] + AROUND - 1, np.uint16),
+    )
+    _threshold(distances, watched, alone, together, certain, columns, changed)
     return np.asarray(cv2.morphologyEx(changed, cv2.MORPH_CLOSE, GAPS), np.uint8)
 
 
@@ -60,6 +65,37 @@ def filled(outlines: Sequence[Array], like: Image) -> Image:
     )
 
 
+@pixel_kernel
+def _threshold(
+    distances: Image,
+    watched: Image,
+    alone: np.uint8,
+    together: np.uint16,
+    certain: np.uint8,
+    columns: Array,
+    changed: Image,
+) -> None:
+    (height, width), half = distances.shape, AROUND // 2
+    for y in range(height):
+        farthest = np.uint8(0)
+        for x in range(width):
+            farthest = max(farthest, distances[y, x])
+        if farthest < alone:
+            continue
+        for x in range(width):
+            total = np.uint16(0)
+            for j in range(AROUND):
+                total = np.uint16(total + min(distances[min(max(y + j - half, 0), height - 1), x], certain))
+            columns[x + half] = total
+        for j in range(half):
+            columns[j], columns[width + half + j] = columns[half], columns[width + half - 1]
+        for x in range(width):
+            total = np.uint16(0)
+            for j in range(AROUND):
+                total = np.uint16(total + columns[x + j])
+            changed[y, x] = watched[y, x] & (255 * ((total > together) & (distances[y, x] >= alone)))
+
+
 @rule
 def _apart(one: Image, other: Image, i: int) -> np.int16:
     y = np.uint8(max(one[0, i], other[0, i]) - min(one[0, i], other[0, i]))
@@ -68,7 +104,7 @@ def _apart(one: Image, other: Image, i: int) -> np.int16:
     return np.int16(y + u + v)
 
 
-@kernel
+@pixel_kernel
 def _note_arrivals(
     picture: Image, earlier: Image, background: Image, distances: Image, match: np.uint8, arrived: Image
 ) -> None:
@@ -86,7 +122,7 @@ def _edge(picture: Image, x: int, y: int, other_x: int, other_y: int) -> int:
     return edge
 
 
-@kernel
+@pixel_kernel
 def _judge(
     points: Array, ends: Array, picture: Image, background: Image, arrived: Image, verdicts: Image
 ) -> None:
@@ -110,7 +146,7 @@ def _judge(
             new += now > 1.5 * before + EDGE
             gone += before > 1.5 * now + EDGE
             came += arrived[inner_y, inner_x] > 0
-        if abs(area) < 2 * SPECK:
+        if abs(area) / 2 < (SLENDER * len(outline) if len(outline) > THREAD else SPECK):
             verdicts[blob] = NOTHING
         elif gone > max(1.5 * new, OUTLINED * seen) or came < ARRIVED * seen:
             verdicts[blob] = SCENERY

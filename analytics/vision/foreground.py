@@ -1,5 +1,6 @@
 """From a picture to a clean mask of what does not belong to the background."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 
@@ -23,12 +24,14 @@ WARMUP_SECONDS = 10.0
 NEW_VIEW_SECONDS = 30.0  # a turned or defocused camera then carries on with what it has
 STRAIN_SECONDS = 3.0
 JUMP_SECONDS = 0.075  # at high frame rates even objects arrive gradually
+SWAY, SWAY_SECONDS = 1 / 50, 0.75  # of the width
+LESSON_SECONDS, URGENT = 0.18, 0.05
 UNDER_OBJECTS = 10  # times slower
 HASTE = 10.0  # a tenth more or less light makes most of what was known stale
 MOST_ALPHA = 0.3
 FLOOD, FAMILIAR = 0.3, 0.7  # so much has changed, with so many edges in place: that is light
 NO_BOXES = np.empty((0, 4))
-KEPT = ("levelled", "_earlier", "_objects", "_mask", "_arrived")
+KEPT = ("levelled", "_background", "_earlier", "_objects", "_mask", "_arrived")
 
 
 def analysis_size(frame_size: Size, settings: Settings) -> Size:
@@ -41,7 +44,9 @@ def analysis_size(frame_size: Size, settings: Settings) -> Size:
 
 @dataclass
 class Timers:
-    frames: float = 0
+    lessons: float = 0
+    unlearned: float = 0.0
+    away: float = 0.0
     age: float = 1.0  # of the background
     earlier: float = 0.0  # the age of the picture that jumps are measured from
     fault: float = 0.0
@@ -82,7 +87,7 @@ class Foreground:
     def _start(self, background: Image) -> None:
         self._mixture = Mixture(background, self._settings.gaussians, self._settings.background_share)
         self._exposure, self._timers = Exposure(), Timers()
-        self.levelled = self._earlier = background
+        self.levelled = self._background = self._earlier = background
         self._nothing = np.zeros_like(background[0])
         self._objects = self._mask = self._distances = self._changed = self._nothing
         self._arrived, self._watched = self._nothing.copy(), ~self._nothing
@@ -92,22 +97,29 @@ class Foreground:
 
     def update(self, picture: Image, dt: float, held: Array) -> Image:
         """`held` are the pixel boxes of known objects, which are kept out of the background."""
-        background, self.renewed = self.background(), False
+        background, self.renewed = self._background, False
         dx, dy = find_shift(picture[0], background[0])
         steady = shifted(picture, -dx, -dy, background)
         exposed = self._exposure.undo(steady, background, self._objects)
         cells = measure_cells(exposed, background)
         intact, sharp = compare_views(cells)
-        self.fault = find_fault(intact, sharp, picture[0], background[0])
+        self.fault = find_fault(intact, sharp, picture[0], background[0]) or self._knocked(dx, dy, dt)
         if self.fault:
             return self._wait(picture, dt)
         self.levelled = level(exposed, background, cells)
         self._learn(dt, held)
+        self._changed = changed_pixels(self._distances, self._watched, self._strictness)
         if self._outdated(intact, dt):
             self._relight(steady, background)
         else:
             self._find_objects(exposed, background, dt)
         return shifted(self._mask & self._watched, dx, dy, self._nothing)
+
+    def _knocked(self, dx: int, dy: int, dt: float) -> Fault | None:
+        """A camera that sways comes back."""
+        away = math.hypot(dx, dy) > SWAY * self._nothing.shape[1]
+        self._timers.away = self._timers.away + dt if away else 0.0
+        return Fault.TURNED if self._timers.away > SWAY_SECONDS else None
 
     def _wait(self, picture: Image, dt: float) -> Image:
         self._exposure.forget()
@@ -118,21 +130,25 @@ class Foreground:
         return self._nothing.copy()
 
     def _learn(self, dt: float, held: Array) -> None:
-        timers, settled = self._timers, -np.expm1(-dt / self._settings.learning_time)
-        timers.frames, timers.age, timers.fault = timers.frames + 1, timers.age + dt, 0.0
+        timers = self._timers
+        timers.age, timers.unlearned, timers.fault = timers.age + dt, timers.unlearned + dt, 0.0
         timers.stale = min(timers.stale + HASTE * self._exposure.drift(), 1)
-        haste, young = MOST_ALPHA * timers.stale, dt / (0.5 + timers.age / 3)
-        timers.stale = timers.stale - haste if haste > 1e-6 else 0.0
-        alpha = min(max(settled, young) + haste, max(settled, MOST_ALPHA))
+        if timers.unlearned < LESSON_SECONDS and timers.stale < URGENT:
+            self._distances = self._mixture.update(self.levelled, 0.0, self._nothing)
+            return
+        settled = -math.expm1(-timers.unlearned / self._settings.learning_time)
+        young, haste = timers.unlearned / (0.5 + timers.age / 3), MOST_ALPHA * timers.stale
+        alpha = max(settled, min(young + haste if young > settled else settled + haste, MOST_ALPHA))
+        timers.lessons, timers.unlearned, timers.stale = timers.lessons + 1, 0.0, timers.stale - haste
         self._distances = self._mixture.update(
             self.levelled, alpha, self._pace(settled / alpha if alpha else 0, held)
         )
-        self._changed = changed_pixels(self._distances, self._strictness) & self._watched
+        self._background = self._mixture.background()
 
     def _pace(self, slow: float, held: Array) -> Image:
         """Rows under objects take turns to learn, which is cheaper than all of them learning slowly."""
         free = np.asarray(~cv2.dilate(self._objects, NEIGHBOURS), np.uint8)
-        pace, turn = free.copy(), np.s_[int(self._timers.frames) % UNDER_OBJECTS :: UNDER_OBJECTS]
+        pace, turn = free.copy(), np.s_[int(self._timers.lessons) % UNDER_OBJECTS :: UNDER_OBJECTS]
         pace[turn] |= round(FULL_PACE * slow)
         for box in held.tolist():
             pace[_window(box)] = free[_window(box)]
@@ -159,18 +175,22 @@ class Foreground:
         objects, scenery = sort_outlines(self._changed, picture, background, self._arrived)
         if scenery:
             ghosts = cv2.dilate(filled(scenery, self._nothing), NEIGHBOURS)
-            self._mixture.absorb(self.levelled, np.flatnonzero(ghosts > 0))
+            self._absorb(ghosts)
         self._objects = filled(objects, self._nothing)
         self._mask = without_shadows(self._objects, objects, picture, background)
 
     def background(self) -> Image:
-        return self._mixture.background()
+        return self._background
 
     def absorb(self, box: Array) -> None:
         """Take what is now in a pixel box for background."""
         inside = self._nothing.copy()
         inside[_window(box.tolist())] = 1
-        self._mixture.absorb(self.levelled, np.flatnonzero(inside))
+        self._absorb(inside)
+
+    def _absorb(self, where: Image) -> None:
+        self._mixture.absorb(self.levelled, np.flatnonzero(where > 0))
+        self._background = self._mixture.background()
 
     def state(self) -> State:
         images = {name: getattr(self, name).copy() for name in KEPT}

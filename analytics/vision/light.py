@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.kernels import kernel, loose_kernel, rule
+from analytics.kernels import pixel_kernel, rule
 
 f32 = np.float32
 CELL = 4
@@ -23,34 +23,29 @@ TEXTURE = f32(4**2)
 TINT_NOISE = f32(4)
 DEEPEST_SHADE = f32(0.25)
 STEP = f32(1.15)  # the most that gain may differ between neighbours
+SLIGHT = f32(0.04)  # a gain this near to one is within the noise
 LET_THROUGH = f32(2)  # levels; the background must go on learning the real light
-AROUND = (15, 15)
+AROUND = 6  # cells
+STRIP = 64  # pixels
 NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def measure_cells(picture: Image, background: Image) -> Array:
-    cells = np.empty((len(MEASURES), picture.shape[1] // CELL, picture.shape[2] // CELL), f32)
-    _measure(picture, background, np.empty((9, picture.shape[2]), f32), cells)
+    bands, across = picture.shape[1] // CELL, picture.shape[2] // CELL
+    cells = np.empty((len(MEASURES), bands, across), f32)
+    _measure(picture, background, np.empty((9, picture.shape[2]), f32), np.empty((9, across), f32), cells)
     return cells
 
 
 def level(picture: Image, background: Image, cells: Array) -> Image:
     """Move each pixel as near to the background as the gains around it allow."""
-    gains, levelled = _gains(cells), np.empty_like(picture)
-    bounds = np.empty((2, picture.shape[2]), f32)
-    _level(picture, background, cv2.erode(gains, NEIGHBOURS), cv2.dilate(gains, NEIGHBOURS), bounds, levelled)
+    gains, kinds = np.empty(cells.shape[1:], f32), np.empty(cells.shape[1:], np.uint8)
+    _classify(cells.reshape(len(MEASURES), -1), gains.ravel(), kinds.ravel())
+    _spread(gains.ravel(), kinds.ravel(), kinds.shape[1], np.empty(kinds.size + 1, np.int32))
+    _fill_in(gains, kinds)
+    levelled, least, most = picture.copy(), cv2.erode(gains, NEIGHBOURS), cv2.dilate(gains, NEIGHBOURS)
+    _level(levelled, background, least, most, np.empty((2, STRIP), f32))
     return levelled
-
-
-def _gains(cells: Array) -> Array:
-    """Under an object the light cannot be seen, so it is taken from the cells around."""
-    gains, kinds = cells[KNOWN] / cells[SEEN], np.empty(cells.shape[1:], np.uint8)
-    _classify(cells.reshape(len(MEASURES), -1), kinds.ravel())
-    _spread(gains.ravel(), kinds.ravel(), kinds.shape[1], np.empty(kinds.size, np.int32))
-    lit = kinds == LIT
-    shares = lit.astype(f32)
-    around = (cv2.blur(gains * shares, AROUND) + 0.02) / (cv2.blur(shares, AROUND) + 0.02)
-    return np.where(lit, gains, around)
 
 
 @rule
@@ -59,8 +54,8 @@ def _cell_mean(sums: Array, row: int, x: int) -> f32:
     return f32(total * f32(1 / CELL**2))
 
 
-@loose_kernel
-def _measure(picture: Image, background: Image, sums: Array, cells: Array) -> None:
+@pixel_kernel
+def _measure(picture: Image, background: Image, sums: Array, means: Array, cells: Array) -> None:
     for band in range(cells.shape[1]):
         for x in range(picture.shape[2]):
             s = k = ss = kk = sk = f32(0)
@@ -83,22 +78,22 @@ def _measure(picture: Image, background: Image, sums: Array, cells: Array) -> No
                 sums[4 + c, x], sums[6 + c, x] = f32(2) * s - f32(CELL) * GREY, f32(2) * k - f32(CELL) * GREY
         for row in range(9):
             for x in range(cells.shape[2]):
-                sums[row, x] = _cell_mean(sums, row, x)
+                means[row, x] = _cell_mean(sums, row, x)
         for x in range(cells.shape[2]):
-            s, k = sums[0, x], sums[1, x]
-            cells[SEEN_VARIANCE, band, x] = sums[2, x] - s * s
-            cells[KNOWN_VARIANCE, band, x] = sums[3, x] - k * k
-            cells[COVARIANCE, band, x] = sums[4, x] - s * k
+            s, k = means[0, x], means[1, x]
+            cells[SEEN_VARIANCE, band, x] = means[2, x] - s * s
+            cells[KNOWN_VARIANCE, band, x] = means[3, x] - k * k
+            cells[COVARIANCE, band, x] = means[4, x] - s * k
             s, k = max(s, f32(1)), max(k, f32(1))
             cells[SEEN, band, x], cells[KNOWN, band, x] = s, k
             # Colour may or may not have scaled with the light.
-            u, v, known_u, known_v = sums[5, x], sums[6, x], sums[7, x], sums[8, x]
+            u, v, known_u, known_v = means[5, x], means[6, x], means[7, x], means[8, x]
             plain = (u - known_u) ** 2 + (v - known_v) ** 2
             cells[TINT, band, x] = min(plain, (u - s / k * known_u) ** 2 + (v - s / k * known_v) ** 2)
 
 
-@loose_kernel
-def _classify(cells: Array, kinds: Image) -> None:
+@pixel_kernel
+def _classify(cells: Array, gains: Array, kinds: Image) -> None:
     """A cell is LIKE the background at some gain, and plainly LIT if unchanged or if its texture shows."""
     for i in range(len(kinds)):
         seen, known, variance = cells[SEEN, i], cells[KNOWN, i], cells[SEEN_VARIANCE, i]
@@ -108,10 +103,11 @@ def _classify(cells: Array, kinds: Image) -> None:
         like = (misfit < noise * noise + f32(0.1) * variance) & (cells[TINT, i] < tint * tint)
         unchanged = change < LET_THROUGH + f32(0.03) * known
         textured = (cells[KNOWN_VARIANCE, i] > TEXTURE) & (misfit < f32(0.2) * variance)
+        gains[i] = known / seen if change > LET_THROUGH else f32(1)
         kinds[i] = (LIT if unchanged | textured else LIKE) if like & (ratio > DEEPEST_SHADE) else UNLIKE
 
 
-@kernel
+@pixel_kernel
 def _spread(gains: Array, kinds: Image, width: int, stack: Array) -> None:
     """Few cells are LIKE, so they look for a lit neighbour rather than the other way round."""
     for start in range(len(kinds)):
@@ -133,25 +129,49 @@ def _spread(gains: Array, kinds: Image, width: int, stack: Array) -> None:
                         break
 
 
-@loose_kernel
-def _level(
-    picture: Image, background: Image, least: Array, most: Array, bounds: Array, levelled: Image
-) -> None:
-    bands, across = least.shape
-    for y in range(picture.shape[1]):
-        if y % CELL == 0 and y // CELL < bands:
-            band = y // CELL
-            for x in range(across):
-                for j in range(CELL):
-                    bounds[0, CELL * x + j], bounds[1, CELL * x + j] = least[band, x], most[band, x]
-            for x in range(CELL * across, picture.shape[2]):
-                bounds[0, x], bounds[1, x] = bounds[0, x - 1], bounds[1, x - 1]
-        for c in range(3):
-            zero = GREY if c else DARK
-            for x in range(picture.shape[2]):
-                seen, known = f32(picture[c, y, x]) - zero, f32(background[c, y, x]) - zero
-                one, other = seen * bounds[0, x], seen * bounds[1, x]
-                third = seen if c else one  # colour need not have scaled
-                aim = min(max(seen, known - LET_THROUGH), known + LET_THROUGH)
-                value = min(max(aim, min(one, other, third)), max(one, other, third)) + zero
-                levelled[c, y, x] = np.int32(min(max(value + f32(0.5), f32(0)), f32(255)))
+@pixel_kernel
+def _fill_in(gains: Array, kinds: Image) -> None:
+    """Under an object the light cannot be seen, so it is taken from the lit cells around."""
+    bands, across = kinds.shape
+    for y in range(bands):
+        for x in range(across):
+            if kinds[y, x] == LIT:
+                continue
+            total = count = f32(0.5)
+            for row in (y - AROUND, y - AROUND // 2, y, y + AROUND // 2, y + AROUND):
+                for column in (x - AROUND, x, x + AROUND):
+                    at = np.uint32(min(max(row, 0), bands - 1)), np.uint32(min(max(column, 0), across - 1))
+                    total, count = total + f32(kinds[at] == LIT) * gains[at], count + f32(kinds[at] == LIT)
+            gains[y, x] = total / count
+
+
+@pixel_kernel
+def _level(picture: Image, background: Image, least: Array, most: Array, bounds: Array) -> None:
+    """In place, strip by strip, skipping those where the light is as it was."""
+    (bands, across), (_, height, width) = least.shape, picture.shape
+    for band in range((height + CELL - 1) // CELL):
+        for strip in range((width + STRIP - 1) // STRIP):
+            left, length, widest = strip * STRIP, min(STRIP, width - strip * STRIP), f32(0)
+            for j in range((length + CELL - 1) // CELL):
+                at = np.uint32(min(band, bands - 1)), np.uint32(min(left // CELL + j, across - 1))
+                low, high = least[at], most[at]
+                widest = max(widest, f32(1) - low, high - f32(1))
+                for k in range(CELL):
+                    bounds[0, CELL * j + k], bounds[1, CELL * j + k] = low, high
+            if widest < SLIGHT:
+                continue
+            for y in range(CELL * band, min(CELL * band + CELL, height)):
+                for c in range(3):
+                    _level_row(picture[c, y, left:], background[c, y, left:], bounds, length, c > 0)
+
+
+@rule
+def _level_row(row: Image, background: Image, bounds: Array, length: int, chroma: bool) -> None:
+    zero = GREY if chroma else DARK
+    for x in range(length):
+        seen, known = f32(row[x]) - zero, f32(background[x]) - zero
+        one, other = seen * bounds[0, x], seen * bounds[1, x]
+        third = seen if chroma else one  # colour need not have scaled
+        aim = min(max(seen, known - LET_THROUGH), known + LET_THROUGH)
+        value = min(max(aim, min(one, other, third)), max(one, other, third)) + zero
+        row[x] = np.int32(min(max(value + f32(0.5), f32(0)), f32(255)))

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image, State
-from analytics.kernels import kernel, rule
+from analytics.kernels import pixel_kernel, rule
 
 f32 = np.float32
 Colour = tuple[f32, f32, f32]
@@ -21,6 +21,7 @@ ZERO, ONE, TINY = f32(0), f32(1), f32(1e-6)
 STEPS = f32(16)  # distances are given in sixteenths of a sigma
 MATCH, FARTHEST = f32(2.5) * STEPS, f32(255)
 FULL_PACE = 255
+TILE = 2048
 # Without a floor, a still compressed scene turns foreground at every keyframe.
 LEAST_LUMA, LEAST_CHROMA = f32(3.0**2), f32(2.0**2)
 NEW_LUMA, NEW_CHROMA = f32(8.0**2), f32(4.0**2)
@@ -87,13 +88,20 @@ def colour(picture: Image, i: int) -> Colour:
 
 
 @rule
-def follow_leader(leaders: Array, i: int, x: Colour, alpha: f32, share: f32) -> tuple[f32, bool]:
-    """Teach the leader if it matches. Gives the distance from it, and whether to try the others."""
+def try_leader(leaders: Array, i: int, x: Colour, share: f32) -> tuple[f32, bool]:
+    """The distance from the leader, and whether another Gaussian could be nearer background."""
     g = _load(leaders, i)
     distance = _distance(g, x)
+    return distance, (distance >= MATCH) & (g[5] <= share)
+
+
+@rule
+def teach_leader(leaders: Array, i: int, x: Colour, alpha: f32, share: f32) -> tuple[f32, bool]:
+    """Like `try_leader`, but a leader that matches learns, and after a miss the others have to."""
+    distance, doubt = try_leader(leaders, i, x, share)
     missed = distance >= MATCH
-    _store(leaders, i, _taught(g, x, ZERO if missed else alpha))
-    return distance, missed & ((alpha > ZERO) | (g[5] <= share))
+    _store(leaders, i, _taught(_load(leaders, i), x, ZERO if missed else alpha))
+    return distance, doubt | (missed & (alpha > ZERO))
 
 
 @rule
@@ -149,7 +157,7 @@ def _share_out(others: Array, i: int) -> None:
         others[i, k, 5] = share if share > TINY else ZERO  # left to decay, it would turn denormal and slow
 
 
-@kernel
+@pixel_kernel
 def _update(
     leaders: Array,
     others: Array,
@@ -157,20 +165,48 @@ def _update(
     pace: Image,
     step: f32,
     share: f32,
-    pending: Array,
+    words: Array,
+    misses: Array,
     distances: Image,
 ) -> None:
-    """`pending` is a byte for each pixel, held in words so that eight are skipped at once."""
-    flags = pending.view(np.uint8)
-    for i in range(len(pace)):
-        distance, flags[i] = follow_leader(leaders, i, colour(picture, i), step * f32(pace[i]), share)
-        distances[i] = np.int32(distance)
-    for word in range(len(pending)):
-        if pending[word]:
-            for i in range(8 * word, 8 * word + 8):
-                if flags[i]:
-                    alpha = step * f32(pace[i])
-                    distances[i] = np.int32(try_others(leaders, others, i, colour(picture, i), alpha, share))
+    """Tile by tile, so that the scalar pass finds the leaders still in the cache."""
+    flags = words.view(np.uint8)
+    for tile in range((len(pace) + TILE - 1) // TILE):
+        start = tile * TILE
+        length = min(TILE, len(pace) - start)
+        if step > ZERO:
+            for j in range(length):
+                i = np.uint64(start + j)  # a signed index would be checked for wrapping round
+                distance, flags[j] = teach_leader(leaders, i, colour(picture, i), step * f32(pace[i]), share)
+                distances[i] = np.int32(distance)
+        else:
+            for j in range(length):
+                i = np.uint64(start + j)
+                distance, flags[j] = try_leader(leaders, i, colour(picture, i), share)
+                distances[i] = np.int32(distance)
+        for j in range(length, TILE):
+            flags[j] = 0
+        for j in range(_list_misses(words, flags, start, others, misses)):
+            i = np.uint64(misses[j])
+            distances[i] = np.int32(
+                try_others(leaders, others, i, colour(picture, i), step * f32(pace[i]), share)
+            )
+
+
+@rule
+def _list_misses(words: Array, flags: Image, start: int, others: Array, misses: Array) -> int:
+    """`words` are the flags, eight at a time."""
+    count, ahead = 0, ZERO
+    for word in range(len(words)):
+        if words[word]:
+            for j in range(8 * word, 8 * word + 8):
+                misses[count] = start + j
+                count += flags[j]
+    # Reading ahead with no branches between lets the waits for memory overlap. The store keeps the reads.
+    for j in range(count):
+        ahead += others[misses[j], 0, 0] + others[misses[j], -1, 5]
+    misses[count] = ahead > ZERO
+    return count
 
 
 class Mixture:
@@ -182,13 +218,13 @@ class Mixture:
         self._leaders[3:] = [[NEW_LUMA], [NEW_CHROMA], [ONE]]
         self._others = np.zeros((pixels, gaussians - 1, 6), f32)
         self._others[..., 3:5] = NEW_LUMA, NEW_CHROMA
-        self._pending = np.zeros(-(-pixels // 8), np.uint64)
+        self._scratch = np.empty(TILE // 8, np.uint64), np.empty(TILE + 1, np.uint32)
 
     def update(self, picture: Image, alpha: float, pace: Image) -> Image:
         """Learn at `alpha` times each pixel's `pace` out of FULL_PACE. Gives distances from the background."""
         distances = np.empty_like(pace)
         inputs = picture.reshape(3, -1), pace.ravel(), f32(alpha / FULL_PACE), self._share
-        _update(self._leaders, self._others, *inputs, self._pending, distances.ravel())
+        _update(self._leaders, self._others, *inputs, *self._scratch, distances.ravel())
         return distances
 
     def background(self) -> Image:

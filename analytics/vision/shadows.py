@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.kernels import loose_kernel
+from analytics.kernels import pixel_kernel
 
 f32 = np.float32
 DARK, GREY = f32(8), f32(128)
@@ -29,7 +29,7 @@ def without_shadows(objects: Image, outlines: Sequence[Array], picture: Image, b
     return mask
 
 
-@loose_kernel
+@pixel_kernel
 def _cut(
     objects: Image, boxes: Array, picture: Image, background: Image, columns: Array, mask: Image
 ) -> None:

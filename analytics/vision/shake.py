@@ -3,9 +3,9 @@
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.kernels import kernel
+from analytics.kernels import pixel_kernel
 
-REACH = 1 / 40  # of the picture's width; a camera that moves further has been turned
+REACH = 1 / 20  # of the picture's width
 CLEARLY_BETTER = 0.95
 
 
@@ -40,7 +40,7 @@ def _profiles(luma: Image) -> tuple[Array, Array]:
     return columns, rows
 
 
-@kernel
+@pixel_kernel
 def _project(luma: Image, columns: Array, rows: Array) -> None:
     for y in range(len(rows)):
         total = np.int32(0)
@@ -50,7 +50,7 @@ def _project(luma: Image, columns: Array, rows: Array) -> None:
         rows[y] = total
 
 
-@kernel
+@pixel_kernel
 def _offset(profile: Array, known: Array, reach: int) -> int:
     """Slopes are compared, since light changes the levels."""
     best, least, there = 0, 1 << 62, known[reach:]
@@ -63,7 +63,7 @@ def _offset(profile: Array, known: Array, reach: int) -> int:
     return best
 
 
-@kernel
+@pixel_kernel
 def _misfit(luma: Image, background: Image, dx: int, dy: int, reach: int) -> int:
     """How far the diagonal slopes differ, on every sixth row."""
     total = 0
