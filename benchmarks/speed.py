@@ -84,17 +84,15 @@ def clips(data: Path, folder: Path, seconds: float) -> Iterator[tuple[str, Path]
 @click.option("--dvr-scan", type=click.Path(exists=True), help="That program, in an environment of its own.")
 @click.option("--minutes", default=5.0, show_default=True, help="The length of each clip.")
 def main(data: Path, dvr_scan: str | None, minutes: float) -> None:
-    print(
-        "| Clip | Decoding, CPU s | Surveil, CPU s | Over decoding | Surveil, wall s | DVR-Scan over Surveil |"
-    )
+    print("| Clip | Decoding, CPU s | Surveil, CPU s | Over decoding | Wall s | DVR-Scan over Surveil |")
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for name, video in clips(data, Path(folder), 60 * minutes):
             bare, whole = cost(sys.executable, "-c", DECODE, video), analysis(video, Path(folder))
             peer = dvr_scan and cost(dvr_scan, "-i", video, "-so", "-q", "--ignore-user-config")
             print(
-                f"| {name} | {bare.cpu:.1f} | {whole.cpu:.1f} | {whole.cpu / bare.cpu:.2f} | {whole.wall:.1f} "
-                f"| {f'{peer.cpu / whole.cpu:.1f}' if peer else 'not run'} |",
+                f"| {name} | {bare.cpu:.1f} | {whole.cpu:.1f} | {whole.cpu / bare.cpu:.2f} "
+                f"| {whole.wall:.1f} | {f'{peer.cpu / whole.cpu:.1f}' if peer else 'not run'} |",
                 flush=True,
             )
     print(f"\nEach clip is repeated to last {minutes:g} minutes. Ratios are of CPU time, start-up included.")

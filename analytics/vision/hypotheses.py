@@ -1,9 +1,14 @@
 """What the tracker believes about each thing in view. Lengths are pixels of the analysed picture."""
 
+from typing import Any
+
 import numpy as np
 
 LOOK_ROWS, LOOK_COLUMNS = 12, 8
 MOST_HYPOTHESES = 512
+NULL_MATCH = 7.0  # the cost of matching nothing; costs are negative log likelihoods
+# Hidden for longer, an object is no longer searched for: only a new track can take up its journey.
+COAST_SECONDS = 1.5
 
 # How a hypothesis was seen in the latest frame.
 HIDDEN = 0  # a null match
@@ -25,6 +30,7 @@ _NUMBERS = (
     "matched",  # when it was last in a blob, if only covered
     "doubt",  # seconds spent covered since it was last alone
     "ordinary",  # 0 to 1: how much of late it has been of a usual size
+    "abreast",  # for how many checks in a row it has looked like people side by side
     "fitness",  # 0 to 1: rises with matches that were predicted well, and decays with null matches
 )
 HYPOTHESIS = np.dtype(
@@ -34,6 +40,7 @@ HYPOTHESIS = np.dtype(
         ("hits", "i8"),
         ("sight", "i8"),
         ("blob", "i8"),  # in the latest frame, or -1
+        ("entered", "?"),  # it has been seen clear of the edges, so its size is known
         ("at_edge", "?"),  # that blob touches the edge of the picture
         ("usual", "?"),  # it is the size of one usual object
         ("cut", "?"),  # it was cut from a larger one
@@ -42,3 +49,4 @@ HYPOTHESIS = np.dtype(
     ],
     align=True,
 )
+Hypothesis = Any  # one record of these, whose fields are attributes in a kernel

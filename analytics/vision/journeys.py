@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
 
 import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
+from analytics.vision.groups import Division
 from analytics.vision.objects import Sighting
 from analytics.vision.records import MOST_SILHOUETTES, POINT, SILHOUETTE_SIDE, Box, Mover, Track
 
@@ -74,13 +77,29 @@ class Journey:
         if earlier.best_view > self.best_view:
             self.best_view, self.thumbnail = earlier.best_view, earlier.thumbnail
 
+    def share(self, division: Division, whole: bool) -> "Journey":
+        """A member's part of this journey, back to when it was last seen to be narrower; or `whole`, all of it."""
+        steps = self.steps[: self.count].copy()
+        shape = steps["w"] / steps["h"]
+        narrower = np.flatnonzero((shape < 0.7 * shape[-1]) & (steps["segment"] > 0))
+        together = steps[min(narrower[-1] + 1, len(steps) - 1) if len(narrower) else 0 :]
+        together["x"] += division.offset * together["w"]
+        together["w"] *= division.width
+        together["area"] *= division.width
+        together["segment"] = 0
+        member = Journey(segment=-abs(self.segment))
+        member._hold(steps if whole else together)
+        return member
+
+    def segments(self) -> Array:
+        return _segments(self.steps["segment"][: self.count])
+
     def points(self) -> Array:
         return self.steps[: self.count][list(POINT.names or ())].astype(POINT)
 
     def track(self) -> Track:
         silhouettes = np.array(_spread(self.silhouettes), bool).reshape(-1, SILHOUETTE_SIDE, SILHOUETTE_SIDE)
-        segments = _segments(self.steps["segment"][: self.count])
-        return Track(self.id, self.points(), segments, silhouettes, self.thumbnail)
+        return Track(self.id, self.points(), self.segments(), silhouettes, self.thumbnail)
 
     def state(self) -> State:
         return {
@@ -112,7 +131,7 @@ class Journeys:
         for sighting in sightings:
             journey = self._open[sighting.serial] = before.pop(sighting.serial, None) or Journey()
             journey.add(t, sighting)
-            if sighting.clean and t >= journey.sample_due:
+            if sighting.clean and sighting.id and t >= journey.sample_due:
                 journey.sample(t, sighting, mask)
             if sighting.seen and sighting.id:
                 journey.photograph(sighting, jpeg, sharp)
@@ -124,6 +143,13 @@ class Journeys:
         ended = [journey for journey in before.values() if journey.id and not self._hand_on(journey)]
         return [journey.track() for journey in ended + due]
 
+    def divide(self, divisions: list[Division]) -> None:
+        """Give each member of a group a journey of its own, before the update in which they first appear."""
+        for group, members in groupby(divisions, attrgetter("group")):
+            journey = self._open.pop(group)
+            for place, division in enumerate(members):
+                self._open[division.member] = journey.share(division, whole=place == 0)
+
     def _hand_on(self, ended: Journey) -> bool:
         heir = next((journey for journey in self._open.values() if journey.id == ended.id), None)
         if heir:
@@ -134,7 +160,8 @@ class Journeys:
         return self._open[sighting.serial].points()
 
     def movers(self, sightings: list[Sighting]) -> list[Mover]:
-        return [Mover(it.id, it.box, self._open[it.serial].points) for it in sightings if it.id and it.seen]
+        seen = ((it, self._open[it.serial]) for it in sightings if it.id and it.seen)
+        return [Mover(it.id, it.box, journey.points, journey.segments) for it, journey in seen]
 
     def tracks(self) -> Iterator[Track]:
         return (journey.track() for journey in self._open.values() if journey.id)

@@ -1,10 +1,9 @@
 """Kalman models of place and size: how they move, learn, begin and end.
 
-Noise is measured in an object's own size and in seconds, so one set of figures serves every distance and rate.
+Noise is measured in an object's own size and in seconds, so the same figures serve every distance and rate.
 """
 
 import math
-from typing import Any
 
 from analytics.arrays import Array
 from analytics.kernels import kernel, rule
@@ -20,9 +19,8 @@ from analytics.vision.hypotheses import (
     PAIR,
     PARTLY,
     SEED,
+    Hypothesis,
 )
-
-Hypothesis = Any  # one record, as a kernel sees it
 
 WANDER = 0.7  # sizes a second that speed may change by in a second
 FASTEST = 12.0  # sizes a second: a car on a motorway
@@ -118,12 +116,12 @@ def _begin(it: Hypothesis, t: float, blob: Array) -> None:
     it.x = it.found_x = it.first_x = it.last_x = it.rest_x = blob[LEFT] + it.w / 2
     it.y = it.found_y = it.first_y = it.last_y = it.rest_y = blob[TOP] + it.h / 2
     it.area = it.found_area = blob[AREA]
-    it.at_edge = it.usual = it.cut = False
+    it.entered = it.at_edge = it.usual = it.cut = False
     for row in range(LOOK_ROWS):
         for column in range(LOOK_COLUMNS):
             for value in range(4):
                 it.look[row, column, value] = 0
-    it.doubt = it.ordinary = 0.0
+    it.doubt = it.abreast = it.ordinary = 0.0
     it.born = it.seen = it.matched = it.rest_since = t
     it.dx = it.dy = it.var_place = it.covariance = it.var_speed = 0.0
 
@@ -171,6 +169,8 @@ def hypothesise(pool: Array, count: int, t: float, blobs: Array, owners: Array, 
 
 @rule
 def _is_over(it: Hypothesis, t: float, width: int, height: int) -> bool:
+    if abs(it.x - width / 2) > (width + it.w) / 2 - 1 or abs(it.y - height / 2) > (height + it.h) / 2 - 1:
+        return True
     if it.sight > COVERED:
         return False
     if not it.id:

@@ -1,16 +1,14 @@
 """Which hypotheses are objects, which of them are old ones come back, and what is reported of them."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from analytics.arrays import Array
 from analytics.kernels import kernel, rule
-from analytics.vision.hypotheses import ALONE, COVERED, FOLLOWED, LOOK_COLUMNS, LOOK_ROWS
+from analytics.vision.hypotheses import ALONE, COVERED, FOLLOWED, LOOK_COLUMNS, LOOK_ROWS, Hypothesis
 from analytics.vision.records import Box
-
-Hypothesis = Any  # one record, as a kernel sees it
 
 SURE = 0.65  # fitness
 THINNEST = 0.1  # of its length; anything thinner is a thread or a streak

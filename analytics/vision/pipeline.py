@@ -34,6 +34,7 @@ class Pipeline:
         self._every_frame, self._period = every_frame, 1 / settings.analysis_rate
         self._size: Size = (0, 0)
         self._due = self._last = -np.inf
+        self._last_id = 0
         self._warmup: list[Sample] = []
         self._stages: Stages | None = None
 
@@ -66,6 +67,7 @@ class Pipeline:
         samples, self._warmup = self._warmup, []
         sound = [sample for sample in samples if not sample.damaged] or samples
         self._stages = self._make_stages(self._size, sound)
+        self.number_after(self._last_id)
         for sample in samples:
             yield from self._stages.update(sample)
 
@@ -76,14 +78,23 @@ class Pipeline:
         if self._stages:
             yield from self._stages.journeys.tracks()
 
+    def number_after(self, track_id: int) -> None:
+        """Give new tracks higher ids than this, which was stored after the state that has been restored."""
+        self._last_id = max(self._last_id, track_id)
+        if self._stages:
+            self._stages.tracker.number_after(track_id)
+
     def stays(self) -> list[Stay]:
-        return []
+        return self._stages.static.stays() if self._stages else []
 
     def accept(self, incident_id: int) -> None:
         """Take the object of a left, taken or parked incident into the background."""
+        if self._stages:
+            self._stages.static.accept(incident_id)
 
     def state(self) -> State:
         state = {"size": np.array(self._size), "clock": np.array([self._due, self._last])}
+        state["last_id"] = np.array(self._last_id)
         if self._stages:
             return state | nest("stages", self._stages.state())
         columns = {name: np.array([getattr(it, name) for it in self._warmup]) for name in (*_KEPT, "picture")}
@@ -91,7 +102,7 @@ class Pipeline:
 
     def restore(self, state: State) -> None:
         self._size, (self._due, self._last) = tuple(state["size"].tolist()), state["clock"].tolist()
-        self._warmup, self._stages = [], None
+        self._last_id, self._warmup, self._stages = int(state["last_id"]), [], None
         if stages := part("stages", state):
             self._stages = self._make_stages(self._size, [])
             self._stages.restore(stages)

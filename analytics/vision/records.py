@@ -75,6 +75,7 @@ class Mover:
     id: int
     box: Box
     points: Callable[[], Array]  # its journey so far
+    segments: Callable[[], Array] = lambda: np.empty((0, 2), int)  # of those points, as in a Track
 
 
 @dataclass(frozen=True, slots=True)

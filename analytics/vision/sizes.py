@@ -3,12 +3,13 @@
 import numpy as np
 
 from analytics.arrays import Array, State
+from analytics.vision.hypotheses import LOOK_ROWS
 
 SAMPLE_SECONDS = 0.5
 MOST_SAMPLES = 1024
 FEWEST_SAMPLES = 6
 UPRIGHT = 1.6  # height over width, above which an object is taken for a person
-_ID, _FOOT, _WIDTH, _HEIGHT, _AREA = range(5)
+_ID, _FOOT, _WIDTH, _HEIGHT, _AREA, _UPPER = range(6)
 
 
 class Sizes:
@@ -16,19 +17,18 @@ class Sizes:
 
     def __init__(self, rows: int) -> None:
         self._rows = rows
-        self._samples = np.zeros((0, 5))
+        self._samples = np.zeros((0, 6))
         self.due = -np.inf
         self._unfitted = 0
         self.slope = 0.0  # scale is 1 at the middle row, and grows by this over the picture's height
         self.scales = self._scales()
-        # Width, height and area at the middle row, of upright things and of the others; 0 until known.
-        self.usual = np.zeros((2, 3))
+        # Width, height, area and upper area at the middle row, of upright things and of others; 0 if unknown.
+        self.usual = np.zeros((2, 4))
 
     def learn(self, t: float, objects: Array) -> None:
         """Takes objects that are moving and seen whole."""
         self.due = t + SAMPLE_SECONDS
-        columns = objects["id"], objects["y"] + objects["h"] / 2, objects["w"], objects["h"], objects["area"]
-        self._samples = np.concatenate([self._samples, np.column_stack(columns)])[-MOST_SAMPLES:]
+        self._samples = np.concatenate([self._samples, measures(objects)])[-MOST_SAMPLES:]
         self._unfitted += len(objects)
         if self._unfitted >= max(FEWEST_SAMPLES, len(self._samples) / 4):
             self._unfitted = 0
@@ -51,10 +51,13 @@ class Sizes:
     def _scales(self) -> Array:
         return np.maximum(1 + self.slope * np.linspace(-0.5, 0.5, self._rows + 1), 0.05)
 
+    def relative(self, samples: Array) -> Array:
+        """The sizes that these would have at the middle row."""
+        scale = self.scales[samples[:, _FOOT, None].astype(int).clip(0, self._rows)]
+        return np.asarray(samples[:, _WIDTH:] / scale ** (1, 1, 2, 2))
+
     def _fit_usual(self) -> None:
-        sizes = self._samples[:, _WIDTH:] / self.scales[
-            self._samples[:, _FOOT, None].astype(int).clip(0, self._rows)
-        ] ** (1, 1, 2)
+        sizes = self.relative(self._samples)
         upright = self._samples[:, _HEIGHT] > UPRIGHT * self._samples[:, _WIDTH]
         for kind, own in enumerate((upright, ~upright)):
             self.usual[kind] = _usual(sizes[own]) if own.sum() >= max(FEWEST_SAMPLES, len(own) / 6) else 0
@@ -69,8 +72,14 @@ class Sizes:
         self.scales = self._scales()
 
 
+def measures(objects: Array) -> Array:
+    width, height = objects["w"], objects["h"]
+    upper = objects["look"][:, : LOOK_ROWS // 3, :, 3].mean(axis=(1, 2)) * width * height / 3
+    return np.array([objects["id"], objects["y"] + height / 2, width, height, objects["area"], upper + 1]).T
+
+
 def _usual(sizes: Array) -> Array:
     """The median size, if most are near it."""
     median = np.median(sizes, axis=0)
-    alike = (abs(sizes / median - 1) < 0.35).all(axis=1)
+    alike = (abs(sizes / median - 1)[:, :3] < 0.35).all(axis=1)
     return np.asarray(median * (alike.mean() >= 0.5))

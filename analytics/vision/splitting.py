@@ -6,7 +6,7 @@ from analytics.arrays import Array, Image
 from analytics.kernels import kernel, rule
 from analytics.vision.blobs import AREA, BOTTOM, CUT, LEFT, RIGHT, TOP, USUAL
 
-# Between two objects the outline narrows to this share of the narrower one. One large object has no such neck.
+# Between two objects the outline narrows to this share of the narrower. One large object has no such neck.
 NECK = 0.72
 
 

@@ -1,6 +1,6 @@
 """The stages that every analysed frame goes through, and what each tells the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -16,6 +16,7 @@ from analytics.vision.foreground import Foreground
 from analytics.vision.journeys import Journeys, crop
 from analytics.vision.records import Box, Incident, Record, Snapshot
 from analytics.vision.settings import Settings
+from analytics.vision.static import StaticObjects
 from analytics.vision.tamper import Tamper
 from analytics.vision.tracker import Tracker
 from analytics.vision.visits import Visits
@@ -67,24 +68,39 @@ class Stages:
         self.tracker = Tracker(size, settings.smallest_object / 100 * size[0] * size[1])
         self.journeys = Journeys()
         self.visits = Visits(zones)
+        self.static = StaticObjects(settings, zones)
+        if warmup:
+            self.static.seed([sample.picture for sample in warmup], [sample.t for sample in warmup])
+        self._was_blind = False
         self._longest_rest = LONGEST_REST + max((zone.wait for zone in self.visits.zones.values()), default=0)
 
     def update(self, sample: Sample) -> Iterator[Record]:
-        number, t, dt, after_gap, damaged, picture, _ = sample
+        number, t, dt, after_gap, damaged, picture, frame = sample
         if after_gap:
             self.tracker.clear()
         if damaged:
             mask = np.zeros_like(picture[0])
         else:
-            mask = self.foreground.update(picture, dt, self.tracker.held(t, self._longest_rest))
-            yield from self.tamper.update(self.foreground, picture, t, dt)
-            self.drift.update(t, picture)
+            mask = yield from self._find_foreground(t, dt, picture)
         sightings = self.tracker.update(t, dt, picture, mask)
-        yield from self.journeys.update(t, sightings, mask, sample.jpeg, sample.frame is not None)
-        for incident in self.visits.update(t, dt, self._local(t), sightings, self.journeys.points):
+        self.journeys.divide(self.tracker.divisions)
+        yield from self.journeys.update(t, sightings, mask, sample.jpeg, sharp=frame is not None)
+        local, movers = self._local(t), partial(self.journeys.movers, sightings)
+        for incident in self.visits.update(t, dt, local, sightings, self.journeys.points):
             yield self._illustrated(incident, sample)
-        movers = partial(self.journeys.movers, sightings)
-        yield Snapshot(number, t, picture, mask, movers, self.foreground.layers)
+        blind = damaged or self.foreground.fault is not None
+        if not blind:
+            yield from self.static.update(t, picture, movers, local, after_gap or self._was_blind)
+        self._was_blind = blind
+        yield Snapshot(number, t, picture, mask, movers, {**self.foreground.layers, **self.static.layers})
+
+    def _find_foreground(self, t: float, dt: float, picture: Image) -> Generator[Incident, None, Image]:
+        mask = self.foreground.update(picture, dt, self.tracker.held(t, self._longest_rest))
+        yield from self.tamper.update(self.foreground, picture, t, dt)
+        if self.foreground.renewed and self._was_blind:  # the camera has been accepted where it now points
+            yield from self.static.seed([picture], [t])
+        self.drift.update(t, picture)
+        return mask
 
     def _local(self, t: float) -> datetime | None:
         # Adding to a local time would lose or gain an hour when the clocks change.
@@ -101,9 +117,12 @@ class Stages:
         return {name: stage for name, stage in vars(self).items() if not name.startswith("_")}
 
     def state(self) -> State:
-        parts = (nest(name, stage.state()) for name, stage in self._named().items())
-        return {name: array for arrays in parts for name, array in arrays.items()}
+        state = {"was_blind": np.array(self._was_blind)}
+        for name, stage in self._named().items():
+            state |= nest(name, stage.state())
+        return state
 
     def restore(self, state: State) -> None:
+        self._was_blind = bool(state["was_blind"])
         for name, stage in self._named().items():
             stage.restore(part(name, state))

@@ -4,10 +4,11 @@ import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
 from analytics.video.frame import Size
-from analytics.vision import kalman, matching, objects, splitting
+from analytics.vision import groups, kalman, looks, matching, objects, splitting
 from analytics.vision.blobs import find_blobs
+from analytics.vision.groups import Division
 from analytics.vision.hypotheses import ALONE, HYPOTHESIS, MOST_HYPOTHESES
-from analytics.vision.objects import SIGHTING, Sighting
+from analytics.vision.objects import IDS, SERIALS, SIGHTING, Sighting
 from analytics.vision.sizes import Sizes
 
 
@@ -19,9 +20,11 @@ class Tracker:
         self._sightings = np.zeros(MOST_HYPOTHESES, SIGHTING)
         self._counts = np.zeros(2, np.int64)
         self.hypotheses = self._pool[:0]
+        self.divisions: list[Division] = []  # made by the latest update
         self.sizes = Sizes(size[1])
 
     def update(self, t: float, dt: float, picture: Image, mask: Image) -> list[Sighting]:
+        self.divisions = []
         blobs = find_blobs(mask, self._smallest / 3)  # a fragment may be smaller than an object
         if not len(blobs) and not len(self.hypotheses):
             return []
@@ -30,11 +33,11 @@ class Tracker:
         kalman.correct(self.hypotheses, t, dt)
         splitting.expose(self.hypotheses, blobs, owners, mask)
         count = kalman.hypothesise(self._pool, len(self.hypotheses), t, blobs, owners, self._smallest)
-        matching.remember(self._pool[:count], dt, picture, mask)
+        looks.remember(self._pool[:count], dt, picture, mask)
         objects.confirm(self.hypotheses, self._counts, self._size[1])
         self.hypotheses = self._pool[: kalman.prune(self._pool[:count], t, *self._size)]
         if t >= self.sizes.due:
-            self._learn_sizes(t)
+            self._size_up(t)
         count = objects.report(self.hypotheses, *self._size, self._sightings)
         return list(map(Sighting._make, self._sightings[:count].tolist()))
 
@@ -50,26 +53,52 @@ class Tracker:
             blobs = pieces[:count]
             owners = self._assign(t, blobs, picture, mask, taken)
         nearest_first = np.argsort(-hypotheses["y"] - hypotheses["h"] / 2)
-        matching.measure(hypotheses, t, nearest_first, blobs, owners, picture, mask, taken)
+        looks.measure(hypotheses, t, nearest_first, blobs, owners, picture, mask, taken)
         matching.cover(hypotheses)
         return blobs, owners
 
     def _assign(self, t: float, blobs: Array, picture: Image, mask: Image, taken: Image) -> Array:
         costs, owners = np.empty((len(self.hypotheses), len(blobs))), np.zeros(len(blobs), np.int64)
-        matching.price(self.hypotheses, t, blobs, picture, mask, taken, costs)
+        looks.price(self.hypotheses, t, blobs, picture, mask, taken, costs)
         matching.assign(self.hypotheses, blobs, costs, owners)
         return owners
 
-    def _learn_sizes(self, t: float) -> None:
+    def _size_up(self, t: float) -> None:
         it = self.hypotheses
-        self.sizes.learn(
-            t, it[(it["id"] > 0) & (it["sight"] == ALONE) & ~it["at_edge"] & (it["rest_since"] > t - 2)]
+        plain = np.flatnonzero(
+            it["entered"] & (it["sight"] == ALONE) & ~it["at_edge"] & (it["rest_since"] > t - 2)
         )
+        moving = it[plain]
+        self.sizes.learn(t, moving)
+        if not self.sizes.usual[0].all() or moving["usual"].all():
+            it["abreast"] = 0
+            return
+        counts = groups.headcounts(moving, self.sizes)
+        it["abreast"][plain] = (moving["abreast"] + 1) * (counts > 1)
+        for index, count in zip(plain.tolist(), counts.tolist(), strict=True):
+            if it["abreast"][index] >= groups.CHECKS and len(self.hypotheses) + count <= MOST_HYPOTHESES:
+                self._divide(index, count)
+
+    def _divide(self, index: int, count: int) -> None:
+        """The first member keeps the group's row and id."""
+        group, end = self._pool[index].copy(), len(self.hypotheses)
+        width = 1.2 / (count + 0.2)  # neighbours overlap a little, or there would be a gap
+        offsets = np.linspace(width - 1, 1 - width, count) / 2
+        for row, offset in zip([index, *range(end, end + count - 1)], offsets.tolist(), strict=True):
+            self._counts += 1, row != index
+            self._pool[row] = group
+            self._pool[row]["id"] = group["id"] if row == index else self._counts[IDS]
+            self.divisions.append(Division(int(group["serial"]), int(self._counts[SERIALS]), offset, width))
+            groups.narrow(self._pool[row], self.divisions[-1], count)
+        self.hypotheses = self._pool[: end + count - 1]
 
     def held(self, t: float, longest_rest: float) -> Array:
         """Pixel boxes of the objects in view, but for those that have not stirred for `longest_rest`."""
         boxes = np.empty((len(self.hypotheses), 4))
         return boxes[: objects.hold(self.hypotheses, t, longest_rest, boxes)]
+
+    def number_after(self, track_id: int) -> None:
+        self._counts[IDS] = max(self._counts[IDS], track_id)
 
     def clear(self) -> None:
         self.hypotheses = self._pool[:0]
