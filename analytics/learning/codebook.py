@@ -39,7 +39,7 @@ class Codebook:
         return len(self.prototypes)
 
     def encode(self, observations: Array) -> sparse.csr_array:
-        """Share each observation among its nearest prototypes, which each row lists nearest first."""
+        """Share each observation among its nearest prototypes."""
         shape = len(observations), min(NEAREST, len(self))
         nearest, gaps = np.zeros(shape, np.int32), np.full(shape, np.inf, np.float32)
         lengths, doubled = (self.prototypes**2).sum(axis=1), -2 * self.prototypes.T

@@ -98,7 +98,7 @@ def _find_header(lines: Iterator[str]) -> _Header:
 
 
 def _places(cells: list[str], line: int) -> dict[str, int]:
-    keys = [re.sub(r"[(\[][^()\[\]]*[)\]]|[^a-z0-9]", "", cell.lower()) for cell in cells]
+    keys = [re.sub(r"[(\[][^()\[\]]*[)\]]|[^a-z0-9\0]", "", cell.lower()) for cell in cells]
     found = {name: next((key for key in names if key in keys), None) for name, names in NAMES.items()}
     if all(found[name] for name in NEEDED):
         for name, key in found.items():

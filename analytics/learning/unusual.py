@@ -19,7 +19,7 @@ ORDINARY = 8.0  # nats
 FOLDS = 5
 # However regular a site has been so far, no prototype is held to less than these deviations.
 LEAST_SPREAD = np.array([0.03, 0.03, 0.15, 0.15, 0.12, 0.1])
-LEAST_CUE_SPREAD = np.array([0.4, 0.1, 0.15, 0.5])
+LEAST_CUE_SPREAD = np.array([0.4, 0.08, 0.15, 0.5])
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class Judge:
 
 def _held_out_cues(steps: Steps, codes: sparse.csr_array, normal: Array) -> Array:
     cues = np.zeros((len(steps.runs), len(CUES)))
-    folds = np.arange(len(cues)) % FOLDS
+    folds = np.random.default_rng(0).permutation(len(cues)) % FOLDS
     for fold in np.unique(folds):
         chosen, others = np.flatnonzero(folds == fold), normal & (folds != fold)
         held, rows = steps.take(chosen)

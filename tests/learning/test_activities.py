@@ -1,0 +1,139 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from analytics.learning.activities import Activities
+from analytics.learning.codebook import Codebook
+from analytics.learning.cooccurrence import cooccurrence
+from analytics.learning.paths import Runs
+from analytics.learning.storage import restored, state_of
+from analytics.vision import checkpoint
+
+ROAD = [(0, 200), (600, 200)]
+ONE_IN_TEN_THOUSAND = 1e-4
+
+
+def names(model, paths):
+    return model.names[model.tree.leaves][model.assess(paths).classes]
+
+
+def one_class_each(classes, labels):
+    return len(set(zip(classes, labels, strict=True))) == len(set(classes)) == len(set(labels))
+
+
+def test_fresh_tracks_fall_into_one_named_class_a_route(model, street):
+    tracks, labels = street.traffic(20)
+    found = names(model, street.paths(tracks))
+    assert one_class_each(found, labels)
+    assert dict(zip(labels, found, strict=True)) == {
+        "east": "left to right",
+        "west": "right to left",
+        "turning": "left to bottom",
+        "joining": "top to right",
+        "footpath": "left to right, slow, small",
+    }
+
+
+def test_a_single_observation_is_classified(model, street):
+    tracks, _ = street.traffic(1)
+    west, footpath = tracks[1][30:32], tracks[4][30:32]
+    assert list(names(model, street.paths([west, footpath]))) == [
+        "right to left",
+        "left to right, slow, small",
+    ]
+
+
+@pytest.mark.parametrize("speed, size", [(20, 40), (100, 65)], ids=["speed", "size"])
+def test_speed_or_size_alone_parts_traffic_on_one_road(street, speed, size):
+    tracks, labels = street.traffic(50, {"cars": (ROAD, 100, 40), "others": (ROAD, speed, size)})
+    paths = street.paths(tracks)
+    assert one_class_each(Activities.learn(paths).assess(paths).classes, labels)
+
+
+def test_one_route_is_not_split(street):
+    tracks, _ = street.traffic(200, {"cars": (ROAD, 100, 40)})
+    assert len(Activities.learn(street.paths(tracks)).tree.leaves) == 1
+
+
+def test_what_a_user_told_apart_is_not_pruned(street):
+    tracks, labels = street.traffic(50, {"cars": (ROAD, 100, 40), "vans": (ROAD, 100, 46)})
+    for track, label in zip(tracks, labels, strict=True):
+        track[:, 3] = 40 if label == "cars" else 46
+    paths = street.paths(tracks)
+    assert len(Activities.learn(paths).tree.leaves) == 1
+    assert one_class_each(Activities.learn(paths, marks=(labels == "vans") * 7).assess(paths).classes, labels)
+
+
+def test_broken_tracks_are_learned_as_their_whole_routes(street):
+    tracks, labels = street.traffic(60, {name: street.ROUTES[name] for name in ("east", "west", "footpath")})
+    starts = street.random.integers(0, 36, len(tracks))
+    paths = street.paths([track[start : start + 24] for track, start in zip(tracks, starts, strict=True)])
+    assert one_class_each(Activities.learn(paths, classes=3).assess(paths).classes, labels)
+
+
+def test_the_unit_and_origin_of_the_coordinates_do_not_matter(street):
+    tracks, labels = street.traffic(20)
+    paths = street.paths(tracks)
+    paths = replace(paths, t=paths.t + 1.7e9, x=paths.x / 1e6 + 13.4, y=paths.y / 1e6 + 52.5)
+    assert one_class_each(Activities.learn(paths).assess(paths).classes, labels)
+
+
+@pytest.mark.parametrize(
+    "corners, speed, size, reason",
+    [
+        (ROAD[::-1], 100, 40, "Against the usual direction here"),
+        ([(0, 60), (600, 60)], 62, 12, "Three times the usual speed here"),
+        (ROAD, 20, 12, "Smaller and slower than what usually passes here"),
+        ([(0, 380), (250, 330)], 20, 12, "Where almost nothing usually goes"),
+        ([(350, 0), (350, 160), (0, 160)], 100, 40, "Joins routes that are rarely taken together"),
+    ],
+)
+def test_an_odd_path_is_over_the_threshold_and_explained(model, street, corners, speed, size, reason):
+    paths = street.paths([street.track(corners, speed, size)])
+    assert model.assess(paths).unusual[0] > model.judge.threshold(ONE_IN_TEN_THOUSAND)
+    assert model.reason(paths, 0) == reason
+
+
+def test_a_long_stop_is_unusual(model, street):
+    track = street.track(ROAD, 100, 40)
+    track[30:, 0] += 60
+    assert model.assess(street.paths([track])).unusual[0] > model.judge.threshold(ONE_IN_TEN_THOUSAND)
+    assert model.reason(street.paths([track]), 0).startswith("Stopped or lingered")
+
+
+@pytest.mark.parametrize("share", [0.02, 0.002])
+def test_fresh_normal_tracks_stay_within_the_budget(model, street, share):
+    scores = model.assess(street.paths(street.traffic(400)[0])).unusual
+    assert (scores > model.judge.threshold(share)).mean() <= share
+
+
+def test_an_odd_track_among_the_lessons_does_not_teach_that_it_is_normal(street):
+    paths = street.paths([*street.traffic(25)[0], street.track(ROAD[::-1], 100, 40)])
+    model = Activities.learn(paths)
+    over = model.assess(paths).unusual > model.judge.threshold(ONE_IN_TEN_THOUSAND)
+    assert np.flatnonzero(over).tolist() == [125]
+
+
+def test_only_the_like_resembles_an_example(model, street):
+    example = street.paths([street.track(ROAD[::-1], 100, 40)])
+    assert model.resembles(street.paths([street.track(ROAD[::-1], 100, 40)]), example)
+    assert not model.resembles(street.paths([street.track(ROAD[::-1], 20, 12)]), example)
+    assert not model.resembles(street.paths([street.track([(600, 60), (0, 60)], 100, 40)]), example)
+
+
+def test_a_stored_model_judges_alike(model, street):
+    paths = street.paths(street.traffic(3)[0])
+    again = restored(Activities, checkpoint.loads(checkpoint.dumps(state_of(model))))
+    assert again.assess(paths).unusual == pytest.approx(model.assess(paths).unusual, abs=1e-4)
+    assert list(names(again, paths)) == list(names(model, paths))
+
+
+def test_cooccurrence_equals_counting_every_pair():
+    observations = np.random.default_rng(0).random((18, 2), np.float32)
+    runs, codes = Runs.of([5, 1, 12]), Codebook.learn(observations, 6).encode(observations)
+    slow = np.zeros((6, 6))
+    for rows in (codes.toarray()[runs[0]], codes.toarray()[runs[2]]):
+        pairs = [np.outer(a, b) for i, a in enumerate(rows) for j, b in enumerate(rows) if i != j]
+        slow += np.mean(pairs, axis=0) / 2
+    assert cooccurrence(codes, runs) == pytest.approx(slow, abs=1e-6)

@@ -1,0 +1,147 @@
+import gzip
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from analytics.errors import InputError
+from analytics.learning import trackfile
+from analytics.learning.activities import Activities
+from analytics.learning.trackfile import read_tracks
+
+HEADER = "track_id,t,x,y,w,h"
+ROWS = ["2,0.0,1010.5,20.25,4,9", "2,0.5,1020,21.5,4,9", "10,0.5,5.125,-3.5,16,9", "10,1.5,15.5,-4.5,16,9"]
+CLEAN = "\n".join([HEADER, *ROWS, ""])
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tracks")
+
+    def read(content, name="tracks.csv"):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_tracks(folder / name)
+
+    return read
+
+
+def contents(table):
+    paths = table.paths
+    columns = (paths.runs.bounds, (paths.t - paths.t[0]).round(4), paths.x, paths.y, paths.size)
+    return table.ids, *(column.tolist() for column in columns)
+
+
+def dated(form):
+    start = datetime(2026, 3, 14, 23, 59, 59, tzinfo=UTC)
+    cells = (row.split(",", 2) for row in ROWS)
+    return "\n".join(
+        [HEADER, *(f"{a},{start + timedelta(seconds=float(t)):{form}},{b}" for a, t, b in cells)]
+    )
+
+
+def test_a_clean_file(read):
+    x, y = [1010.5, 1020, 5.125, 15.5], [20.25, 21.5, -3.5, -4.5]
+    assert contents(read(CLEAN)) == (["2", "10"], [0, 2, 4], [0, 0.5, 0.5, 1.5], x, y, [6, 6, 12, 12])
+
+
+VARIANTS = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', CLEAN),
+    "thousands": CLEAN.replace(",", ";").replace(".", ",").replace("1010", "1.010").replace("1020", "1 020"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "a BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "case, spaces and units": CLEAN.replace(HEADER, "Track ID,Time (s),X [px],Y,Width,H").replace(",", " , "),
+    "a title in another encoding": f"Zählung, Tor 1\n\n{CLEAN}".encode("cp1252"),
+    "empty rows": CLEAN.replace("\n", "\n\n,,,,,\n"),
+    "unsorted and repeated rows": "\n".join([HEADER, *reversed(ROWS), HEADER, *ROWS]),
+    "extra columns": "\n".join([f"note,{HEADER},score,", *(f'"a,\nb",{row},0.9,' for row in ROWS)]),
+    "ids as decimals": CLEAN.replace("\n2,", "\n2.0,"),
+    "a total row": CLEAN + "Total,2.5,2051,33,40,36\n",
+    "ISO date-times": dated("%Y-%m-%dT%H:%M:%S.%fZ"),
+    "day first": dated("%d.%m.%Y %H:%M:%S.%f"),
+    "month first": dated("%m/%d/%Y %I:%M:%S.%f %p"),
+}
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name):
+    assert contents(read(VARIANTS[name])) == contents(read(CLEAN))
+
+
+def test_gzip(read):
+    packed = gzip.compress(CLEAN.encode())
+    assert contents(read(packed, "tracks.csv.gz")) == contents(read(CLEAN))
+    with pytest.raises(InputError, match="Cannot read"):
+        read(packed[:-12], "tracks.csv.gz")
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("", "No header row"),
+        (CLEAN.encode("utf-16"), "UTF-8"),
+        (HEADER, "no tracks"),
+        ("Gate 1\ntrack_id,t,x\n1,0,0", "Line 2: the header has no column y"),
+        ("track_id,t,x,x,y\n1,0,0,0,0", "Line 1: the header has two columns for x"),
+        (CLEAN.replace("1020", "n/a"), "Line 3: x is 'n/a'"),
+        (CLEAN.replace("1020", "NaN"), "Line 3: x is 'NaN'"),
+        (CLEAN + "10,2", "Line 6: x is empty"),
+        (CLEAN.replace("21.5", "21,5"), "Line 3: the row has 7 cells"),
+        (CLEAN + "2,0.5,7,7,4,9", "Line 6: track '2' is in another place at the same time on line 3"),
+        ("id;t;x;y\n1;0;950;0\n1;1;1.020;0", "Line 3: x is '1.020', which may be thousands or decimals"),
+        ("id,t,x,y\n1,03/04/2026 10:00:00,0,0", "Line 2: .* the day and the month could be swapped"),
+        ("id,t,x,y\n1,5,0,0\n1,2026-03-04 10:00:00,0,0", "Line 3: t is a date-time"),
+    ],
+)
+def test_a_refusal_names_the_line_and_the_cause(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_LINES", "MOST_TRACKS"])
+def test_a_file_past_a_limit_is_refused_however_well_it_packs(read, monkeypatch, limit):
+    monkeypatch.setattr(trackfile, limit, 20_000)
+    rows = "".join(f"{n},0,0,0,1,1\n" for n in range(30_000))
+    with pytest.raises(InputError, match="over the limit"):
+        read(gzip.compress(f"{HEADER}\n{rows}".encode()), "tracks.csv.gz")
+
+
+quick = settings(max_examples=60, deadline=None, derandomize=True)
+numbers = st.floats(-1e9, 1e9) | st.integers(0, 5)
+tables = st.dictionaries(st.tuples(st.integers(0, 6), numbers), st.tuples(numbers, numbers), min_size=1)
+
+
+def written(table):
+    return [f"{track},{float(t)!r},{float(x)!r},{float(y)!r}" for (track, t), (x, y) in table.items()]
+
+
+@quick
+@given(tables, st.randoms())
+def test_order_repeats_and_locale_never_change_the_result(read, table, random):
+    rows = written(table)
+    mixed = "\r\n".join(["track_id,t,x,y", *random.sample(rows * 2, 2 * len(rows))])
+    clean = read("\n".join(["track_id,t,x,y", *rows]))
+    assert contents(read(mixed.replace(",", "\t").replace(".", ","))) == contents(clean)
+
+
+@quick
+@given(tables)
+def test_any_table_that_reads_can_be_learned(read, table):
+    paths = read("\n".join(["track_id,t,x,y", *written(table)])).paths
+    model = Activities.learn(paths)
+    assert (abs(model.assess(paths).unusual) < 1e9).sum() == len(paths)
+    assert model.reason(paths, 0)
+
+
+@settings(quick, max_examples=300)
+@given(
+    st.integers(0, len(CLEAN)),
+    st.binary(max_size=6) | st.text('019,;.:-/"\r\n eT', max_size=14).map(str.encode),
+)
+def test_damage_gives_tracks_or_one_line(read, place, junk):
+    try:
+        assert read(CLEAN.encode()[:place] + junk + CLEAN.encode()[place:]).ids
+    except InputError as error:
+        assert len(str(error).splitlines()) == 1
