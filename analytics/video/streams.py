@@ -1,0 +1,120 @@
+"""A live camera as frames, for as long as it is wanted: it reconnects, and drops what it is late for."""
+
+import logging
+import random
+import threading
+import time
+from queue import Empty, SimpleQueue
+
+from analytics.errors import InputError
+from analytics.video.addresses import Address
+from analytics.video.buffer import Buffer
+from analytics.video.clock import SHORTEST_GAP, TICK
+from analytics.video.connections import HLS_PATIENCE, SILENT, Arrival, Connection, connect
+from analytics.video.decoding import Decoder, Picture
+from analytics.video.frame import Frame
+from analytics.video.pixels import upright_size
+
+logger = logging.getLogger(__name__)
+
+BEHIND = 1.0  # seconds; later frames are decoded but not given
+FAR_BEHIND = 3.0  # and these are not even decoded
+FIRST_RETRY, LAST_RETRY = 0.5, 10.0
+MOST_WAITING = 2000  # packets
+LONGEST_BLIND = 4 * HLS_PATIENCE  # seconds of packets that give no picture; keyframes can be far apart
+
+
+class VideoStream:
+    """A thread of its own only receives, so that the age of a packet here is all of the delay that we add."""
+
+    def __init__(self, address: Address, needed_rate: float) -> None:
+        self.buffer = Buffer()
+        self.problem = ""  # why there are no frames
+        self.dropped = 0.0  # frames, of `needed_rate` a second
+        self.lag = 0.0  # seconds
+        self.alive_at = 0.0  # when the camera last gave a picture, or one that we dropped
+        self._address, self._needed_rate = address, needed_rate
+        self._queue: SimpleQueue[tuple[Connection, Decoder, Arrival]] = SimpleQueue()
+        self._closed = threading.Event()
+        self._decoder: Decoder | None = None
+        self._skipping = self._broken = False
+        self._index, self._t, self._given = 0, 0.0, 0.0
+        threading.Thread(target=self._keep_receiving, name="receiver", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def read(self, timeout: float) -> list[Frame]:
+        """The frames of the next packet, if one comes in time. Their `t` is seconds since 1970."""
+        try:
+            connection, decoder, arrival = self._queue.get(timeout=timeout)
+        except Empty:
+            return []
+        self.lag = time.monotonic() - arrival.at
+        if decoder is not self._decoder:
+            self._decoder, self._broken = decoder, True
+        self._skipping = self.lag > FAR_BEHIND or (self._skipping and not arrival.packet.is_keyframe)
+        if self._skipping:
+            self._drop(arrival.t)
+            return []
+        pictures = decoder.decode(arrival.packet)
+        if self.lag > BEHIND:
+            for picture in pictures:
+                self._drop(_time(picture, arrival))
+            return []
+        return [self._frame(picture, _time(picture, arrival), connection) for picture in pictures]
+
+    def _drop(self, t: float) -> None:
+        self.dropped += min(max(t - self._t, 0) * self._needed_rate, 1)
+        self._t, self.alive_at = max(self._t, t), time.time()
+
+    def _frame(self, picture: Picture, t: float, connection: Connection) -> Frame:
+        # When our own clock is put back, t steps back with it, once, and the frame says so.
+        stepped_back = t < self._t - 2 * HLS_PATIENCE
+        self._t = t if stepped_back else max(t, self._t + TICK)
+        after_gap = self._broken or stepped_back or self._t - self._given > SHORTEST_GAP
+        self._index, self._given, self._broken = self._index + 1, self._t, False
+        self.alive_at, self.problem = time.time(), ""
+        size = upright_size(picture.source, connection.pixel_aspect)
+        return Frame(self._index, self._t, size, picture.source, after_gap, picture.damaged)
+
+    def _keep_receiving(self) -> None:
+        delay = FIRST_RETRY
+        while not self._closed.is_set():
+            began = time.time()
+            self.problem = self._receive()
+            delay = FIRST_RETRY if self.alive_at > began + LAST_RETRY else min(2 * delay, LAST_RETRY)
+            # Cameras behind one recorder fail together, and must not all come back at once.
+            self._closed.wait(delay * random.uniform(0.5, 1))
+
+    def _receive(self) -> str:
+        """Until something goes wrong, and then say what."""
+        try:
+            with connect(self._address) as connection:
+                return self._pass_on(connection)
+        except InputError as error:
+            return str(error)
+        except Exception as error:  # its text may quote the address
+            logger.error("Receiving from %s failed with %s", self._address.host, type(error).__name__)
+            return "The stream could not be read."
+        finally:
+            self.buffer.cut()
+
+    def _pass_on(self, connection: Connection) -> str:
+        decoder, began = Decoder(connection.stream, self._needed_rate), time.time()
+        for arrival in connection.arrivals():
+            if self._closed.is_set() or self._queue.qsize() > MOST_WAITING:
+                return "The analysis has stalled."
+            if time.time() - max(self.alive_at, began) > LONGEST_BLIND:
+                return "The camera sends video that cannot be decoded."
+            self._queue.put((connection, decoder, arrival))
+            self.buffer.add(connection.stream, arrival)
+        return SILENT
+
+
+def _time(picture: Picture, arrival: Arrival) -> float:
+    """The decoder may be giving out a picture from a few packets back."""
+    if picture.stamp is None or arrival.offset is None:
+        return arrival.t
+    t = picture.stamp + arrival.offset
+    return t if abs(t - arrival.t) < SHORTEST_GAP else arrival.t
