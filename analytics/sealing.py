@@ -1,0 +1,23 @@
+"""Secrets that have to be read back, kept encrypted under the site's secret key."""
+
+from base64 import urlsafe_b64encode
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.utils.crypto import salted_hmac
+
+from analytics.errors import InputError
+
+
+def seal(text: str) -> str:
+    return _fernet().encrypt(text.encode()).decode()
+
+
+def unseal(sealed: str) -> str:
+    try:
+        return _fernet().decrypt(sealed).decode()
+    except InvalidToken:
+        raise InputError("This was saved under another secret key. Enter it again.") from None
+
+
+def _fernet() -> Fernet:
+    return Fernet(urlsafe_b64encode(salted_hmac("analytics.sealing", "", algorithm="sha256").digest()))
