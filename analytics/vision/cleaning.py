@@ -10,13 +10,14 @@ from analytics.kernels import pixel_kernel, rule
 from analytics.vision.mixture import MATCH, STEPS
 
 # In the mixture's steps, at the middle sensitivity.
-ALONE, TOGETHER, CERTAIN = 3.5 * STEPS, 3.6 * STEPS, 7 * STEPS
+ALONE, TOGETHER, CERTAIN = 4.25 * STEPS, 3.6 * STEPS, 8 * STEPS
 AROUND = 5
-GAPS = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (AROUND, AROUND))
+GAPS = np.ones((AROUND, AROUND), np.uint8)
 SPECK = 12  # pixels
 THREAD, SLENDER = 60, 1.5  # a longer outline, with less area for each of its pixels, is a wire or a web
 EDGE, JUMP = 12, 12  # levels
 OUTLINED, ARRIVED = 0.2, 0.25  # shares of an outline
+CRISP = 0.8  # light has no such outline, so this is an object however slowly it crept in
 NOTHING, OBJECT, SCENERY = range(3)
 
 
@@ -33,9 +34,10 @@ def changed_pixels(distances: Image, watched: Image, strictness: float) -> Image
 
 
 def note_arrivals(
-    picture: Image, earlier: Image, background: Image, distances: Image, arrived: Image
+    picture: Image, earlier: Image, background: Image, distances: Image, objects: Image, arrived: Image
 ) -> None:
     """Objects arrive at a pixel with a jump, where light fades in. The mark lasts while the pixel differs."""
+    arrived |= objects
     planes = picture.reshape(3, -1), earlier.reshape(3, -1), background.reshape(3, -1)
     _note_arrivals(*planes, distances.ravel(), np.uint8(MATCH), arrived.ravel())
 
@@ -148,7 +150,7 @@ def _judge(
             came += arrived[inner_y, inner_x] > 0
         if abs(area) / 2 < (SLENDER * len(outline) if len(outline) > THREAD else SPECK):
             verdicts[blob] = NOTHING
-        elif gone > max(1.5 * new, OUTLINED * seen) or came < ARRIVED * seen:
+        elif gone > max(1.5 * new, OUTLINED * seen) or (came < ARRIVED * seen and new < CRISP * seen):
             verdicts[blob] = SCENERY
         else:
             verdicts[blob] = OBJECT if new > OUTLINED * seen else NOTHING

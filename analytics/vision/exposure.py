@@ -14,6 +14,7 @@ CLIPPED = f32(3)  # this near to black or white, the true level is unknown
 SAMPLES, FEWEST_SAMPLES, ROUNDS = 600, 20, 8
 LEAST_GAIN, MOST_GAIN = 0.1, 10.0
 STRAINED = 2.5  # undoing a greater gain than this, or its inverse, distorts noise and detail
+STRAIN_SECONDS = 3.0
 FLICKER = 0.02  # of the brightness
 
 
@@ -22,7 +23,7 @@ class Exposure:
 
     def __init__(self) -> None:
         self._fit = np.empty((3, 2), f32)
-        self._brightness, self._settled = 1.0, 0.0
+        self._brightness, self._settled, self._strain = 1.0, 0.0, 0.0
         self.forget()
 
     def forget(self) -> None:
@@ -51,14 +52,17 @@ class Exposure:
         self._settled = min(max(before, level - FLICKER), level + FLICKER)
         return abs(self._settled - before)
 
-    def strained(self) -> bool:
-        return any(not 1 / STRAINED < gain < STRAINED for gain in self._fit[:, 0].tolist())
+    def worn_out(self, dt: float) -> bool:
+        """Whether the light has stayed so far from the background's that it is better learned afresh."""
+        strained = any(not 1 / STRAINED < gain < STRAINED for gain in self._fit[:, 0].tolist())
+        self._strain = self._strain + dt if strained else 0.0
+        return self._strain > STRAIN_SECONDS
 
     def state(self) -> State:
-        return {"fit": self._fit.copy(), "settled": np.array(self._settled)}
+        return {"fit": self._fit.copy(), "history": np.array([self._settled, self._strain])}
 
     def restore(self, state: State) -> None:
-        self._fit, self._settled = state["fit"].copy(), float(state["settled"])
+        self._fit, (self._settled, self._strain) = state["fit"].copy(), state["history"].tolist()
 
 
 @pixel_kernel

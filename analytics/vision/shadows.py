@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.kernels import pixel_kernel
+from analytics.kernels import pixel_kernel, rule
 
 f32 = np.float32
 DARK, GREY = f32(8), f32(128)
@@ -29,40 +29,46 @@ def without_shadows(objects: Image, outlines: Sequence[Array], picture: Image, b
     return mask
 
 
+@rule
+def _is_solid(picture: Image, background: Image, x: int, y: int) -> bool:
+    ratio = (f32(picture[0, y, x]) - DARK) / max(f32(background[0, y, x]) - DARK, f32(1))
+    fade = (f32(1) + ratio) / f32(2)  # colour fades with the light by anything from not at all to in full
+    u, v = f32(background[1, y, x]) - GREY, f32(background[2, y, x]) - GREY
+    tint = abs(f32(picture[1, y, x]) - GREY - fade * u) + abs(f32(picture[2, y, x]) - GREY - fade * v)
+    return bool((ratio < DEEPEST) | (ratio > PALEST) | (tint > TINT + (f32(1) - fade) * (abs(u) + abs(v))))
+
+
+@pixel_kernel
+def _count(objects: Image, box: Array, picture: Image, background: Image, columns: Array) -> None:
+    """Down each column, on every second row. The box is widened to whole vectors, to spare a scalar tail."""
+    left, top = np.uint64(box[0]), box[1]
+    width = min((box[2] + 15) // 16 * 16, objects.shape[1] - box[0])
+    for j in range(width):
+        columns[PIXELS, j] = columns[SOLID, j] = columns[RUNS, j] = 0
+    for y in range(top, top + box[3], 2):
+        above = max(y - 2, 0)
+        for j in range(width):
+            x = left + np.uint64(j)
+            inside = objects[y, x] > 0
+            columns[PIXELS, j] += f32(2) * f32(inside)
+            columns[SOLID, j] += f32(2) * f32(inside & _is_solid(picture, background, x, y))
+            columns[RUNS, j] += f32(inside & ((y == top) | (objects[above, x] == 0)))
+
+
 @pixel_kernel
 def _cut(
     objects: Image, boxes: Array, picture: Image, background: Image, columns: Array, mask: Image
 ) -> None:
-    for box in range(len(boxes)):
-        left, top = max(boxes[box, 0], 0), max(boxes[box, 1], 0)
-        right, bottom = left + boxes[box, 2], top + boxes[box, 3]
-        for x in range(left, right):
-            columns[PIXELS, x] = columns[SOLID, x] = columns[RUNS, x] = 0
-        for y in range(top, bottom, 2):
-            above = max(y - 2, 0)
-            for x in range(left, right):
-                ratio = (f32(picture[0, y, x]) - DARK) / max(f32(background[0, y, x]) - DARK, f32(1))
-                # Colour fades with the light by anything from not at all to in full.
-                fade = (f32(1) + ratio) / f32(2)
-                u, v = f32(background[1, y, x]) - GREY, f32(background[2, y, x]) - GREY
-                tint = abs(f32(picture[1, y, x]) - GREY - fade * u) + abs(
-                    f32(picture[2, y, x]) - GREY - fade * v
-                )
-                solid = (
-                    (ratio < DEEPEST) | (ratio > PALEST) | (tint > TINT + (f32(1) - fade) * (abs(u) + abs(v)))
-                )
-                inside = objects[y, x] > 0
-                columns[PIXELS, x] += f32(2) * f32(inside)
-                columns[SOLID, x] += f32(2) * f32(inside & solid)
-                columns[RUNS, x] += f32(inside & ((y == top) | (objects[above, x] == 0)))
-        body = 0
-        for x in range(left, right):
+    for box in boxes:
+        _count(objects, box, picture, background, columns)
+        left, top, width, height = box[0], box[1], box[2], box[3]
+        body = start = heights = 0
+        for x in range(width):
             body += columns[SOLID, x] > STRAYS * columns[PIXELS, x]
-        start, heights = left, 0.0
-        for x in range(left, right + 1):
-            if x < right and columns[SOLID, x] <= STRAYS * columns[PIXELS, x]:
+        for x in range(width + 1):
+            if x < width and columns[SOLID, x] <= STRAYS * columns[PIXELS, x]:
                 heights += columns[PIXELS, x] / max(columns[RUNS, x], 1)
                 continue
             if (x - start) ** 2 > heights * (FLAT_BESIDE if body >= BODY else FLAT_ALONE):
-                mask[top:bottom, start:x] = 0
-            start, heights = x + 1, 0.0
+                mask[top : top + height, left + start : left + x] = 0
+            start, heights = x + 1, 0

@@ -9,9 +9,9 @@ REACH = 1 / 20  # of the picture's width
 CLEARLY_BETTER = 0.95
 
 
-def find_shift(luma: Image, background: Image) -> tuple[int, int]:
+def find_shift(luma: Image, background: Image, farthest: float = REACH) -> tuple[int, int]:
     """Sums of rows and columns propose a shift. Large objects can fool them, so the pixels must agree."""
-    reach = min(round(REACH * luma.shape[1]), min(luma.shape) // 4)
+    reach = min(round(farthest * luma.shape[1]), min(luma.shape) // 4)
     (columns, rows), (known_columns, known_rows) = _profiles(luma), _profiles(background)
     dx, dy = _offset(columns, known_columns, reach), _offset(rows, known_rows, reach)
     if not (dx or dy):

@@ -1,22 +1,17 @@
-"""Whether the camera still sees the scene that it knows. Light changes levels; it leaves edges in place."""
+"""What is wrong when the camera no longer sees the scene that it knows, and when to take the new one."""
 
 from enum import StrEnum
 
+import cv2
 import numpy as np
 
-from analytics.arrays import Array, Image
-from analytics.kernels import pixel_kernel, rule
-from analytics.vision.light import KNOWN, KNOWN_VARIANCE, SEEN, SEEN_VARIANCE
+from analytics.arrays import Image, State
+from analytics.vision.likeness import Likeness, displaced, panned, same_view
 
-f32 = np.float32
-BLOCKS = 4  # a side
-EDGE = f32(8**2)  # squared levels between the cells on either side
-DETAIL = f32(5**2)  # variance within a cell
-FADED, ALIGNED, BLURRED = f32(0.15), f32(0.8**2), f32(0.5**2)  # shares of a slope, a cosine, a variance
-MOSTLY = 0.6
-LEAST_EDGES = 0.03  # of a block's cells
-LOST = 0.25  # a crowd or a lorry leaves more of the picture than this as it was
 GLARE = 170
+TINT_NOISE = 4
+SWAY_SECONDS = 0.75  # a camera that only sways is back sooner
+NO_VIEW = np.empty((3, 0, 0), np.uint8)
 
 
 class Fault(StrEnum):
@@ -26,53 +21,65 @@ class Fault(StrEnum):
     TURNED = "turned"
 
 
-def compare_views(cells: Array) -> tuple[float, float]:
-    """The shares of the picture that keep their edges, and of its fine detail that is still sharp."""
-    _, bands, across = cells.shape
-    return _compare(cells, np.zeros((BLOCKS, 2, across), f32), LEAST_EDGES * bands * across / BLOCKS**2)
+# How long a new view must hold still before analysis goes on with it. The others show nothing to analyse.
+SETTLING_SECONDS = {Fault.TURNED: 15.0, Fault.DEFOCUSED: 60.0}
 
 
-def find_fault(intact: float, sharp: float, luma: Image, background: Image) -> Fault | None:
-    if min(intact, sharp) >= LOST:
+class View:
+    def __init__(self) -> None:
+        self._away = self._steady = 0.0
+        self._candidate = self._former = NO_VIEW
+
+    def fault(
+        self, likeness: Likeness, shift: tuple[int, int], picture: Image, background: Image, dt: float
+    ) -> Fault | None:
+        self._away = self._away + dt if displaced(shift, picture) else 0.0
+        if likeness.lost:
+            return _name(picture[0], background[0])
+        if self._away > SWAY_SECONDS or panned(likeness, picture, background):
+            return Fault.TURNED
+        self._candidate = NO_VIEW
         return None
-    seen, known = luma[::4, ::4], background[::4, ::4]
-    if seen.std() < known.std() / 3 or np.median(seen) > max(GLARE, 1.5 * np.median(known)):
-        return Fault.BLINDED if np.median(seen) > GLARE else Fault.COVERED
-    return Fault.DEFOCUSED if sharp < LOST else Fault.TURNED
+
+    def settled(self, fault: Fault, picture: Image, background: Image, dt: float) -> bool:
+        """Whether to take this view from now on. Infrared can change a scene beyond recognition."""
+        if fault not in SETTLING_SECONDS:
+            self._candidate = NO_VIEW
+            return False
+        if not (self._candidate.size and same_view(picture, self._candidate)):
+            self._candidate, self._steady = picture, 0.0
+        self._steady += dt
+        put_back = self._former.size and same_view(picture, self._former)
+        night_switch = _colourless(picture) != _colourless(background)
+        if not (put_back or night_switch or self._steady >= SETTLING_SECONDS[fault]):
+            return False
+        self._candidate, self._former, self._away = NO_VIEW, NO_VIEW if put_back else background, 0.0
+        return True
+
+    def state(self) -> State:
+        clocks = np.array([self._away, self._steady])
+        return {"clocks": clocks, "candidate": self._candidate, "former": self._former}
+
+    def restore(self, state: State) -> None:
+        self._away, self._steady = state["clocks"].tolist()
+        self._candidate, self._former = state["candidate"].copy(), state["former"].copy()
 
 
-@rule
-def _slope(means: Array, x: int, y: int) -> tuple[f32, f32]:
-    return means[y + 1, x + 2] - means[y + 1, x], means[y + 2, x + 1] - means[y, x + 1]
+def _name(luma: Image, known: Image) -> Fault:
+    """Quartiles, since captions and borders outlast whatever is done to the lens."""
+    quartiles = np.percentile([luma[::4, ::4], known[::4, ::4]], [25, 50, 75], (1, 2))
+    (low, middle, high), (known_low, known_middle, known_high) = quartiles.T
+    blank = high - low < (known_high - known_low) / 3
+    if middle > GLARE and (blank or middle > 1.5 * known_middle):
+        return Fault.BLINDED
+    if blank and abs(middle - known_middle) > high - low:
+        return Fault.COVERED
+    return Fault.DEFOCUSED if _detail(luma) < _detail(known) / 2 else Fault.TURNED
 
 
-@pixel_kernel
-def _compare(cells: Array, columns: Array, least: float) -> tuple[float, float]:
-    """`columns` counts edges, and those that are kept, down each row of blocks."""
-    _, bands, across = cells.shape
-    detailed = sharp = f32(0)
-    for y in range(bands - 2):
-        edges, kept = columns[BLOCKS * y // bands, 0], columns[BLOCKS * y // bands, 1]
-        for x in range(across - 2):
-            (sx, sy), (kx, ky) = _slope(cells[SEEN], x, y), _slope(cells[KNOWN], x, y)
-            seen, known, along = sx * sx + sy * sy, kx * kx + ky * ky, sx * kx + sy * ky
-            edges[x] += f32(known > EDGE)
-            kept[x] += f32(
-                (known > EDGE) & (along > FADED * known) & (along * along > ALIGNED * seen * known)
-            )
-        for x in range(across):
-            detail = cells[KNOWN_VARIANCE, y, x]
-            detailed += f32(detail > DETAIL)
-            sharp += f32((detail > DETAIL) & (cells[SEEN_VARIANCE, y, x] > BLURRED * detail))
-    judged = intact = 0
-    for block in range(BLOCKS**2):
-        (row, column), had, has = divmod(block, BLOCKS), f32(0), f32(0)
-        for x in range(column * across // BLOCKS, (column + 1) * across // BLOCKS):
-            had, has = had + columns[row, 0, x], has + columns[row, 1, x]
-        judged += had > least
-        intact += had > least and has > MOSTLY * had
-    # A scene with next to no edges gives no grounds for suspicion.
-    return (
-        intact / judged if judged >= BLOCKS else 1.0,
-        sharp / detailed if detailed > BLOCKS * least else 1.0,
-    )
+def _detail(luma: Image) -> float:
+    return cv2.norm(cv2.Laplacian(cv2.pyrDown(luma), cv2.CV_16S))
+
+
+def _colourless(picture: Image) -> bool:
+    return bool(np.ptp(picture[1:, ::4, ::4]) <= TINT_NOISE)

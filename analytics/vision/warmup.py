@@ -5,10 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from analytics.arrays import Image
-from analytics.vision.exposure import Exposure
-from analytics.vision.light import measure_cells
-from analytics.vision.shake import find_shift, shifted
-from analytics.vision.view import LOST, compare_views
+from analytics.vision.likeness import same_view
 
 MOST_PICTURES = 32
 
@@ -16,7 +13,7 @@ MOST_PICTURES = 32
 def opening_view(pictures: Sequence[Image]) -> list[Image]:
     """An even sample, without its end if the camera was covered or turned by then."""
     sample = list(pictures[:: -(-len(pictures) // MOST_PICTURES)])
-    while len(sample) > 1 and not _same_view(sample[-1], sample[0]):
+    while len(sample) > 1 and not same_view(sample[-1], sample[0]):
         sample.pop()
     return sample
 
@@ -30,9 +27,3 @@ def median(pictures: Sequence[Image]) -> Image:
             above += (picture >= trial).view(np.uint8)
         result |= (above > len(pictures) // 2).view(np.uint8) * np.uint8(bit)
     return result
-
-
-def _same_view(picture: Image, first: Image) -> bool:
-    dx, dy = find_shift(picture[0], first[0])
-    exposed = Exposure().undo(shifted(picture, -dx, -dy, first), first, np.zeros_like(first[0]))
-    return min(compare_views(measure_cells(exposed, first))) >= LOST

@@ -1,0 +1,96 @@
+"""Whether two pictures show the same view. Light changes their levels, but leaves edges in place."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from analytics.arrays import Array, Image
+from analytics.kernels import pixel_kernel, rule
+from analytics.vision.exposure import Exposure
+from analytics.vision.light import KNOWN, KNOWN_VARIANCE, SEEN, SEEN_VARIANCE, measure_cells
+from analytics.vision.shake import REACH, find_shift, shifted
+
+f32 = np.float32
+BLOCKS = 4  # a side
+EDGE = f32(8**2)  # squared levels between the cells on either side
+DETAIL = f32(5**2)  # variance within a cell
+BORDER = f32(10)  # the black of letterboxes and captions, whose edges stay whatever the camera sees
+FADED, ALIGNED = f32(0.15), f32(0.8**2)  # the least share of a slope that is left, and a squared cosine
+MOSTLY = 0.6  # of a block's edges
+LEAST_EDGES = 0.03  # of a block's cells
+LOST = 0.25  # a crowd or a lorry leaves more of the picture than this as it was
+BLURRED = 0.2
+FAMILIAR = 0.7
+SWAY, PAN = 1 / 50, 1 / 4  # of the width
+
+
+class Likeness(NamedTuple):
+    intact: float  # the share of the picture that keeps its edges
+    sharp: float  # the share of its fine detail that is left
+
+    @property
+    def lost(self) -> bool:
+        return self.intact < LOST or self.sharp < BLURRED
+
+
+def compare_views(cells: Array) -> Likeness:
+    _, bands, across = cells.shape
+    least = LEAST_EDGES * bands * across / BLOCKS**2
+    return Likeness(*_compare(cells, np.zeros((BLOCKS, 2, across), f32), least))
+
+
+def displaced(shift: tuple[int, int], picture: Image) -> bool:
+    return bool(math.hypot(*shift) > SWAY * picture.shape[2])
+
+
+def panned(likeness: Likeness, picture: Image, other: Image) -> bool:
+    """Edges that run along a turn survive it, so a view in doubt is sought further off."""
+    if likeness.intact > FAMILIAR:
+        return False
+    return max(map(abs, find_shift(picture[0], other[0], PAN))) > REACH * picture.shape[2]
+
+
+def same_view(picture: Image, other: Image) -> bool:
+    dx, dy = find_shift(picture[0], other[0])
+    exposed = Exposure().undo(shifted(picture, -dx, -dy, other), other, np.zeros_like(other[0]))
+    likeness = compare_views(measure_cells(exposed, other))
+    return not (likeness.lost or displaced((dx, dy), picture) or panned(likeness, picture, other))
+
+
+@rule
+def _around(means: Array, x: int, y: int) -> tuple[f32, f32, f32, f32]:
+    """Left of, right of, above and below the cell at (x + 1, y + 1)."""
+    return means[y + 1, x], means[y + 1, x + 2], means[y, x + 1], means[y + 2, x + 1]
+
+
+@pixel_kernel
+def _compare(cells: Array, columns: Array, least: float) -> tuple[float, float]:
+    """`columns` counts edges, and those that are kept, down each row of blocks."""
+    _, bands, across = cells.shape
+    detailed = detail_had = detail_left = f32(0)
+    for y in range(bands - 2):
+        edges, kept = columns[BLOCKS * y // bands, 0], columns[BLOCKS * y // bands, 1]
+        for x in range(across - 2):
+            s, k = _around(cells[SEEN], x, y), _around(cells[KNOWN], x, y)
+            sx, sy, kx, ky = s[1] - s[0], s[3] - s[2], k[1] - k[0], k[3] - k[2]
+            seen, known, along = sx * sx + sy * sy, kx * kx + ky * ky, sx * kx + sy * ky
+            scene, detail = min(k[0], k[1], k[2], k[3]) > BORDER, cells[KNOWN_VARIANCE, y + 1, x + 1]
+            edge, fine = scene & (known > EDGE), scene & (detail > DETAIL)
+            edges[x] += f32(edge)
+            kept[x] += f32(edge & (along > FADED * known) & (along * along > ALIGNED * seen * known))
+            detailed += f32(fine)
+            detail_had += f32(fine) * detail
+            detail_left += f32(fine) * min(cells[SEEN_VARIANCE, y + 1, x + 1], detail)
+    judged = intact = 0
+    for block in range(BLOCKS**2):
+        (row, column), had, has = divmod(block, BLOCKS), f32(0), f32(0)
+        for x in range(column * across // BLOCKS, (column + 1) * across // BLOCKS):
+            had, has = had + columns[row, 0, x], has + columns[row, 1, x]
+        judged += had > least
+        intact += had > least and has > MOSTLY * had
+    # A scene with next to no edges gives no grounds for suspicion.
+    return (
+        intact / judged if judged >= BLOCKS else 1.0,
+        detail_left / detail_had if detailed > BLOCKS * least else 1.0,
+    )
