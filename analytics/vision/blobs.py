@@ -7,7 +7,8 @@ from analytics.kernels import kernel, rule
 
 # A blob is a row of these, in pixels. Right and bottom lie just outside it.
 LEFT, TOP, RIGHT, BOTTOM, AREA = range(5)
-USUAL, CUT = 5, 6  # flags: it is the size of one usual object; it was cut from a larger blob
+USUAL = 5  # if it could be one usual object, its area as a share of that; or else 0
+CUT = 6  # whether it was cut from a larger blob
 COLUMNS = 7
 MOST_BLOBS = 256
 # A run is a row, a first and a last column, and the run it is joined to.

@@ -22,10 +22,10 @@ class Division(NamedTuple):
 
 
 def headcounts(objects: Array, sizes: Sizes) -> Array:
-    """A pram, a case, a bicycle or a shadow adds to a person low down. Only a companion adds as much above."""
+    """A pram, a case, a bicycle or a shadow adds to a person low down. Only a companion adds above."""
     width, height, area, upper = (sizes.relative(measures(objects)) / sizes.usual[0]).T
     count = np.floor(upper / 0.85 + 0.2)
-    alike = (height > 0.85) & (height < 1.3) & (width > 1.3) & (area > 1.35) & (width < MOST_ABREAST)
+    alike = (height > 0.85) & (height < 1.4) & (width > 1.3) & (area > 1.35) & (width < MOST_ABREAST)
     return np.where(alike & (count <= MOST_ABREAST + 1), count.clip(1, MOST_ABREAST), 1).astype(int)
 
 

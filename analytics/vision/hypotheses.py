@@ -17,6 +17,9 @@ MERGED = 2  # it shares a blob
 PARTLY = 3  # it has a blob to itself, but is partly hidden or joined to something unknown
 ALONE = 4  # it has a blob to itself, of about its size
 
+SURE = 0.65  # the fitness of a hypothesis that is surely one thing
+STEADY = 10  # hits, after which such a one outlives a merge even if it has gone nowhere
+
 # One blob is a seed, a pair of them gives a velocity, and a third that fits makes it worth following.
 SEED, PAIR, FOLLOWED = 1, 2, 3
 
@@ -28,9 +31,10 @@ _NUMBERS = (
     *("seen", "last_x", "last_y"),  # when and where there was last evidence of it
     *("rest_since", "rest_x", "rest_y"),  # it has not left this place since then
     "matched",  # when it was last in a blob, if only covered
-    "doubt",  # seconds spent covered since it was last alone
+    "doubt",  # seconds spent covered or adrift since it was last alone
     "ordinary",  # 0 to 1: how much of late it has been of a usual size
     "abreast",  # for how many checks in a row it has looked like people side by side
+    "tallest",  # of late
     "fitness",  # 0 to 1: rises with matches that were predicted well, and decays with null matches
 )
 HYPOTHESIS = np.dtype(
@@ -42,6 +46,7 @@ HYPOTHESIS = np.dtype(
         ("blob", "i8"),  # in the latest frame, or -1
         ("entered", "?"),  # it has been seen clear of the edges, so its size is known
         ("at_edge", "?"),  # that blob touches the edge of the picture
+        ("adrift", "?"),  # it is far larger, and nothing in it looks much like this object
         ("usual", "?"),  # it is the size of one usual object
         ("cut", "?"),  # it was cut from a larger one
         *((name, "f8") for name in _NUMBERS),

@@ -78,7 +78,7 @@ class Journey:
             self.best_view, self.thumbnail = earlier.best_view, earlier.thumbnail
 
     def share(self, division: Division, whole: bool) -> "Journey":
-        """A member's part of this journey, back to when it was last seen to be narrower; or `whole`, all of it."""
+        """A member's part of this journey, since it was last seen narrower; or else the `whole`."""
         steps = self.steps[: self.count].copy()
         shape = steps["w"] / steps["h"]
         narrower = np.flatnonzero((shape < 0.7 * shape[-1]) & (steps["segment"] > 0))

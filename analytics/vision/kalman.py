@@ -45,10 +45,10 @@ def predict(hypotheses: Array, dt: float, slope: float, rows: int) -> None:
     for index in range(len(hypotheses)):
         it = hypotheses[index]
         # In perspective, size goes with nearness and speed with its square.
-        scale = 1 + slope * ((it.y + it.h / 2) / rows - 0.5)
-        growth = min(1.5, max(0.67, 1 + slope * it.dy * dt / rows / scale)) if scale > 0.05 else 1.0
+        nearness = max(1 + slope * ((it.y + it.h / 2) / rows - 0.5), slope * it.h / rows, 0.05)
+        growth = math.exp(min(dt, 0.5) * min(1.3, max(-1.3, slope * it.dy / rows / nearness)))
         it.x, it.y = it.x + it.dx * dt * growth, it.y + it.dy * dt * growth
-        if it.sight != HIDDEN:
+        if it.sight > COVERED:
             it.dx, it.dy = it.dx * growth**2, it.dy * growth**2
             it.w, it.h, it.area = it.w * growth, it.h * growth, it.area * growth**2
         wander = (WANDER * _size(it)) ** 2 + 0.1 * (it.dx**2 + it.dy**2)
@@ -83,8 +83,17 @@ def _correct_size(it: Hypothesis, dt: float) -> None:
     it.area += gain * (it.found_area - it.area)
 
 
+@rule
+def _assume_size(it: Hypothesis, dt: float, scales: Array, person: Array) -> None:
+    """While a person cannot be seen whole, the scene's usual size is the best guess."""
+    scale, gain = scales[min(max(int(it.y + it.h / 2), 0), len(scales) - 1)], 1 - math.exp(-dt / 2.0)
+    if person[0] and it.ordinary > 0.4 and abs(math.log(it.area / person[2] / scale**2)) < 0.7:
+        it.w, it.h = it.w + gain * (person[0] * scale - it.w), it.h + gain * (person[1] * scale - it.h)
+        it.area += gain * (person[2] * scale**2 - it.area)
+
+
 @kernel
-def correct(hypotheses: Array, t: float, dt: float) -> None:
+def correct(hypotheses: Array, t: float, dt: float, scales: Array, person: Array) -> None:
     for index in range(len(hypotheses)):
         it = hypotheses[index]
         gain = 1 - math.exp(-max(dt, 0.03) / 0.4)
@@ -93,16 +102,20 @@ def correct(hypotheses: Array, t: float, dt: float) -> None:
             continue
         surprise = _correct_place(it)
         it.matched = t
-        if it.sight == COVERED:
+        if it.sight == COVERED or it.adrift:
             it.doubt += dt
+        if it.sight == COVERED:
             continue
         change = abs(math.log(it.found_area / it.area)) if it.sight == ALONE else 0.0
         it.fitness += min(gain, 0.4) * (math.exp(-((surprise / 0.4) ** 2) - (change / 0.7) ** 2) - it.fitness)
+        if it.sight != ALONE:
+            _assume_size(it, dt, scales, person)
         if it.sight != MERGED:
             _correct_size(it, dt)
-            it.doubt = max(0.0, it.doubt - 2 * dt)
+            it.doubt = max(0.0, it.doubt - (0 if it.adrift else 2 * dt))
             it.ordinary += (1 - math.exp(-dt / (0.7 if it.usual else 4.0))) * (it.usual - it.ordinary)
         it.hits += 1
+        it.tallest = max(it.h, it.tallest * math.exp(-dt / 20))
         it.seen, it.last_x, it.last_y = t, it.x, it.y
         if math.hypot(it.x - it.rest_x, it.y - it.rest_y) > 0.3 * _size(it):
             it.rest_since, it.rest_x, it.rest_y = t, it.x, it.y
@@ -116,12 +129,12 @@ def _begin(it: Hypothesis, t: float, blob: Array) -> None:
     it.x = it.found_x = it.first_x = it.last_x = it.rest_x = blob[LEFT] + it.w / 2
     it.y = it.found_y = it.first_y = it.last_y = it.rest_y = blob[TOP] + it.h / 2
     it.area = it.found_area = blob[AREA]
-    it.entered = it.at_edge = it.usual = it.cut = False
+    it.adrift = it.entered = it.at_edge = it.usual = it.cut = False
     for row in range(LOOK_ROWS):
         for column in range(LOOK_COLUMNS):
             for value in range(4):
                 it.look[row, column, value] = 0
-    it.doubt = it.abreast = it.ordinary = 0.0
+    it.doubt = it.tallest = it.abreast = it.ordinary = 0.0
     it.born = it.seen = it.matched = it.rest_since = t
     it.dx = it.dy = it.var_place = it.covariance = it.var_speed = 0.0
 
@@ -172,9 +185,9 @@ def _is_over(it: Hypothesis, t: float, width: int, height: int) -> bool:
     if abs(it.x - width / 2) > (width + it.w) / 2 - 1 or abs(it.y - height / 2) > (height + it.h) / 2 - 1:
         return True
     if it.sight > COVERED:
-        return False
+        return bool(it.doubt > DOUBT_SECONDS)
     if not it.id:
-        return bool(it.hits < FOLLOWED or it.fitness < 0.25)
+        return bool(it.hits < FOLLOWED or it.fitness < 0.25 or it.doubt > DOUBT_SECONDS)
     inside = (
         it.w / 4 < it.x + it.dx / 2 < width - it.w / 4 and it.h / 4 < it.y + it.dy / 2 < height - it.h / 4
     )

@@ -18,6 +18,8 @@ from analytics.vision.hypotheses import (
     NULL_MATCH,
     PAIR,
     PARTLY,
+    STEADY,
+    SURE,
     Hypothesis,
 )
 
@@ -84,8 +86,13 @@ def price(
                 continue
             cost += CHOOSING * (1 - _likeness(it, x, y, picture, mask, taken))
             if not it.id:  # what has yet to prove itself gives way, and may not hide in something larger
-                cost += 1.5 * (1 - it.fitness) + 1.5 * abs(math.log(blob[AREA] / it.area))
-            costs[index, at] = cost
+                steady = it.hits >= STEADY and it.fitness > SURE
+                cost += 1.5 * (1 - it.fitness) + (0.3 if steady else 1.5) * abs(
+                    math.log(blob[AREA] / it.area)
+                )
+            elif it.sight == HIDDEN:  # the longer it has coasted, the more of the picture it could claim
+                cost += math.log(spread / (spread - it.var_place)) + 0.5 * abs(math.log(blob[AREA] / it.area))
+            costs[index, at] = cost + max(0.0, math.log(0.5 * it.area / blob[AREA]))
 
 
 @kernel
@@ -166,7 +173,7 @@ def measure(
     height, width = mask.shape
     for index in order:
         it = hypotheses[index]
-        it.sight = HIDDEN
+        it.sight, it.adrift = HIDDEN, False
         if it.blob < 0:
             continue
         blob = blobs[it.blob]
@@ -178,7 +185,10 @@ def measure(
             it.sight, it.entered = ALONE, it.entered or (it.id > 0 and not it.at_edge)
             continue
         likeness = _search(it, blob, picture, mask, taken)
-        if others < 0.15 * it.area:
+        it.adrift = likeness < 0.45 and blob[AREA] > 4 * it.area
+        if blob[AREA] < 0.15 * it.area:  # a scrap must not keep it alive, or shrink it
+            it.sight = COVERED
+        elif others < 0.15 * it.area:
             it.sight = PARTLY
             _take(it, taken)
         elif likeness > 0.05:

@@ -5,9 +5,29 @@ import numpy as np
 from analytics.arrays import Array
 from analytics.kernels import kernel, rule
 from analytics.vision.blobs import AREA, BOTTOM, COLUMNS, LEFT, RIGHT, TOP, USUAL
-from analytics.vision.hypotheses import COAST_SECONDS, COVERED, FOLLOWED, MERGED, NULL_MATCH, Hypothesis
+from analytics.vision.hypotheses import (
+    COAST_SECONDS,
+    COVERED,
+    FOLLOWED,
+    MERGED,
+    NULL_MATCH,
+    STEADY,
+    SURE,
+    Hypothesis,
+)
 
 CROWDING = 2.5  # the cost of a blob that has no room left
+
+
+@rule
+def _belong_together(it: Hypothesis, one: Array, other: Array) -> bool:
+    width = max(one[RIGHT], other[RIGHT]) - min(one[LEFT], other[LEFT])
+    height = max(one[BOTTOM], other[BOTTOM]) - min(one[TOP], other[TOP])
+    area = one[AREA] + other[AREA]
+    usual_areas = area * max(one[USUAL] / one[AREA], other[USUAL] / other[AREA])
+    beside = max(one[LEFT], other[LEFT]) - min(one[RIGHT], other[RIGHT])
+    fits = width <= 1.1 * it.w + 2 and height <= 1.2 * it.h + 2
+    return bool(fits and usual_areas < 1.35 and beside < 0.25 * height + 1)
 
 
 @kernel
@@ -30,11 +50,11 @@ def join_fragments(hypotheses: Array, t: float, blobs: Array) -> int:
                 whole = at - 1
                 continue
             into = blobs[whole]
-            left, right = min(into[LEFT], blob[LEFT]), max(into[RIGHT], blob[RIGHT])
-            if right - left > 1.1 * it.w + 2 or (into[USUAL] and blob[USUAL]):
+            if not _belong_together(it, into, blob):
                 continue
-            into[LEFT], into[RIGHT], into[AREA] = left, right, into[AREA] + blob[AREA]
+            into[LEFT], into[RIGHT] = min(into[LEFT], blob[LEFT]), max(into[RIGHT], blob[RIGHT])
             into[TOP], into[BOTTOM] = min(into[TOP], blob[TOP]), max(into[BOTTOM], blob[BOTTOM])
+            into[AREA] += blob[AREA]
             count, at = count - 1, at - 1
             for column in range(COLUMNS):
                 blob[column] = blobs[count, column]
@@ -60,7 +80,8 @@ def assign(hypotheses: Array, blobs: Array, costs: Array, owners: Array) -> None
             index, at = pairs[pair, 0], pairs[pair, 1]
             it = hypotheses[index]
             room = blobs[at, AREA] - load[at]
-            if it.blob >= 0 or (load[at] and not it.id and room < max(0.7 * it.area, load[at])):
+            proven = it.id or (it.hits >= STEADY and it.fitness > SURE)
+            if it.blob >= 0 or (load[at] and not proven and room < max(0.7 * it.area, load[at])):
                 continue
             crowded = min(1.0, max(0.3, 1 - room / it.area)) if load[at] else 0
             cost = costs[index, at] + CROWDING * crowded - (1.0 if it.id else 0.0)
@@ -96,12 +117,15 @@ def _is_inside(it: Hypothesis, other: Hypothesis) -> bool:
 
 
 @kernel
-def cover(hypotheses: Array) -> None:
+def cover(hypotheses: Array, blobs: Array) -> None:
     """Where one object accounts for a whole blob, a smaller one inside it is behind it, or a double."""
     for index in range(len(hypotheses)):
         it = hypotheses[index]
         for at in range(len(hypotheses) if it.sight == MERGED else 0):
             other = hypotheses[at]
             larger = at != index and other.blob == it.blob and other.sight == MERGED and other.area >= it.area
-            if larger and it.found_area < 1.3 * other.area and _is_inside(it, other):
+            if not larger:
+                continue
+            single = 0 < blobs[it.blob, USUAL] < 1.2
+            if single or (it.found_area < 1.3 * other.area and _is_inside(it, other)):
                 it.sight = COVERED

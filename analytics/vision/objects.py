@@ -7,10 +7,18 @@ import numpy as np
 
 from analytics.arrays import Array
 from analytics.kernels import kernel, rule
-from analytics.vision.hypotheses import ALONE, COVERED, FOLLOWED, LOOK_COLUMNS, LOOK_ROWS, Hypothesis
+from analytics.vision.hypotheses import (
+    ALONE,
+    COVERED,
+    FOLLOWED,
+    HIDDEN,
+    LOOK_COLUMNS,
+    LOOK_ROWS,
+    SURE,
+    Hypothesis,
+)
 from analytics.vision.records import Box
 
-SURE = 0.65  # fitness
 THINNEST = 0.1  # of its length; anything thinner is a thread or a streak
 BANDS = 4  # of a look, from head to foot
 SERIALS, IDS = range(2)
@@ -49,7 +57,9 @@ def _shift(centre: float, length: float, first_centre: float, first_length: floa
 def _is_object(it: Hypothesis, height: int) -> bool:
     """Clutter flickers, sways in place or jumps about. An object goes somewhere, predictably."""
     across, down = _shift(it.x, it.w, it.first_x, it.first_w), _shift(it.y, it.h, it.first_y, it.first_h)
-    far_enough = max(0.03 * height, min(0.6 * math.sqrt(it.w * it.h), 0.1 * height))
+    far_enough = max(
+        0.03 * height, min((0.35 if it.ordinary > 0.5 else 0.6) * math.sqrt(it.w * it.h), 0.08 * height)
+    )
     solid = it.area > THINNEST * max(it.w, it.h) ** 2
     # What comes straight at the camera mostly swells, but its centre moves too.
     travel = max(math.hypot(across, down), math.hypot(it.x - it.first_x, it.y - it.first_y) / 2.5)
@@ -92,6 +102,14 @@ def _join_cost(new: Hypothesis, lost: Hypothesis) -> float:
     )
 
 
+@rule
+def _is_left_behind(old: Hypothesis, new: Hypothesis) -> bool:
+    """Whether a track has stayed with a bag while its owner walked off as something new."""
+    beside = abs(new.first_x - old.x) < 1.5 * (old.w + new.w) and abs(new.first_y - old.y) < new.h
+    lower = old.found_h < 0.75 * old.tallest and old.found_h < 0.85 * new.h and new.h < 1.3 * old.tallest
+    return bool(beside and lower and old.rest_since < new.born + 0.5 and old.found_area < 1.5 * new.area)
+
+
 @kernel
 def confirm(hypotheses: Array, counts: Array, height: int) -> None:
     """Number what is worth following, and give each new object an id: that of a lost one, if it fits."""
@@ -105,16 +123,19 @@ def confirm(hypotheses: Array, counts: Array, height: int) -> None:
         earlier, cheapest = -1, 4.0
         for other in range(len(hypotheses)):
             lost = hypotheses[other]
-            if lost.id and lost.sight <= COVERED and lost.seen < it.born + 0.5:
-                cost = _join_cost(it, lost)
-                if cost < cheapest:
-                    earlier, cheapest = other, cost
+            if not lost.id or (lost.sight > COVERED and not _is_left_behind(lost, it)):
+                continue
+            cost = (
+                3.0 if lost.sight > COVERED else _join_cost(it, lost) if lost.seen < it.born + 0.5 else np.inf
+            )
+            if cost < cheapest:
+                earlier, cheapest = other, cost
         if earlier < 0:
             counts[IDS] += 1
             it.id = counts[IDS]
         else:
             lost = hypotheses[earlier]
-            it.id, lost.id, lost.fitness = lost.id, 0, 0.0
+            it.id, lost.id, lost.fitness, lost.sight = lost.id, 0, 0.0, HIDDEN
 
 
 @kernel

@@ -25,6 +25,10 @@ class Sizes:
         # Width, height, area and upper area at the middle row, of upright things and of others; 0 if unknown.
         self.usual = np.zeros((2, 4))
 
+    @property
+    def knows_people(self) -> bool:
+        return bool(self.usual[0].all()) and len(self._samples) >= 10 * FEWEST_SAMPLES
+
     def learn(self, t: float, objects: Array) -> None:
         """Takes objects that are moving and seen whole."""
         self.due = t + SAMPLE_SECONDS

@@ -19,14 +19,14 @@ def _is_usual(width: float, height: float, area: float, scale: float, usual: Arr
 
 @kernel
 def mark_usual(blobs: Array, scales: Array, usual: Array) -> None:
-    """Flag the blobs that are the size of one usual object. `scales` is by row."""
+    """Note which blobs are the size of one usual object. `scales` is by row."""
     for at in range(len(blobs)):
         blob = blobs[at]
         width, height, scale = blob[RIGHT] - blob[LEFT], blob[BOTTOM] - blob[TOP], scales[int(blob[BOTTOM])]
-        blob[USUAL] = False
+        blob[USUAL] = 0
         for kind in range(len(usual)):
             if usual[kind, 2] and _is_usual(width, height, blob[AREA], scale, usual[kind]):
-                blob[USUAL] = True
+                blob[USUAL] = blob[AREA] / scale**2 / usual[kind, 2]
 
 
 @kernel
@@ -103,7 +103,7 @@ def split(blobs: Array, count: int, owners: Array, scales: Array, usual: Array, 
                 _tighten(pieces[piece], mask)
                 pieces[piece, CUT] = True
             mark_usual(pieces, scales, usual[kind : kind + 1])
-            if pieces[0, USUAL] + pieces[1, USUAL] < (2 if axis or kind else 1):
+            if not (pieces[0, USUAL] or pieces[1, USUAL]):
                 continue
             for column in range(blobs.shape[1]):
                 blob[column], blobs[count, column] = pieces[0, column], pieces[1, column]

@@ -30,7 +30,7 @@ class Tracker:
             return []
         kalman.predict(self.hypotheses, dt, self.sizes.slope, self._size[1])
         blobs, owners = self._match(t, blobs, picture, mask)
-        kalman.correct(self.hypotheses, t, dt)
+        kalman.correct(self.hypotheses, t, dt, self.sizes.scales, self.sizes.usual[0])
         splitting.expose(self.hypotheses, blobs, owners, mask)
         count = kalman.hypothesise(self._pool, len(self.hypotheses), t, blobs, owners, self._smallest)
         looks.remember(self._pool[:count], dt, picture, mask)
@@ -54,7 +54,7 @@ class Tracker:
             owners = self._assign(t, blobs, picture, mask, taken)
         nearest_first = np.argsort(-hypotheses["y"] - hypotheses["h"] / 2)
         looks.measure(hypotheses, t, nearest_first, blobs, owners, picture, mask, taken)
-        matching.cover(hypotheses)
+        matching.cover(hypotheses, blobs)
         return blobs, owners
 
     def _assign(self, t: float, blobs: Array, picture: Image, mask: Image, taken: Image) -> Array:
@@ -65,12 +65,13 @@ class Tracker:
 
     def _size_up(self, t: float) -> None:
         it = self.hypotheses
+        clear_of_sides = abs(it["x"] - self._size[0] / 2) < (self._size[0] - it["w"]) / 2 - 1
         plain = np.flatnonzero(
-            it["entered"] & (it["sight"] == ALONE) & ~it["at_edge"] & (it["rest_since"] > t - 2)
+            (it["id"] > 0) & (it["sight"] == ALONE) & clear_of_sides & (it["rest_since"] > t - 2)
         )
         moving = it[plain]
-        self.sizes.learn(t, moving)
-        if not self.sizes.usual[0].all() or moving["usual"].all():
+        self.sizes.learn(t, moving[~moving["at_edge"]])
+        if not self.sizes.knows_people or moving["usual"].all():
             it["abreast"] = 0
             return
         counts = groups.headcounts(moving, self.sizes)
