@@ -1,15 +1,28 @@
 """What a lasting change of the picture is: light, a new thing, or the gap that one has left."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from dataclasses import dataclass
 
 import numpy as np
 
 from analytics.arrays import Array, Image
 from analytics.vision.static.layers import BLACK
-from analytics.vision.static.patches import Edges, Patch, difference, grown, likeness, middle, patches, solid
+from analytics.vision.static.patches import (
+    Edges,
+    Patch,
+    difference,
+    grown,
+    likeness,
+    middle,
+    patches,
+    solid,
+    union,
+)
 
 FAINTEST = 14  # levels of Y, U and V together
+SMALLEST = 10  # pixels, below which an outline says nothing
+OPEN = 0.6  # of an outline must border on the ground, or the rest of the thing is still moving
 LARGEST = 0.3  # of the picture
 
 
@@ -17,7 +30,6 @@ LARGEST = 0.3  # of the picture
 class Change:
     patch: Patch  # without its shadow and reflection
     edges: Edges
-    light: bool
     opaque: bool  # no lamp or shadow could look like this
 
     @property
@@ -31,53 +43,88 @@ class Change:
         return self.edges.step > max(0.8 * own, FAINTEST + 0.4 * own) and self.patch.fill > 0.35
 
 
-def examine(region: Patch, now: Image, then: Image, covered: Array) -> Change:
-    """Find the matter in a region, if it has any: light fades out at its edge, or lets the texture through.
+def examine(region: Patch, now: Image, then: Image, covered: Array) -> list[Change]:
+    """The matter in a region, if it has any: light fades out at its edge, or lets the texture through.
 
     `covered` is where the ground cannot be seen, so that an outline there says nothing.
     """
+    if region.area > LARGEST * covered.size:
+        return []
+    hidden = covered.copy()
+    region.crop(hidden)[region.mask] = False
+    found = []
+    for piece in _joined(patches(_unshaded(region, now, then), SMALLEST / 2, region.at)):
+        found += _matter(piece, now, then, hidden) or _strongest(piece, now, then, hidden)
+    return found
+
+
+def _unshaded(region: Patch, now: Image, then: Image) -> Array:
+    """A region without its shadows and reflections: the colourless parts that are faint, or fade out."""
     new, old = region.crop(now), region.crop(then)
-    change = difference(new, old)
-    gain = np.maximum(new[0] - BLACK[0], 4) / np.maximum(old[0] - BLACK[0], 4)
-    grey = BLACK[1]
-    tint = np.abs(new[1:] - grey - (old[1:] - grey) * np.minimum(gain, 1)).sum(axis=0)
+    change, gain, tint = _compare(new, old)
     peak = middle(change[region.mask], 0.9)
-    shadow = (change < 0.45 * peak) & (tint < 12) & (gain > 0.5)
-    hidden = region.crop(covered) & ~region.mask
-    first = Edges.of(region.mask, hidden, new, old)
-    for mask in (~shadow, change > 0.6 * peak) if region.area < LARGEST * covered.size else ():
-        core = _main_parts(region.mask & mask)
-        if not core.any():
-            continue
-        edges = Edges.of(core, hidden, new, old)
-        if (
-            edges.step < max(FAINTEST, 0.45 * middle(change[core]))
-            or likeness(new, old, ~grown(~core, 2)) > 0.75
-        ):
-            continue
-        gain_inside = middle(gain[core]) ** (-1 if edges.then > edges.now else 1)
-        opaque = gain_inside < 0.5 or middle(tint[core]) > 15 * max(gain_inside, 1) ** 2
-        return Change(Patch(region.left, region.top, core), edges, light=False, opaque=opaque)
-    return Change(region, first, light=True, opaque=False)
+    strong = solid(region.mask & ((change > 0.65 * peak) | (tint > 14)))
+    doubtful = region.mask & ~grown(strong, 1) & ((change > 0.45 * peak) | (gain < 0.45))
+    for piece in patches(solid(doubtful), SMALLEST):
+        edges = Edges.of(piece.mask, piece.crop(strong), piece.crop(new), piece.crop(old))
+        if edges.step > 0.6 * middle(piece.crop(change)[piece.mask]):
+            piece.crop(strong)[piece.padded & piece.crop(region.mask)] = True
+    return strong
 
 
-def _main_parts(mask: Array) -> Array:
-    parts = list(patches(solid(mask), 1))
-    largest = max((part.area for part in parts), default=0)
-    main = np.zeros_like(mask)
-    for part in parts:
-        if part.area > largest / 4:
-            part.crop(main)[part.mask] = True
-    return main
+def _joined(pieces: Iterable[Patch]) -> list[Patch]:
+    """A person in a coat as grey as the floor is a head above a pair of legs, and not two things."""
+    groups: list[list[Patch]] = []
+    for piece in pieces:
+        close = [group for group in groups if any(_belong(piece, other) for other in group)]
+        groups = [group for group in groups if not any(group is one for one in close)]
+        groups.append([piece, *chain(*close)])
+    return [union(group) for group in groups if sum(piece.area for piece in group) >= SMALLEST]
+
+
+def _belong(a: Patch, b: Patch) -> bool:
+    small, large = sorted((a, b), key=lambda piece: piece.area)
+    return a.distance(b.rect) <= min(2 * max(small.width, small.height), large.height / 2 + 4, 10)
+
+
+def _compare(new: Image, old: Image) -> tuple[Array, Array, Array]:
+    """The size of the change, its gain in brightness, and the change of colour that a shadow would not make."""
+    black, grey = BLACK[:2]
+    gain = np.maximum(new[0] - black, 4) / np.maximum(old[0] - black, 4)
+    return (
+        difference(new, old),
+        gain,
+        np.abs(new[1:] - grey - (old[1:] - grey) * np.minimum(gain, 1)).sum(axis=0),
+    )
+
+
+def _matter(patch: Patch, now: Image, then: Image, hidden: Array) -> list[Change]:
+    new, old = patch.crop(now), patch.crop(then)
+    change, gain, tint = _compare(new[:, patch.mask], old[:, patch.mask])
+    edges = Edges.of(patch.mask, patch.crop(hidden), new, old)
+    if edges.open >= OPEN and edges.step < max(FAINTEST, 0.45 * middle(change)):
+        return []
+    inside = ~grown(~patch.mask, 2)
+    if np.count_nonzero(inside) > 40 and likeness(new, old, inside) > 0.75:
+        return []
+    darkening = middle(gain) ** (-1 if edges.then > edges.now else 1)
+    return [Change(patch, edges, opaque=darkening < 0.5 or middle(tint) > 15 * max(darkening, 1) ** 2)]
+
+
+def _strongest(patch: Patch, now: Image, then: Image, hidden: Array) -> list[Change]:
+    """A thing may stand in a pool of light, or on its own deep reflection."""
+    change = difference(patch.crop(now), patch.crop(then))
+    strong = solid(patch.mask & (change > 0.6 * middle(change[patch.mask], 0.9)))
+    found = (c for piece in patches(strong, SMALLEST, patch.at) for c in _matter(piece, now, then, hidden))
+    return [c for c in found if c.opaque and c.edges.step > 2 * min(c.edges.now, c.edges.then)]
 
 
 def first_background(early: Sequence[Image], pictures: Sequence[Image]) -> Image:
     """The median of the warm-up, but for what was put down after its first few pictures."""
     usual, first = _median(pictures), _median(early)
     differs = solid(difference(usual, first) > FAINTEST)
-    for region in patches(differs, 4):
-        change = examine(region, usual, first, differs)
-        if not change.light and not change.gap:
+    for region in patches(differs, SMALLEST):
+        if any(not change.gap for change in examine(region, usual, first, differs)):
             np.copyto(region.crop(usual), region.crop(first), where=grown(region.mask, 1))
     return usual
 

@@ -111,9 +111,9 @@ class DualForeground:
         self._long.adopt(picture, where, forget)
         np.copyto(self.ground, picture, where=where)
 
-    def absorb(self, where: Array, forget: bool = False) -> None:
+    def absorb(self, where: Array, picture: Image, forget: bool = False) -> None:
         """Take what stands there for background, as if it had always been."""
-        self.repaint(where, self.still, forget)
+        self.repaint(where, picture, forget)
         for memory in (self.states, self.evidence, self.history, self.age):
             memory[where] = 0
 

@@ -6,70 +6,83 @@ import numpy as np
 from analytics.arrays import Array, Image
 from analytics.vision.static.dual import DualForeground
 from analytics.vision.static.origins import nearby
-from analytics.vision.static.patches import Patch, patches
-from analytics.vision.static.things import Thing
+from analytics.vision.static.patches import Patch, patches, solid
+from analytics.vision.static.things import SURE, Thing
 
+STAYING = 1.5  # seconds in one place that tell someone who stays from someone who passes
 REACH = 0.7  # of the owner's height: about an arm's length and a step
+PASSING = 3.0  # seconds that it takes to walk past
+CROWDED = 0.06  # of the surroundings in motion
 RESEMBLANCE = 0.6
 
 
-def attend(
-    thing: Thing, dual: DualForeground, staying: Array, others: Array, tracks: Array, dt: float
-) -> None:
-    """Run, hold or reset a thing's clock.
+class People:
+    """The foreground that is no known object, vehicle or shadow, at one moment."""
 
-    `staying` is the foreground that has stood for a moment and `others` the part of it that is no known
-    object or vehicle. People who only pass are in neither, so this works in a crowd.
-    """
-    patch = thing.patch
-    reach = max(REACH * thing.stature, 0.5 * max(patch.width, patch.height))
-    owner = _owner_rect(thing, tracks)
-    window = patch.around(reach + thing.stature)
-    smallest = max(0.3 * patch.area, 0.06 * thing.stature**2)
-    people = [p for p in patches(others[window], smallest, window) if patch.distance(p.rect) < reach]
-    if not thing.colours.size:
-        _learn_owner(thing, dual, owner, people)
-    if (owner is not None and patch.distance(owner) < reach) or any(_owns(p, thing, dual) for p in people) or not (thing.sure or _departed(thing, staying)):
-        thing.clock = 0
-    elif not any(patch.distance(person.rect) < 2 for person in people):
-        thing.count(dt)
+    def __init__(self, dual: DualForeground, mask: Array, tracks: Array) -> None:
+        self._dual, self._mask, self._tracks = dual, solid(mask), tracks
+        self._staying = (dual.age >= STAYING) & (dual.evidence > 0)
+
+    def attend(self, thing: Thing, dt: float) -> None:
+        """Run, hold or reset the clock of a thing that was put down."""
+        patch = thing.patch
+        reach = max(REACH * thing.stature, 0.5 * max(patch.width, patch.height))
+        owner = self._owner(thing)
+        staying = self._within(reach, thing, self._mask & self._staying)
+        near = staying if self._crowded(thing, reach) else self._within(reach, thing, self._mask)
+        thing.company = thing.company + dt if near else 0
+        if not thing.colours.size and (
+            model := owner or (not thing.sure and max(near, key=_area, default=None))
+        ):
+            thing.colours = _colours(model.crop(self._dual.picture), model.mask)
+        if owner and patch.distance(owner.rect) < reach or not (thing.sure or self._departed(thing)):
+            thing.clock = 0
+            return
+        thing.sure |= bool(owner) and patch.distance(owner.rect) > 2 * reach
+        if thing.company < PASSING:
+            thing.clock += dt
+            thing.sure |= thing.clock >= (3 * SURE if near else SURE)
+        elif not thing.sure or any(self._resembles(person, thing) for person in staying):
+            thing.clock = 0
+        elif not (self.touch(thing) or any(self._resembles(person, thing) for person in near)):
+            thing.clock += dt
+
+    def touch(self, thing: Thing) -> bool:
+        """Whether someone stands against it, so that it may be a part of them."""
+        return bool(self._within(2, thing, self._mask & self._staying))
+
+    def _within(self, reach: float, thing: Thing, mask: Array) -> list[Patch]:
+        window = thing.patch.around(reach + max(thing.stature, thing.patch.height))
+        smallest = max(0.3 * thing.patch.area, 0.05 * thing.stature**2)
+        return [p for p in patches(mask[window], smallest, window) if thing.patch.distance(p.rect) < reach]
+
+    def _crowded(self, thing: Thing, reach: float) -> bool:
+        """In a crowd someone is always near, so only those who stay count."""
+        moving = self._mask & ~self._staying
+        moving[thing.patch.around(1.5 * reach)] = False
+        around = moving[thing.patch.around(5 * reach)]
+        return np.count_nonzero(around) > CROWDED * around.size
+
+    def _owner(self, thing: Thing) -> Patch | None:
+        """A track that has stayed behind on the thing itself is no longer its owner."""
+        for rect in self._tracks["rect"][self._tracks["id"] == thing.owner]:
+            left, top, width, height = np.maximum(rect, 0).round().astype(int).tolist()
+            owner = Patch(left, top, self._mask[top : top + height, left : left + width].copy())
+            if owner.area > 0.5 * thing.patch.area:
+                return owner
+        return None
+
+    def _departed(self, thing: Thing) -> bool:
+        remaining = np.count_nonzero(solid(self._staying[nearby(thing.patch, self._staying.shape)]))
+        return bool(thing.bulk - remaining > 0.65 * thing.patch.area)
+
+    def _resembles(self, person: Patch, thing: Thing) -> bool:
+        colours = _colours(person.crop(self._dual.picture), person.mask)
+        return bool(thing.colours.size and np.minimum(colours, thing.colours).sum() > RESEMBLANCE)
 
 
-def _owner_rect(thing: Thing, tracks: Array) -> Array | None:
-    """A track that has stayed behind on the thing itself is no longer its owner."""
-    for rect in tracks["rect"][tracks["id"] == thing.owner]:
-        if rect[2] * rect[3] > 1.5 * thing.patch.width * thing.patch.height or thing.patch.distance(rect) > 0:
-            return np.asarray(rect)
-    return None
-
-
-def _departed(thing: Thing, staying: Array) -> bool:
-    remaining = np.count_nonzero(staying[nearby(thing.patch, staying.shape)])
-    return bool(thing.bulk - remaining > 0.65 * thing.patch.area)
-
-
-def _owns(person: Patch, thing: Thing, dual: DualForeground) -> bool:
-    """Until the owner is known to have gone, anyone beside it may be the owner."""
-    if not thing.sure:
-        return True
-    if not thing.colours.size:
-        return False
-    return bool(
-        np.minimum(_colours(person.crop(dual.picture), person.mask), thing.colours).sum() > RESEMBLANCE
-    )
-
-
-def _learn_owner(thing: Thing, dual: DualForeground, rect: Array | None, people: list[Patch]) -> None:
-    if rect is not None:
-        left, top, width, height = np.maximum(rect, 0).round().astype(int)
-        mask = (dual.age > 0) & ~thing.region.spread(dual.age.shape)
-        owner = Patch(left, top, mask[top : top + height, left : left + width])
-    elif people and not thing.sure:
-        owner = min(people, key=lambda person: thing.patch.distance(person.rect))
-    else:
-        return
-    if owner.area > 0.3 * thing.patch.area:
-        thing.colours = _colours(owner.crop(dual.picture), owner.mask)
+def _area(patch: Patch) -> int:
+    return patch.area
 
 
 def _colours(picture: Image, mask: Array) -> Array:

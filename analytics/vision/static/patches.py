@@ -50,11 +50,18 @@ class Patch:
         return self.area / (self.width * self.height)
 
     @cached_property
+    def padded(self) -> Array:
+        return grown(self.mask, 1)
+
+    @cached_property
     def ring(self) -> Array:
-        return grown(self.mask, MARGIN) & ~grown(self.mask, 1)
+        return grown(self.mask, MARGIN) & ~self.padded
 
     def crop(self, image: Array) -> Array:
         return image[(..., *self.at)]
+
+    def colour(self, crop: Image) -> Array:
+        return np.asarray(crop[:, self.mask].mean(axis=1))
 
     def share(self, flags: Array) -> float:
         """How much of the patch is flagged in a whole picture."""
@@ -91,9 +98,8 @@ class Patch:
     def outline(self, shape: tuple[int, ...]) -> Polygon:
         # Contours run through pixel centres; on an enlarged mask those are close to the true edges.
         large = self.mask.view(np.uint8).repeat(4, 0).repeat(4, 1)
-        contour = max(
-            cv2.findContours(large, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea
-        )
+        contours = cv2.findContours(large, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        contour = contours[0] if len(contours) == 1 else cv2.convexHull(np.concatenate(contours))
         corners = (cv2.approxPolyDP(contour, 3, True)[:, 0] + 0.5) / 4 + (self.left, self.top)
         return tuple((x, y) for x, y in (corners / shape[::-1]).round(4).tolist())
 
@@ -121,6 +127,14 @@ def patches(
         patch = Patch(left + window[1].start, top + window[0].start, filled.view(bool))
         if patch.area >= smallest:
             yield patch
+
+
+def union(parts: list[Patch]) -> Patch:
+    left, top = min(part.left for part in parts), min(part.top for part in parts)
+    whole = np.zeros((max(part.at[0].stop for part in parts), max(part.at[1].stop for part in parts)), bool)
+    for part in parts:
+        whole[part.at] |= part.mask
+    return Patch(left, top, whole[top:, left:].copy())
 
 
 @kernel

@@ -1,23 +1,21 @@
 """Turns evidence into things, and follows each until it goes."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
 from analytics.vision.static.album import Album
-from analytics.vision.static.changes import Change, examine
+from analytics.vision.static.changes import OPEN, Change, examine
 from analytics.vision.static.dual import HISTORY, DualForeground, Pixel, relit
-from analytics.vision.static.origins import SIGHTING, Origin, Role, trace
-from analytics.vision.static.owners import attend
+from analytics.vision.static.origins import SIGHTING, Role, trace
+from analytics.vision.static.owners import People
 from analytics.vision.static.patches import Patch, grown, middle, patches, solid
 from analytics.vision.static.things import Sight, Thing
 
 CEILING = 8.0  # seconds of evidence; from there on each thing has a clock of its own
 STANDING = 0.7  # seconds of evidence that make a thing
-STAYING = 1.5  # seconds in one place that tell someone who stays from someone who passes
+SETTLING = 1.6  # seconds for which a thing has stood, at the least, before it has any
 PART_OF_SCENE = 600.0  # seconds after which an open door or a lawfully parked car is background
+GHOST_SECONDS = 5.0
 MOST_THINGS = 64
 
 
@@ -30,28 +28,27 @@ class Scene:
         self._smallest, self._watched = smallest, watched
         self._tick = 0
         self._sightings = np.zeros(0, SIGHTING)
+        self._examined, self._shade = np.zeros((2, *watched.shape), bool)
 
     def update(self, t: float, dt: float, picture: Image, tracks: list[tuple[int, Array]]) -> None:
         self._note(tracks)
         self._level(picture)
-        held = (self.dual.evidence > 0) & (self.dual.age < PART_OF_SCENE)
-        for thing in self.things:
-            thing.claim(held)
-        self.dual.update(picture, dt, held)
+        self.dual.update(picture, dt, self._held())
         foreground = self.dual.states >= Pixel.STATIC
+        self._examined &= self.dual.states == Pixel.STATIC
+        self._shade &= self._examined
         for thing in self.things:
             thing.observe(self.dual, foreground, dt)
-        for region in self._new_regions():
+        for region in self._new_regions() if self._tick % 2 else ():
             self._explain(region, foreground, t)
-        self._run_clocks(dt)
+        self._run_clocks(foreground, dt)
         self._tidy()
 
     def _note(self, tracks: list[tuple[int, Array]]) -> None:
         self._tick += 1
         rows = np.array([(self._tick, track, rect) for track, rect in tracks], SIGHTING)
-        self._sightings = np.concatenate(
-            [self._sightings[self._sightings["tick"] > self._tick - HISTORY], rows]
-        )
+        kept = self._sightings[self._sightings["tick"] > self._tick - HISTORY]
+        self._sightings = np.concatenate([kept, rows])
 
     def _level(self, picture: Image) -> None:
         gain = self.dual.exposure(picture)
@@ -60,153 +57,146 @@ class Scene:
             for thing in self.things:
                 thing.look = relit(thing.look, gain)
 
-    def _new_regions(self) -> Iterator[Patch]:
-        standing = (self.dual.evidence > 0) & self._watched
-        known = np.zeros_like(standing)
+    def _held(self) -> Array:
+        held = (self.dual.evidence > 0) & (self.dual.age < PART_OF_SCENE)
+        for thing in self.things:
+            thing.mark(held, True)
+        return held
+
+    def _new_regions(self) -> list[Patch]:
+        """The parts of the evidence that have come to rest, and hold something not yet examined."""
+        dual = self.dual
+        standing = (dual.evidence > 0) & self._watched
+        settled = (dual.evidence > STANDING) & (dual.states == Pixel.STATIC) & dual.steady
+        fresh = settled & ~self._examined
         for thing in self.things:
             if thing.sight is Sight.PRESENT:
-                thing.claim(known)
+                thing.mark(fresh, False)
                 if thing.firm:
-                    thing.region.crop(standing)[grown(thing.region.mask, 1)] = False
-        settled = (self.dual.evidence > STANDING) & (self.dual.states == Pixel.STATIC) & self.dual.steady
-        for region in patches(solid(standing), self._smallest):
-            if region.share(known) < 0.75 and region.share(settled) > 0.6:
-                yield region
+                    thing.mark(standing, False)
+            elif thing.unseen < 8:
+                thing.mark(fresh, True)
+        fresh = solid(fresh & settled)
+        if np.count_nonzero(fresh) < self._smallest / 2:
+            return []
+        regions = patches(solid(standing), self._smallest)
+        return [r for r in regions if r.share(fresh) > max(0.1, 4 / r.area) and r.share(settled) > 0.6]
 
     def _explain(self, region: Patch, foreground: Array, t: float) -> None:
-        change = examine(region, self.dual.still, self.dual.ground, foreground)
-        if change.edges.open < 0.6 and region.area < 0.1 * foreground.size:
-            return  # The rest of it is still moving.
-        if change.light or change.patch.area < self._smallest:
-            self._absorb_light(region)
-            return
-        if region.area > 4 * change.patch.area and region.area > 0.03 * foreground.size:
-            rest = region.mask & ~grown(change.patch.mask, 2)
-            self._absorb_light(replace(region, mask=rest))
-            region = change.patch
-        earlier = [thing for thing in self.things if thing.patch.overlap(change.patch)]
-        if same := next((thing for thing in earlier if self._continues(thing, change)), None):
-            self._reshape(same, region, change)
+        changes = examine(region, self.dual.still, self.dual.ground, foreground)
+        rest = region.spread(foreground.shape)
+        for change in changes:
+            change.patch.crop(rest)[change.patch.padded] = False
+            if change.edges.open >= OPEN and change.patch.area >= self._smallest:
+                self._adopt(change, t)
+                change.patch.crop(self._examined)[change.patch.padded] = True
+        if not changes or np.count_nonzero(rest) > max(0.75 * region.area, 0.03 * rest.size):
+            self._absorb_light(rest)
+        else:
+            self._shade |= rest
+            self._examined |= rest
+
+    def _adopt(self, change: Change, t: float) -> None:
+        still = self.dual.still
+        earlier = [
+            one for one in self.things if one.sight is not Sight.GONE and one.patch.overlap(change.patch)
+        ]
+        if same := next((thing for thing in earlier if thing.continues_as(change, still)), None):
+            same.reshape(change.patch, still)
             return
         for thing in earlier:
-            if not thing.firm or self._supplanted(thing, change):
+            if not thing.firm or thing.gives_way_to(change.patch):
                 thing.sight = Sight.GONE
-        origin = trace(change, self.dual, self._sightings, self._tick)
-        self._add(region, change, origin, t, earlier)
+        self._add(change, t, earlier)
 
-    def _absorb_light(self, region: Patch) -> None:
+    def _add(self, change: Change, t: float, earlier: list[Thing]) -> None:
+        patch, origin = change.patch, trace(change, self.dual, self._sightings, self._tick)
+        age = middle(patch.crop(self.dual.age)[patch.mask])
+        thing = Thing(self.next_id, origin.role, patch, patch.crop(self.dual.still).copy(), t - age)
+        thing.owner, thing.bulk, thing.stature = origin.owner, origin.bulk, origin.stature
+        thing.clock = min(age, SETTLING)
+        inherited = (e.before for e in earlier if e.patch.overlap(patch) > 0.6 * patch.area and not e.alarmed)
+        thing.before = next(inherited, b"") or self.album.before(patch)
+        for other in self.things:
+            if thing.was_moved_with(other, self.dual.ground):
+                thing.role = other.role = Role.GHOST
+        self.things.append(thing)
+        self.next_id += 1
+
+    def _absorb_light(self, region: Array) -> None:
         """Things within it stay, and the ground under them is guessed from the change around them."""
         dual = self.dual
-        where = grown(region.spread(dual.age.shape), 1) & (dual.states == Pixel.STATIC) & dual.steady
+        where = grown(region, 1) & (dual.states == Pixel.STATIC) & dual.steady
         for thing in self.things:
-            if thing.sight is not Sight.PRESENT and 0.5 * region.area < thing.region.overlap(region):
-                if thing.patch.overlap(region) > 0.6 * thing.patch.area:
-                    thing.sight = Sight.GONE
+            patch = thing.patch
+            if not patch.crop(where).any():
                 continue
-            ring = thing.patch.ring & thing.patch.crop(where)
-            if np.count_nonzero(ring) > 0.5 * np.count_nonzero(thing.patch.ring):
-                self._guess_ground(thing, ring)
-            thing.patch.crop(where)[grown(thing.patch.mask, 1)] = False
-        dual.absorb(where)
+            if (
+                thing.sight is not Sight.PRESENT
+                and patch.share(where) > 0.6
+                and not thing.outlined(dual.still)
+            ):
+                thing.sight = Sight.GONE
+                continue
+            ring = patch.ring & patch.crop(where)
+            if np.count_nonzero(ring) > 0.5 * np.count_nonzero(patch.ring):
+                self._guess_ground(patch, ring)
+            thing.mark(where, False)
+        dual.absorb(where, dual.still)
 
-    def _guess_ground(self, thing: Thing, ring: Array) -> None:
-        dual, patch = self.dual, thing.patch
+    def _guess_ground(self, patch: Patch, ring: Array) -> None:
+        dual, guess = self.dual, self.dual.ground.copy()
         new, old = (patch.crop(image)[:, ring] for image in (dual.still, dual.ground))
-        guess = dual.ground.copy()
         shift = np.median(new.astype(np.int16) - old, axis=1)[:, None, None]
         patch.crop(guess)[:] = np.clip(patch.crop(guess) + shift, 0, 255)
         dual.repaint(grown(patch.spread(dual.age.shape), 1), guess)
 
-    def _continues(self, thing: Thing, change: Change) -> bool:
-        """It has slumped, shifted a little or been relit."""
-        spread = 2 if thing.firm and thing.role is Role.OBJECT else 1.4
-        if not 1 / spread < change.patch.area / thing.patch.area < spread:
-            return False
-        if (thing.role is Role.GAP) != change.gap and thing.patch.overlap(
-            change.patch
-        ) < 0.7 * thing.patch.area:
-            return False
-        return not self._swapped(thing, change)
-
-    def _swapped(self, thing: Thing, change: Change) -> bool:
-        old = thing.look[:, thing.patch.mask].mean(axis=1)
-        new = change.patch.crop(self.dual.still)[:, change.patch.mask].mean(axis=1)
-        return bool(np.abs(new - old).sum() > 35 + 3 * thing.relit(self.dual.still))
-
-    def _supplanted(self, thing: Thing, change: Change) -> bool:
-        """Something much larger only hides it."""
-        return (
-            thing.role is not Role.GAP
-            and change.patch.area < 2 * thing.patch.area
-            and (thing.patch.overlap(change.patch) > 0.5 * min(change.patch.area, thing.patch.area))
-        )
-
-    def _reshape(self, thing: Thing, region: Patch, change: Change) -> None:
-        """Luggage is rigid, so until it raises its alarm a change of shape starts its clock again."""
-        union = thing.patch.area + change.patch.area - thing.patch.overlap(change.patch)
-        moved = thing.patch.overlap(change.patch) < 0.7 * union
-        if moved and not thing.alarmed:
-            thing.clock = 0
-        thing.patch, thing.region, thing.look = change.patch, region, region.crop(self.dual.still).copy()
-        thing.sight, thing.unseen, thing.bare = Sight.PRESENT, 0, 0
-
-    def _add(self, region: Patch, change: Change, origin: Origin, t: float, earlier: list[Thing]) -> None:
-        patch = change.patch
-        age = middle(patch.crop(self.dual.age)[patch.mask])
-        look = patch.crop(self.dual.still).copy()
-        thing = Thing(
-            self.next_id, origin.role, patch, region, look, t - age, origin.owner, origin.bulk, origin.stature
-        )
-        thing.clock = min(age, 1.6) if origin.role is not Role.VEHICLE else min(age, 2.4)
-        inherited = (e.before for e in earlier if e.patch.overlap(patch) > 0.6 * patch.area and not e.alarmed)
-        thing.before = next(inherited, b"") or self.album.before(patch)
-        self.things.append(thing)
-        self.next_id += 1
-
-    def _run_clocks(self, dt: float) -> None:
-        running = [thing for thing in self.things if thing.sight is Sight.PRESENT or thing.firm]
-        objects = [thing for thing in running if thing.role is Role.OBJECT and not thing.alarmed]
-        for thing in running:
-            if thing not in objects and not thing.bare:
-                thing.count(dt)
-                thing.sure &= thing.role not in (Role.FIGURE, Role.GHOST)
-        if not objects:
-            return
-        staying = solid((self.dual.age >= STAYING) & (self.dual.evidence > 0))
-        others = staying.copy()
+    def _run_clocks(self, foreground: Array, dt: float) -> None:
+        people = None
         for thing in self.things:
-            if thing.role is not Role.FIGURE and thing.sight is Sight.PRESENT:
-                thing.region.crop(others)[grown(thing.region.mask, 1)] = False
-        tracks = self._sightings[self._sightings["tick"] == self._tick]
-        for thing in objects:
-            if thing.sight is Sight.PRESENT:
-                attend(thing, self.dual, staying, others, tracks, dt)
+            if thing.bare or not (thing.sight is Sight.PRESENT or thing.firm):
+                continue
+            if thing.alarmed or thing.role not in (Role.OBJECT, Role.GAP):
+                thing.count(dt)
+                continue
+            people = people or self._people(foreground)
+            if thing.role is Role.OBJECT:
+                people.attend(thing, dt)
+            elif not people.touch(thing):
+                thing.count(dt)
+
+    def _people(self, foreground: Array) -> People:
+        mask = foreground & ~self._shade & self._watched
+        for thing in self.things:
+            if thing.role is not Role.FIGURE and (thing.sight is Sight.PRESENT or thing.firm):
+                thing.mark(mask, False)
+        return People(self.dual, mask, self._sightings[self._sightings["tick"] == self._tick])
 
     def _tidy(self) -> None:
         for thing in self.things:
-            harmless = thing.role in (Role.FIGURE, Role.VEHICLE) and not thing.overstay
-            if (harmless and thing.clock > PART_OF_SCENE) or (thing.role is Role.GHOST and thing.clock > 5):
+            harmless = thing.role in (Role.FIGURE, Role.VEHICLE) and not (thing.overstay or thing.alarmed)
+            limit = GHOST_SECONDS if thing.role is Role.GHOST else PART_OF_SCENE if harmless else np.inf
+            if thing.clock > limit and thing.sight is Sight.PRESENT:
                 self.absorb(thing)
-            elif not thing.alarmed and thing.unseen > (
-                120 if thing.sure and thing.role is not Role.GAP else 5
-            ):
+            elif thing.lost:
                 thing.sight = Sight.GONE
-            if thing.sight is Sight.GONE and thing.clock > 60:
-                thing.region.crop(self.dual.known)[thing.region.mask] = (
-                    0  # The ground may have changed under it.
-                )
+            elif thing.sight is Sight.GONE and thing.clock > 60:
+                thing.mark(self.dual.known, False)  # The ground may have changed under it.
         for thing in [thing for thing in self.things if not thing.alarmed][:-MOST_THINGS]:
             self.absorb(thing)
 
     def absorb(self, thing: Thing) -> None:
-        where = grown(thing.region.spread(self.dual.age.shape), 1)
-        self.dual.absorb(where, forget=thing.alarmed)
+        """Whoever stands in front of it at the time is left out."""
+        picture = self.dual.still.copy()
+        thing.patch.crop(picture)[:] = thing.look
+        self.dual.absorb(grown(thing.patch.spread(self.dual.age.shape), 1), picture, forget=thing.alarmed)
         thing.sight = Sight.GONE
 
     def state(self) -> State:
         state = {
             "counts": np.array([self._tick, self.next_id, len(self.things)]),
             "sightings": self._sightings,
+            "examined": np.array([self._examined, self._shade]),
         }
         for number, thing in enumerate(self.things):
             state |= nest(f"thing{number}", thing.state())
@@ -215,6 +205,7 @@ class Scene:
     def restore(self, state: State) -> None:
         self._tick, self.next_id, count = state["counts"].tolist()
         self._sightings = state["sightings"]
+        self._examined, self._shade = state["examined"].copy()
         self.things = [Thing.restored(part(f"thing{number}", state)) for number in range(count)]
         self.dual.restore(part("dual", state))
         self.album.restore(part("album", state))

@@ -10,7 +10,7 @@ from analytics.arrays import Array, Image, State, nest, part
 from analytics.vision.records import Box, Incident, Kind, Mover, Stay
 from analytics.vision.settings import Settings
 from analytics.vision.static.album import jpeg
-from analytics.vision.static.changes import first_background
+from analytics.vision.static.changes import SMALLEST, first_background
 from analytics.vision.static.dual import Pixel
 from analytics.vision.static.origins import NOBODY, TICK, Role
 from analytics.vision.static.scene import CEILING, Scene
@@ -18,7 +18,6 @@ from analytics.vision.static.things import Sight, Thing
 from analytics.vision.zones import Zone, ZoneKind, raster
 
 KINDS = {Role.OBJECT: Kind.ABANDONED, Role.GAP: Kind.REMOVED, Role.VEHICLE: Kind.PARKED}
-SMALLEST = 10  # pixels, below which an outline says nothing
 STOP = 5.0  # seconds that make a vehicle's stop worth listing
 MOST_STOPS = 20
 

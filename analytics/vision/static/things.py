@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from analytics.arrays import Array, Image, State
+from analytics.vision.static.changes import Change
 from analytics.vision.static.dual import DualForeground
 from analytics.vision.static.origins import NOBODY, Role
-from analytics.vision.static.patches import Patch, difference, grown
+from analytics.vision.static.patches import Patch, difference, grown, likeness, middle
 
 SAME = 24  # levels of Y, U and V together, by which a pixel may differ from a thing's look
+OTHER_COLOUR = 35  # such levels, by which the mean colours of two things differ
 GOING = 1.5  # seconds for which the ground must show: a passer-by may be as grey as the floor
 SURE = 3.0  # seconds on its clock, after which a thing keeps its outline whoever stands against it
 
@@ -27,7 +29,6 @@ class Thing:
     id: int
     role: Role
     patch: Patch
-    region: Patch  # with its shadow
     look: Image
     since: float
     owner: int = NOBODY
@@ -37,6 +38,7 @@ class Thing:
     sight: Sight = Sight.PRESENT
     clock: float = 0  # seconds alone, missing or stopped
     overstay: float = 0  # seconds in a no-parking zone, within its hours
+    company: float = np.inf  # seconds for which someone has been near it without a break
     sure: bool = False
     unseen: float = 0  # seconds since it was present
     bare: float = 0  # seconds for which its ground has shown
@@ -65,17 +67,55 @@ class Thing:
         else:
             self.sight, self.unseen = Sight.CHANGED, self.unseen + dt
 
-    def count(self, seconds: float) -> None:
-        self.clock += seconds
-        self.sure |= self.clock >= SURE
+    @property
+    def lost(self) -> bool:
+        """Out of sight for too long. An alarm is never given up."""
+        return not self.alarmed and self.unseen > (120 if self.sure and self.role is not Role.GAP else 5)
 
-    def relit(self, still: Image) -> float:
-        """How much its surroundings have changed since its look was taken."""
-        change = difference(self.patch.crop(still), self.look)[self.patch.ring]
-        return float(np.median(change)) if change.size else 0
+    def count(self, dt: float) -> None:
+        self.clock += dt
+        self.sure |= self.clock >= SURE and self.role not in (Role.FIGURE, Role.GHOST)
 
-    def claim(self, taken: Array) -> None:
-        self.region.crop(taken)[grown(self.region.mask, 1)] = True
+    def outlined(self, still: Image) -> bool:
+        """Whether its outline still shows, whatever has happened to the light."""
+        rim = self.patch.padded & grown(~self.patch.mask, 2)
+        return abs(likeness(self.patch.crop(still), self.look, rim)) > 0.5
+
+    def continues_as(self, change: Change, still: Image) -> bool:
+        """It has slumped, shifted a little or been relit, and has not been swapped."""
+        spread = 2 if self.firm and self.role is Role.OBJECT else 1.4
+        if not 1 / spread < change.patch.area / self.patch.area < spread:
+            return False
+        if (self.role is Role.GAP) != change.gap and self.patch.overlap(change.patch) < 0.7 * self.patch.area:
+            return False
+        around = difference(self.patch.crop(still), self.look)[self.patch.ring]
+        old, new = self.patch.colour(self.look), change.patch.colour(change.patch.crop(still))
+        return bool(np.abs(new - old).sum() < OTHER_COLOUR + 3 * middle(np.append(around, 0)))
+
+    def gives_way_to(self, patch: Patch) -> bool:
+        """Something much larger only hides it, and a gap lasts until its own thing is back."""
+        covered = self.patch.overlap(patch) > 0.5 * min(patch.area, self.patch.area)
+        return self.role is not Role.GAP and covered and patch.area < 2 * self.patch.area
+
+    def reshape(self, patch: Patch, still: Image) -> None:
+        """Luggage is rigid, so until it raises its alarm a change of shape starts its clock again."""
+        shared = self.patch.overlap(patch)
+        if shared < 0.7 * (self.patch.area + patch.area - shared) and not self.alarmed:
+            self.clock = min(self.clock, 1)
+        self.patch, self.look = patch, patch.crop(still).copy()
+        self.sight, self.unseen, self.bare = Sight.PRESENT, 0, 0
+
+    def was_moved_with(self, other: "Thing", ground: Image) -> bool:
+        """Whether the two are the old and the new place of one chair or bin."""
+        if {self.role, other.role} != {Role.OBJECT, Role.GAP} or other.alarmed:
+            return False
+        old, new = (self, other) if self.role is Role.GAP else (other, self)
+        close = new.patch.distance(old.patch.rect) < 2 * max(old.patch.width, old.patch.height)
+        unlike = np.abs(new.patch.colour(new.look) - old.patch.colour(old.patch.crop(ground))).sum()
+        return bool(close and unlike < OTHER_COLOUR and 0.6 < new.patch.area / old.patch.area < 1.6)
+
+    def mark(self, flags: Array, value: bool) -> None:
+        self.patch.crop(flags)[self.patch.padded] = value
 
     def state(self) -> State:
         state = {"corner": np.array([self.patch.left, self.patch.top])}
