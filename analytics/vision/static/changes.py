@@ -39,8 +39,9 @@ class Change:
     @property
     def distinct(self) -> bool:
         """Its outline is more than the scene's own edges, shifted or relit, and it is no sliver."""
-        own = min(self.edges.now, self.edges.then)
-        return self.edges.step > max(0.8 * own, FAINTEST + 0.4 * own) and self.patch.fill > 0.35
+        own, outline = sorted((self.edges.now, self.edges.then))
+        clear = outline > 1.7 * own or self.edges.step > max(90, 0.8 * own)
+        return clear and self.edges.step > FAINTEST + 0.4 * own and self.patch.fill > 0.35
 
 
 def examine(region: Patch, now: Image, then: Image, covered: Array) -> list[Change]:
@@ -63,13 +64,13 @@ def _unshaded(region: Patch, now: Image, then: Image) -> Array:
     new, old = region.crop(now), region.crop(then)
     change, gain, tint = _compare(new, old)
     peak = middle(change[region.mask], 0.9)
-    strong = solid(region.mask & ((change > 0.65 * peak) | (tint > 14)))
-    doubtful = region.mask & ~grown(strong, 1) & ((change > 0.45 * peak) | (gain < 0.45))
-    for piece in patches(solid(doubtful), SMALLEST):
+    strong = region.mask & ((change > 0.65 * peak) | (tint > 14))
+    kept = strong | region.mask & ((change > 0.45 * peak) | (gain < 0.45))
+    for piece in patches(solid(kept & ~grown(solid(strong), 1)), SMALLEST):
         edges = Edges.of(piece.mask, piece.crop(strong), piece.crop(new), piece.crop(old))
-        if edges.step > 0.6 * middle(piece.crop(change)[piece.mask]):
-            piece.crop(strong)[piece.padded & piece.crop(region.mask)] = True
-    return strong
+        if edges.step < 0.6 * middle(piece.crop(change)[piece.mask]):
+            piece.crop(kept)[piece.padded & ~piece.crop(strong)] = False
+    return solid(kept)
 
 
 def _joined(pieces: Iterable[Patch]) -> list[Patch]:
@@ -79,7 +80,10 @@ def _joined(pieces: Iterable[Patch]) -> list[Patch]:
         close = [group for group in groups if any(_belong(piece, other) for other in group)]
         groups = [group for group in groups if not any(group is one for one in close)]
         groups.append([piece, *chain(*close)])
-    return [union(group) for group in groups if sum(piece.area for piece in group) >= SMALLEST]
+    wholes = (
+        union([p for p in group if 10 * p.area > sum(q.area for q in group)] or group) for group in groups
+    )
+    return [whole for whole in wholes if whole.area >= SMALLEST]
 
 
 def _belong(a: Patch, b: Patch) -> bool:

@@ -1,5 +1,6 @@
 """How a change came about, read from the last seconds of the long-term foreground and of the tracks."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -7,7 +8,7 @@ import cv2
 import numpy as np
 
 from analytics.arrays import Array
-from analytics.vision.static.changes import Change
+from analytics.vision.static.changes import SMALLEST, Change
 from analytics.vision.static.dual import HISTORY, DualForeground
 from analytics.vision.static.patches import SQUARE, Patch, Window, grown, middle, patches, solid
 
@@ -58,66 +59,81 @@ class Past:
         """The last tick at which no more than this share of the patch had changed."""
         return next(iter(np.flatnonzero(self._covered[1:-2] <= share) + 1), None)
 
-    def mass(self, ago: int, ticks: int = 1) -> int:
+    def mass(self, ago: int, lasting: int = 1) -> int:
         """Foreground nearby that lasted for so many ticks."""
-        bits = np.uint32((2**ticks - 1) << ago)
-        return int(np.count_nonzero(solid(self._history[self._near] & bits == bits)))
+        return int(np.count_nonzero(self._foreground(self._near, ago, lasting)))
 
-    def blob(self, ago: int, itself: bool = True) -> Patch | None:
+    def _foreground(self, window: Window, ago: int, lasting: int) -> Array:
+        bits = np.uint32((2**lasting - 1) << ago)
+        return solid(self._history[window] & bits == bits)
+
+    def blob(self, ago: int, lasting: int = 1, itself: bool = True) -> Patch | None:
         """The blob that lay on the patch, or else the one closest to it."""
-        mask = self._history[self._wide] & np.uint32(1 << ago) > 0
+        mask = self._foreground(self._wide, ago, lasting)
         if not itself:
             mask &= ~self.patch.spread(self._history.shape)[self._wide]
-        mask = cv2.morphologyEx(solid(mask).view(np.uint8), cv2.MORPH_CLOSE, SQUARE).view(bool)
+        mask = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, SQUARE).view(bool)
         rim = Patch(self.patch.left, self.patch.top, grown(self.patch.mask, 2))
         reach = max(self.patch.width, self.patch.height, 0.08 * max(self._history.shape))
         close = [b for b in patches(mask, self.patch.area / 3, self._wide) if rim.distance(b.rect) < reach]
         return max(close, key=lambda b: (b.overlap(rim), -rim.distance(b.rect)), default=None)
 
+    def height(self, track: int) -> float:
+        """A track's height near the patch; unlike a blob's, it is without shadows and reflections."""
+        rects = self._sightings["rect"][self._sightings["id"] == track]
+        return max(
+            (float(rect[3]) for rect in rects if self.patch.distance(rect) < rect[3] / 4), default=np.inf
+        )
+
+    def visitors(self, first: int, last: int) -> Counter[int]:
+        """The tracks that were at the patch between so many ticks ago, by how close and for how long."""
+        votes: Counter[int] = Counter()
+        ago = self._tick - self._sightings["tick"]
+        for _, track, rect in self._sightings[(last <= ago) & (ago <= first)].tolist():
+            if rect[2] * rect[3] > 1.3 * self.patch.width * self.patch.height:
+                votes[track] += round(max(10 - 25 * self.patch.distance(rect) / max(rect[2:]), 0))
+        return +votes
+
     def visitor(self, first: int, last: int) -> int:
-        """The track that was at the patch between two ticks, if one stands out."""
-        rows = self._sightings[(self._tick - first <= self._sightings["tick"])]
-        votes: dict[int, float] = {}
-        for tick, track, rect in rows.tolist():
-            if tick <= self._tick - last and rect[2] * rect[3] > 0.8 * self.patch.width * self.patch.height:
-                closeness = 1 - self.patch.distance(rect) / (0.4 * max(rect[2:]))
-                votes[track] = votes.get(track, 0) + max(closeness, 0)
-        (best, track), (second, _) = sorted([(0, NOBODY)] * 2 + [(v, k) for k, v in votes.items()])[:-3:-1]
-        return track if best > max(1.5 * second, 0.5) else NOBODY
+        """The one that stands out among them, if one does."""
+        (track, best), (_, second), *_ = self.visitors(first, last).most_common(2) + [(NOBODY, 0)] * 2
+        return track if best > max(1.5 * second, 5) else NOBODY
 
 
-def trace(change: Change, dual: DualForeground, sightings: Array, tick: int) -> Origin:
-    past = Past(change.patch, dual, sightings, tick)
+def trace(change: Change, past: Past, dual: DualForeground, successor: bool) -> Origin:
+    """`successor` says that another thing stood in this place until now."""
+    patch, pixels = change.patch, dual.history.size
+    plain = change.distinct and (change.opaque or patch.area < LARGE * pixels)
     if not change.gap:
-        origin = _arrival(change, past, dual.history.size)
-        return Origin(Role.FIGURE) if origin.role is Role.OBJECT and not change.distinct else origin
-    if not change.distinct or middle(change.patch.crop(dual.known)[change.patch.mask]) < TRUSTED:
+        origin = _arrival(change, past, pixels, successor)
+        return Origin(Role.FIGURE) if origin.role is Role.OBJECT and not plain else origin
+    if not plain or patch.area < 2 * SMALLEST or middle(patch.crop(dual.known)[patch.mask]) < TRUSTED:
         return Origin(Role.GHOST)
-    return _departure(change, past, dual.history.size)
+    return _departure(change, past, pixels)
 
 
-def _arrival(change: Change, past: Past, pixels: int) -> Origin:
+def _arrival(change: Change, past: Past, pixels: int, successor: bool) -> Origin:
     """A thing that is put down is clearly smaller than what brought it; one that stops by itself is not."""
     patch, began = change.patch, past.began(0.4)
-    start = LOOK_BACK if began is None else began
-    owner = past.visitor(start + 1, max(start - 3, 0))
-    carriers = [blob for ago in (start, start + 1) if (blob := past.blob(ago))]
+    old = began is None or (successor and began > LOOK_BACK)
+    start = LOOK_BACK if began is None or old else began
+    lasting = 3 if old else 1  # What had stood for long was not left by a passer-by.
+    owner = past.visitor(start + 1, 3 if old else max(start - 3, 0))
+    moments = (start, start // 2) if old else (start, start + 1)
+    carriers = [blob for ago in moments if (blob := past.blob(ago, lasting))]
     if not carriers:
         return _out_of_nowhere(change, Role.OBJECT, pixels)
     carrier = max(carriers, key=lambda blob: blob.area)
-    if _upright(patch, pixels) and patch.height > 0.6 * carrier.height:
+    stature = min(carrier.height, max(past.height(owner), 0.5 * carrier.height))
+    if _person(patch, stature, pixels):
         return Origin(Role.FIGURE, owner)
-    most = 0.4 if patch.area > LARGE * pixels else 0.65
-    if patch.area > most * carrier.area and not (
-        _upright(carrier, pixels) and patch.height < carrier.height / 2
-    ):
-        walked = _upright(carrier, pixels) or _upright(patch, pixels) or patch.fill < 0.5
-        return Origin(Role.FIGURE if walked else Role.VEHICLE, owner)
-    lasting = 1 if began is not None and began <= LOOK_BACK else 3  # passers-by did not leave an old thing
-    bulk = max(past.mass(ago, lasting) for ago in range(min(start, past.settled) + 1))
-    if start <= past.settled:
-        bulk = max(bulk, carrier.area + patch.area)
-    return Origin(Role.OBJECT, owner, bulk, min(carrier.height, 5 * max(patch.width, patch.height)))
+    walked, low = _upright(carrier, pixels), patch.height < carrier.height / 2
+    share = 0.4 if patch.area > LARGE * pixels else 0.65
+    if (patch.area > share * carrier.area and not (walked and low)) or patch.height > 0.85 * stature:
+        drove = not walked and not _upright(patch, pixels) and patch.fill > 0.5
+        return Origin(Role.VEHICLE if drove else Role.FIGURE, owner)
+    bulk = max(past.mass(ago, lasting) for ago in range(min(start, max(past.settled + 1, start - 6))))
+    return Origin(Role.OBJECT, owner, bulk, min(stature, 4 * max(patch.width, patch.height)))
 
 
 def _departure(change: Change, past: Past, pixels: int) -> Origin:
@@ -130,7 +146,7 @@ def _departure(change: Change, past: Past, pixels: int) -> Origin:
         return _out_of_nowhere(change, Role.GAP, pixels)
     leaver = max(leavers, key=lambda blob: blob.area)
     visitor = past.blob(start + 1, itself=False)
-    person = _upright(patch, pixels) and patch.height > 0.6 * leaver.height
+    person = _person(patch, leaver.height, pixels)
     least = 2.5 if patch.area > LARGE * pixels else 1.3
     if person or not visitor or visitor.area < 0.5 * patch.area or leaver.area < least * patch.area:
         return Origin(Role.GHOST)
@@ -145,6 +161,10 @@ def _out_of_nowhere(change: Change, role: Role, pixels: int) -> Origin:
     if patch.area > LARGE * pixels:
         return Origin(Role.VEHICLE if role is Role.OBJECT else Role.GHOST)
     return Origin(role, bulk=np.inf)
+
+
+def _person(patch: Patch, stature: float, pixels: int) -> bool:
+    return _upright(patch, pixels) and (patch.height > 0.65 * stature or patch.height >= 3 * patch.width)
 
 
 def _upright(patch: Patch, pixels: int) -> bool:

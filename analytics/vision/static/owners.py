@@ -29,15 +29,23 @@ class People:
         reach = max(REACH * thing.stature, 0.5 * max(patch.width, patch.height))
         owner = self._owner(thing)
         staying = self._within(reach, thing, self._mask & self._staying)
-        near = staying if self._crowded(thing, reach) else self._within(reach, thing, self._mask)
+        crowded = self._crowded(thing, reach)
+        near = staying if crowded else self._within(reach, thing, self._mask)
         thing.company = thing.company + dt if near else 0
         if not thing.colours.size and (
             model := owner or (not thing.sure and max(near, key=_area, default=None))
         ):
             thing.colours = _colours(model.crop(self._dual.picture), model.mask)
-        if owner and patch.distance(owner.rect) < reach or not (thing.sure or self._departed(thing)):
+        if (
+            crowded
+            and owner
+            and not thing.sure
+            and patch.distance(owner.rect) < reach
+            or not (thing.sure or self._departed(thing))
+        ):
             thing.clock = 0
             return
+        thing.bulk = np.inf  # Whatever comes later, something has gone from it.
         thing.sure |= bool(owner) and patch.distance(owner.rect) > 2 * reach
         if thing.company < PASSING:
             thing.clock += dt
@@ -53,8 +61,10 @@ class People:
 
     def _within(self, reach: float, thing: Thing, mask: Array) -> list[Patch]:
         window = thing.patch.around(reach + max(thing.stature, thing.patch.height))
+        largest = 2.5 * max(thing.stature, 3 * thing.patch.height) ** 2
         smallest = max(0.3 * thing.patch.area, 0.05 * thing.stature**2)
-        return [p for p in patches(mask[window], smallest, window) if thing.patch.distance(p.rect) < reach]
+        people = (p for p in patches(mask[window], smallest, window) if p.area < largest)
+        return [p for p in people if thing.patch.distance(_legs(p)) < reach]
 
     def _crowded(self, thing: Thing, reach: float) -> bool:
         """In a crowd someone is always near, so only those who stay count."""
@@ -79,6 +89,12 @@ class People:
     def _resembles(self, person: Patch, thing: Thing) -> bool:
         colours = _colours(person.crop(self._dual.picture), person.mask)
         return bool(thing.colours.size and np.minimum(colours, thing.colours).sum() > RESEMBLANCE)
+
+
+def _legs(person: Patch) -> tuple[float, ...]:
+    """Someone far behind a thing, or in front of it, is close to it only with their head."""
+    left, top, width, height = person.rect
+    return left, top + height / 2, width, height / 2
 
 
 def _area(patch: Patch) -> int:

@@ -85,6 +85,10 @@ class Patch:
         a, b = (p.mask[top - p.top : bottom - p.top, left - p.left : right - p.left] for p in (self, other))
         return int(np.count_nonzero(a & b))
 
+    def agreement(self, other: "Patch") -> float:
+        shared = self.overlap(other)
+        return shared / (self.area + other.area - shared)
+
     def distance(self, rect: Array | tuple[float, ...]) -> float:
         """The gap between its box and another."""
         left, top, width, height = self.rect

@@ -6,7 +6,7 @@ from analytics.arrays import Array, Image, State, nest, part
 from analytics.vision.static.album import Album
 from analytics.vision.static.changes import OPEN, Change, examine
 from analytics.vision.static.dual import HISTORY, DualForeground, Pixel, relit
-from analytics.vision.static.origins import SIGHTING, Role, trace
+from analytics.vision.static.origins import LOOK_BACK, SIGHTING, Origin, Past, Role, trace
 from analytics.vision.static.owners import People
 from analytics.vision.static.patches import Patch, grown, middle, patches, solid
 from analytics.vision.static.things import Sight, Thing
@@ -58,7 +58,7 @@ class Scene:
                 thing.look = relit(thing.look, gain)
 
     def _held(self) -> Array:
-        held = (self.dual.evidence > 0) & (self.dual.age < PART_OF_SCENE)
+        held = (self.dual.evidence > 0) & (self.dual.age < PART_OF_SCENE) & ~self._shade
         for thing in self.things:
             thing.mark(held, True)
         return held
@@ -83,14 +83,16 @@ class Scene:
         return [r for r in regions if r.share(fresh) > max(0.1, 4 / r.area) and r.share(settled) > 0.6]
 
     def _explain(self, region: Patch, foreground: Array, t: float) -> None:
-        changes = examine(region, self.dual.still, self.dual.ground, foreground)
+        changes = examine(region, self.dual.still, self.dual.ground, self.dual.age > 1)
         rest = region.spread(foreground.shape)
         for change in changes:
             change.patch.crop(rest)[change.patch.padded] = False
-            if change.edges.open >= OPEN and change.patch.area >= self._smallest:
+            if any(thing.casts(change) for thing in self.things):
+                change.patch.crop(rest)[change.patch.mask] = True
+            elif change.edges.open >= OPEN and change.patch.area >= self._smallest:
                 self._adopt(change, t)
                 change.patch.crop(self._examined)[change.patch.padded] = True
-        if not changes or np.count_nonzero(rest) > max(0.75 * region.area, 0.03 * rest.size):
+        if np.count_nonzero(rest) > max(0.75 * region.area, (0.03 if changes else 0.01) * rest.size):
             self._absorb_light(rest)
         else:
             self._shade |= rest
@@ -101,20 +103,28 @@ class Scene:
         earlier = [
             one for one in self.things if one.sight is not Sight.GONE and one.patch.overlap(change.patch)
         ]
-        if same := next((thing for thing in earlier if thing.continues_as(change, still)), None):
+        past = Past(change.patch, self.dual, self._sightings, self._tick)
+        visited = bool(earlier) and bool(past.visitors(LOOK_BACK, 0))
+        if same := next((thing for thing in earlier if thing.continues_as(change, still, visited)), None):
             same.reshape(change.patch, still)
             return
+        origin = trace(change, past, self.dual, successor=bool(earlier))
         for thing in earlier:
-            if not thing.firm or thing.gives_way_to(change.patch):
+            swapped = (
+                thing.role is Role.OBJECT and thing.patch.agreement(change.patch) > 0.65 and not change.gap
+            )
+            if swapped and thing.firm:
+                origin = Origin(Role.OBJECT, past.visitor(LOOK_BACK, 0), np.inf, thing.stature)
+            if swapped or not thing.firm:
                 thing.sight = Sight.GONE
-        self._add(change, t, earlier)
+        self._add(change, origin, t, earlier)
 
-    def _add(self, change: Change, t: float, earlier: list[Thing]) -> None:
-        patch, origin = change.patch, trace(change, self.dual, self._sightings, self._tick)
+    def _add(self, change: Change, origin: Origin, t: float, earlier: list[Thing]) -> None:
+        patch = change.patch
         age = middle(patch.crop(self.dual.age)[patch.mask])
         thing = Thing(self.next_id, origin.role, patch, patch.crop(self.dual.still).copy(), t - age)
         thing.owner, thing.bulk, thing.stature = origin.owner, origin.bulk, origin.stature
-        thing.clock = min(age, SETTLING)
+        thing.clock, thing.contrast = min(age, SETTLING), change.edges.step
         inherited = (e.before for e in earlier if e.patch.overlap(patch) > 0.6 * patch.area and not e.alarmed)
         thing.before = next(inherited, b"") or self.album.before(patch)
         for other in self.things:
@@ -143,6 +153,7 @@ class Scene:
                 self._guess_ground(patch, ring)
             thing.mark(where, False)
         dual.absorb(where, dual.still)
+        dual.known[grown(region, 5)] = 0  # Seams in the ground are no edges of anything.
 
     def _guess_ground(self, patch: Patch, ring: Array) -> None:
         dual, guess = self.dual, self.dual.ground.copy()
@@ -178,7 +189,7 @@ class Scene:
             limit = GHOST_SECONDS if thing.role is Role.GHOST else PART_OF_SCENE if harmless else np.inf
             if thing.clock > limit and thing.sight is Sight.PRESENT:
                 self.absorb(thing)
-            elif thing.lost:
+            elif thing.lost or (thing.sight is Sight.CHANGED and any(map(thing.gives_way_to, self.things))):
                 thing.sight = Sight.GONE
             elif thing.sight is Sight.GONE and thing.clock > 60:
                 thing.mark(self.dual.known, False)  # The ground may have changed under it.

@@ -31,6 +31,7 @@ class Thing:
     patch: Patch
     look: Image
     since: float
+    contrast: float = 0  # with the ground
     owner: int = NOBODY
     bulk: float = 0
     stature: float = 0
@@ -81,8 +82,8 @@ class Thing:
         rim = self.patch.padded & grown(~self.patch.mask, 2)
         return abs(likeness(self.patch.crop(still), self.look, rim)) > 0.5
 
-    def continues_as(self, change: Change, still: Image) -> bool:
-        """It has slumped, shifted a little or been relit, and has not been swapped."""
+    def continues_as(self, change: Change, still: Image, visited: bool) -> bool:
+        """It has slumped, shifted a little or been relit. Only a visitor can have swapped it."""
         spread = 2 if self.firm and self.role is Role.OBJECT else 1.4
         if not 1 / spread < change.patch.area / self.patch.area < spread:
             return False
@@ -90,17 +91,22 @@ class Thing:
             return False
         around = difference(self.patch.crop(still), self.look)[self.patch.ring]
         old, new = self.patch.colour(self.look), change.patch.colour(change.patch.crop(still))
-        return bool(np.abs(new - old).sum() < OTHER_COLOUR + 3 * middle(np.append(around, 0)))
+        return not visited or bool(np.abs(new - old).sum() < OTHER_COLOUR + 3 * middle(np.append(around, 0)))
 
-    def gives_way_to(self, patch: Patch) -> bool:
-        """Something much larger only hides it, and a gap lasts until its own thing is back."""
-        covered = self.patch.overlap(patch) > 0.5 * min(patch.area, self.patch.area)
-        return self.role is not Role.GAP and covered and patch.area < 2 * self.patch.area
+    def casts(self, change: Change) -> bool:
+        """Whether a change is its shadow or reflection."""
+        faint = not change.opaque and change.edges.step < 0.45 * self.contrast
+        return faint and self.sight is Sight.PRESENT and self.patch.distance(change.patch.rect) < 6
+
+    def gives_way_to(self, other: "Thing") -> bool:
+        """Whatever else stands in its place may only be hiding it."""
+        covered = self.patch.overlap(other.patch) > 0.5 * min(other.patch.area, self.patch.area)
+        replaced = other.role is Role.OBJECT and other.sure and other.sight is Sight.PRESENT
+        return covered and replaced and self.role is not Role.GAP and other.id > self.id
 
     def reshape(self, patch: Patch, still: Image) -> None:
         """Luggage is rigid, so until it raises its alarm a change of shape starts its clock again."""
-        shared = self.patch.overlap(patch)
-        if shared < 0.7 * (self.patch.area + patch.area - shared) and not self.alarmed:
+        if self.patch.agreement(patch) < 0.7 and not self.alarmed:
             self.clock = min(self.clock, 1)
         self.patch, self.look = patch, patch.crop(still).copy()
         self.sight, self.unseen, self.bare = Sight.PRESENT, 0, 0
