@@ -1,13 +1,11 @@
 """The `surveil` command. Each subcommand imports its libraries only when it runs, so `--help` is instant."""
 
-import pkgutil
-from importlib import import_module
 from typing import Any
 
 import click
 
+from analytics.discovery import submodules
 from analytics.errors import InputError
-from surveil_site import commands
 
 
 class Surveil(click.Group):
@@ -24,5 +22,5 @@ def main() -> None:
     """Video analytics for fixed cameras."""
 
 
-for module in pkgutil.iter_modules(commands.__path__):
-    main.add_command(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+for module in submodules("surveil_site.commands"):
+    main.add_command(getattr(module, module.__name__.rpartition(".")[2]))

@@ -1,0 +1,253 @@
+"""The job that analyses a camera's footage: one file after another, in recording order."""
+
+import logging
+import time
+from contextlib import closing
+from dataclasses import asdict, replace
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import F
+from django.utils import timezone
+
+from analytics import child, coverage, events, jobs, recordings, results, sequence, timeline
+from analytics.errors import InputError
+from analytics.jobs import Lease, job
+from analytics.models.cameras import Camera
+from analytics.models.footage import Checkpoint, Footage, StartSource, Status
+from analytics.models.site import Site
+from analytics.recordings import Order, Update
+from analytics.sources import Source
+
+logger = logging.getLogger(__name__)
+
+TURN_SECONDS = 20  # after which a long file makes way for other work that is waiting
+CRASHED = "Reading this file crashed or hung three times. It is probably damaged; try exporting it again."
+
+
+class Withdrawn(Exception):
+    """The file was cancelled, restarted or deleted while it was being analysed."""
+
+
+@job(queue="batch")
+def warm_up(lease: Lease) -> None:
+    child.call(lease.beat, recordings.warm_up)
+
+
+@job(queue="batch")
+def analyse(lease: Lease) -> float | None:
+    waiting = Footage.objects.filter(camera_id=lease.subject, status__in=[Status.QUEUED, Status.ANALYSING])
+    # Only when all have been looked into is their order known.
+    footage = (
+        waiting.filter(digest="").first()
+        or waiting.filter(status=Status.ANALYSING).first()
+        or waiting.first()
+    )
+    if footage is None:
+        return None
+    if footage.camera.is_demo and uploads_waiting():
+        return 2
+    try:
+        _attempt(lease, footage)
+    except InputError as error:
+        _fail(lease, footage, str(error))
+    except child.ChildFailed as error:
+        logger.warning("The analysis of footage %s stopped: %s", footage.id, error)
+    except Withdrawn:
+        pass
+    return 0
+
+
+def uploads_waiting() -> bool:
+    return Footage.objects.filter(
+        camera__is_demo=False, status__in=[Status.QUEUED, Status.ANALYSING]
+    ).exists()
+
+
+def _attempt(lease: Lease, footage: Footage) -> None:
+    if footage.attempts >= jobs.MOST_ATTEMPTS:
+        raise InputError(CRASHED)
+    row = Footage.objects.filter(id=footage.id)
+    # Counted first: whatever kills this process will not be able to count itself.
+    row.update(attempts=F("attempts") + 1)
+    try:
+        if footage.digest:
+            _analyse(lease, footage)
+        else:
+            _inspect(lease, footage)
+    except (jobs.LeaseLost, Withdrawn):
+        row.update(attempts=0)
+        raise
+
+
+def _fail(lease: Lease, footage: Footage, error: str) -> None:
+    with lease.writing():
+        Footage.objects.filter(id=footage.id).update(status=Status.FAILED, error=error, seconds_left=None)
+        events.publish("footage", footage.camera_id)
+
+
+def _current(footage: Footage) -> Footage:
+    """The row as it is now, locked; a user may have changed it at any moment."""
+    row = (
+        Footage.objects.select_for_update().filter(id=footage.id, run=footage.run, rate=footage.rate).first()
+    )
+    if row is None or not row.busy:
+        raise Withdrawn
+    row.camera = footage.camera
+    return row
+
+
+def _inspect(lease: Lease, footage: Footage) -> None:
+    *_, facts = child.stream(lease.beat, recordings.inspect, footage.path, footage.rate)
+    assert facts
+    with lease.writing():
+        footage = _current(footage)
+        footage.digest, footage.duration, footage.attempts = facts.digest, facts.duration, 0
+        footage.width, footage.height = facts.size
+        # A name is trusted over the metadata, which often holds the time of the export.
+        if facts.recorded_at and not footage.started_at:
+            footage.started_at, footage.start_source = (
+                Site.get().aware(facts.recorded_at),
+                StartSource.METADATA,
+            )
+        footage.save()
+
+
+def _analyse(lease: Lease, footage: Footage) -> None:
+    with lease.writing():
+        footage = _begin(_current(footage))
+    if not footage.busy:
+        return
+    pace = Pace(footage)
+    with closing(child.stream(lease.beat, recordings.analyse, _order(footage), steer=pace.hint)) as messages:
+        for message in messages:
+            if isinstance(message, bytes):
+                events.publish_picture(footage.camera_id, message)
+                continue
+            with lease.writing():
+                _store(_current(footage), message, pace.seconds_left(message.progress))
+
+
+def _begin(footage: Footage) -> Footage:
+    if footage.run and footage.revision != footage.camera.revision:
+        clear(footage)  # its checkpoint was made with other settings
+    footage.status = Status.ANALYSING
+    if not footage.run and (twin := sequence.twin(footage)):
+        footage.status, footage.progress, footage.skipped = Status.DONE, 1.0, [[0, footage.duration]]
+        footage.revision, footage.attempts = footage.camera.revision, 0
+        footage.warnings = [f"This is the same recording as {twin.name}, so it is not counted again."]
+    elif not footage.run:
+        sequence.place(footage)
+    footage.save()
+    events.publish("footage", footage.camera_id)
+    return footage
+
+
+def _order(footage: Footage) -> Order:
+    camera, origin = footage.camera, Source.of(footage).origin
+    saved = Checkpoint.objects.filter(footage=footage).values_list("data", flat=True).first()
+    return Order(
+        camera.id,
+        footage.path,
+        camera.settings,
+        rate=footage.rate,
+        origin=origin and origin.astimezone(Site.get().zone),
+        offset=footage.offset,
+        after_gap=footage.after_gap,
+        skip=footage.skipped,
+        checkpoint=bytes(saved or b""),
+        resume=footage.frames > 0,
+        device=settings.DEVICE,
+        real_time=footage.real_time,
+    )
+
+
+class Pace:
+    """Tells the child what is wanted of it, and estimates the time left."""
+
+    def __init__(self, footage: Footage) -> None:
+        self.footage = footage
+        self.began = time.monotonic()
+        self.asked, self.answer = -1.0, 0
+
+    def hint(self) -> int:
+        if time.monotonic() - self.asked > 0.5:
+            self.asked = time.monotonic()
+            self.answer = recordings.PAUSE if self.should_pause() else events.interest(self.footage.camera_id)
+        return self.answer
+
+    def should_pause(self) -> bool:
+        if self.footage.camera.is_demo:
+            if uploads_waiting():
+                return True
+        elif time.monotonic() - self.began < TURN_SECONDS:
+            return False
+        overdue = timezone.now() - timedelta(seconds=1)
+        return (
+            time.monotonic() - self.began > 2
+            and jobs.claimable().filter(queue="batch", due_at__lt=overdue).exists()
+        )
+
+    def seconds_left(self, progress: float) -> float | None:
+        done = progress - self.footage.progress
+        return (time.monotonic() - self.began) * (1 - progress) / done if done > 0 else None
+
+
+def _store(footage: Footage, update: Update, seconds_left: float | None) -> None:
+    source = Source.of(footage)
+    results.store(source, update.records)
+    if not Checkpoint.objects.filter(footage=footage).update(data=update.checkpoint):
+        Checkpoint.objects.create(footage=footage, data=update.checkpoint)
+    _note_on_camera(footage, update)
+    footage.progress, footage.seconds_left, footage.attempts = update.progress, seconds_left, 0
+    footage.frames, footage.spans = update.frames, update.spans
+    footage.duration = update.seconds if update.last else max(footage.duration, update.seconds)
+    if footage.complete and not update.complete:
+        footage.needs_copy = None  # browsers stop at damage
+    footage.complete, footage.warnings = update.complete, update.warnings
+    footage.stays = [asdict(replace(stay, since=source.seconds(stay.since))) for stay in update.stays]
+    footage.track_count, footage.activity = timeline.activity(footage)
+    coverage.of_footage(footage)
+    footage.save()
+    if update.last:
+        _finish(footage)
+    events.publish("footage", footage.camera_id)
+
+
+def _note_on_camera(footage: Footage, update: Update) -> None:
+    camera = Camera.objects.filter(id=footage.camera_id)
+    camera.update(frames_analyzed=F("frames_analyzed") + update.analysed)
+    if update.picture:
+        camera.update(picture=update.picture, width=footage.width, height=footage.height)
+
+
+def _finish(footage: Footage) -> None:
+    footage.status, footage.progress, footage.seconds_left = Status.DONE, 1.0, None
+    if seconds := sequence.seconds_in(footage.skipped, footage):
+        footage.warnings.append(
+            f"{seconds:.0f} s of this file overlap other footage and are not counted again."
+        )
+    footage.save()
+    older = Checkpoint.objects.filter(footage__camera_id=footage.camera_id, footage__status=Status.DONE)
+    older.exclude(footage=footage).delete()
+    results.finished(footage)
+    if after := sequence.latecomers_successor(footage):
+        restart(after)
+
+
+def restart(footage: Footage) -> None:
+    """Analyse afresh, with the files that share its run: tracks and alarms cross their seams."""
+    sharing = Footage.objects.select_for_update().filter(run=footage.run).exclude(id=footage.id)
+    for member in [footage, *(sharing if footage.run else [])]:
+        clear(member)
+        member.status = Status.QUEUED
+        member.save()
+    analyse.request(footage.camera_id)
+    events.publish("footage", footage.camera_id)
+
+
+def clear(footage: Footage) -> None:
+    results.forget(footage)
+    Checkpoint.objects.filter(footage=footage).delete()
+    for name in Footage.RESULT_FIELDS:
+        setattr(footage, name, Footage._meta.get_field(name).get_default())  # type: ignore[union-attr]

@@ -1,0 +1,25 @@
+"""Parts of the Plotly figures that `<plot-chart>` draws. A colour may be a CSS variable: "var(--accent)"."""
+
+from datetime import datetime
+from html import escape
+from typing import Any
+
+from django.utils import timezone
+
+Figure = dict[str, Any]  # {"data": [...], "layout": {...}}; with no data the page shows its empty state
+
+
+def text(value: str) -> str:
+    """Plotly reads a label as markup, and `%{` as a template."""
+    return escape(value, quote=False).replace("%{", "&#37;{")
+
+
+def local(moment: datetime) -> str:
+    """Plotly knows nothing of time zones, so it is given the site's wall clock."""
+    return timezone.localtime(moment).replace(tzinfo=None).isoformat(timespec="milliseconds")
+
+
+def gap(start: str, end: str, axis: str = "x") -> dict[str, Any]:
+    """A layout shape that greys out a time with no footage."""
+    place = {"xref": axis, "x0": start, "x1": end, "yref": "paper", "y0": 0, "y1": 1}
+    return {"type": "rect", "layer": "below", "fillcolor": "var(--gap)", "line": {"width": 0}, **place}

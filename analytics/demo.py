@@ -1,0 +1,73 @@
+"""The demo: a generated site, a minute at a time, through the same door as uploads."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from analytics import analysis, child, events, footage
+from analytics.jobs import Lease, job
+from analytics.live import Interest
+from analytics.models.cameras import Camera
+from analytics.models.footage import Footage, Status
+from analytics.models.site import Site
+from analytics.simulation.demo import EPISODE_SECONDS, demo_scene
+
+EPISODE = timedelta(seconds=EPISODE_SECONDS)
+OPENING_EPISODES = 4  # analysed at full speed, so that there is soon something to explore
+MOST_EPISODES = 30
+
+
+@transaction.atomic
+def start() -> None:
+    if Site.get().demo_removed:
+        return
+    camera, _ = Camera.objects.get_or_create(is_demo=True, defaults={"name": "Demo site"})
+    generate.request(camera.id)
+
+
+@job(queue="batch")
+def generate(lease: Lease) -> float | None:
+    """After its opening, the demo runs in real time, and only while someone watches."""
+    camera = Camera.objects.filter(id=lease.subject).first()
+    if camera is None:
+        return None
+    last = camera.footage.last()
+    number = int(last.name.split()[-1]) if last else 0
+    if analysis.uploads_waiting() or (number >= OPENING_EPISODES and not _is_wanted(camera)):
+        return 2
+    _add_episode(lease, camera, number, _next_start(last, number))
+    for old in camera.footage.filter(status=Status.DONE)[OPENING_EPISODES:][
+        : max(camera.footage.count() - MOST_EPISODES, 0)
+    ]:
+        footage.delete(old)
+    return 0
+
+
+def _is_wanted(camera: Camera) -> bool:
+    return (
+        events.interest(camera.id) > Interest.NONE
+        and not camera.footage.filter(status=Status.QUEUED).exists()
+    )
+
+
+def _next_start(last: Footage | None, number: int) -> datetime:
+    now = timezone.now().replace(microsecond=0)
+    if not (last and last.started_at):
+        return now - OPENING_EPISODES * EPISODE
+    follows_on = number <= OPENING_EPISODES or last.busy
+    return last.started_at + EPISODE if follows_on else max(now, last.started_at + EPISODE)
+
+
+def _add_episode(lease: Lease, camera: Camera, number: int, started_at: datetime) -> None:
+    name, real_time = f"Generated minute {number + 1}", number >= OPENING_EPISODES
+    episode = Footage(camera=camera, name=name, started_at=started_at, real_time=real_time, needs_copy=False)
+    episode.path.parent.mkdir(exist_ok=True)
+    try:
+        child.call(lease.beat, demo_scene(number).write, episode.copy_path)
+        episode.size = episode.copy_path.rename(episode.path).stat().st_size
+        with lease.writing():
+            footage.arrived(episode)
+    except BaseException:
+        footage.discard_files(episode)
+        raise

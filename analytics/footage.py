@@ -1,0 +1,161 @@
+"""Taking footage in, and what users do with it afterwards."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
+from analytics import analysis, events, results, sequence
+from analytics.errors import InputError
+from analytics.models.cameras import Camera
+from analytics.models.footage import Footage, StartSource, Status
+from analytics.models.site import Site
+from analytics.video.starts import start_from_name
+
+NO_ROOM = "The disk is too full to take more footage. Free some space, then try again."
+EARLIEST_YEAR, LATEST_YEAR = 1971, 2200
+
+
+def has_room(size: int) -> bool:
+    return bool(shutil.disk_usage(settings.MEDIA_ROOT).free - size > settings.LEAST_FREE_BYTES)
+
+
+def announce(camera: Camera, name: str, size: int, batch: UUID | None = None) -> Footage:
+    """The unsaved row for a file that is about to arrive."""
+    if camera.is_demo:
+        raise InputError("The demo holds only generated footage. Add a camera of your own for this file.")
+    name = "".join(filter(str.isprintable, name))[-255:] or "Unnamed file"
+    footage = Footage(camera=camera, name=name, size=size, batch=batch or uuid4())
+    if start := start_from_name(name):
+        footage.started_at, footage.start_source = Site.get().aware(start), StartSource.NAME
+    footage.path.parent.mkdir(exist_ok=True)
+    return footage
+
+
+def add(
+    camera: Camera, file: UploadedFile[Any], start: datetime | None = None, batch: UUID | None = None
+) -> Footage:
+    footage = announce(camera, file.name or "", file.size or 0, batch)
+    if start:
+        footage.started_at, footage.start_source = _checked(start), StartSource.USER
+    default_storage.save(str(footage.path.relative_to(settings.MEDIA_ROOT)), file)
+    arrived(footage)
+    return footage
+
+
+def arrived(footage: Footage) -> None:
+    with footage.path.open("r+b") as file:
+        os.fsync(file)  # the sender may delete its copy as soon as we answer
+    with transaction.atomic():
+        footage.status = Status.QUEUED
+        footage.save(update_fields=["status"] if footage.id else None)
+        _wake(footage.camera_id)
+
+
+@transaction.atomic
+def cancel(footage: Footage) -> None:
+    busy = Footage.objects.filter(id=footage.id, status__in=[Status.QUEUED, Status.ANALYSING])
+    busy.update(status=Status.CANCELLED, seconds_left=None)
+    events.publish("footage", footage.camera_id)
+
+
+@transaction.atomic
+def retry(footage: Footage) -> None:
+    """Go on from the last checkpoint."""
+    stopped = Footage.objects.filter(id=footage.id, status__in=[Status.FAILED, Status.CANCELLED])
+    stopped.update(status=Status.QUEUED, error="", attempts=0)
+    _wake(footage.camera_id)
+
+
+@transaction.atomic
+def reanalyse(files: Iterable[Footage]) -> None:
+    for footage in files:
+        footage = _locked(footage)
+        never_begun = footage.status == Status.QUEUED and not footage.run
+        if footage.status != Status.UPLOADING and not never_begun:
+            analysis.restart(footage)
+
+
+@transaction.atomic
+def set_rate(footage: Footage, rate: float | None) -> None:
+    footage = _locked(footage)
+    if footage.status == Status.UPLOADING:
+        raise InputError("Wait for the upload to finish before setting its frame rate.")
+    footage.rate, footage.digest, footage.needs_copy = rate, "", None
+    analysis.restart(footage)
+
+
+@transaction.atomic
+def set_start(footage: Footage, start: datetime, with_batch: bool = False) -> None:
+    """With its batch, dated files all move by the same amount, and undated ones follow on one another."""
+    footage, start = _locked(footage), _checked(start)
+    batch = Footage.objects.select_for_update().filter(camera_id=footage.camera_id, batch=footage.batch)
+    files = list(batch.filter(started_at__isnull=footage.started_at is None)) if with_batch else [footage]
+    for file, new_start in zip(files, _starts(files, footage, start), strict=True):
+        file.started_at, file.start_source = _checked(new_start), StartSource.USER
+        file.save(update_fields=["started_at", "start_source"])
+        results.redate(file)
+    _settle_overlaps(footage.camera_id, files)
+    events.publish("footage", footage.camera_id)
+
+
+def _starts(files: list[Footage], anchor: Footage, start: datetime) -> list[datetime]:
+    if anchor.started_at:
+        return [start + (file.started_at - anchor.started_at) for file in files if file.started_at]
+    if len(files) > 1 and any(not file.duration and file.status != Status.FAILED for file in files):
+        raise InputError("The length of some files in this batch is not known yet. Wait for their analysis.")
+    starts = [start - timedelta(seconds=sum(file.duration for file in files[: files.index(anchor)]))]
+    for file in files[:-1]:
+        starts.append(starts[-1] + timedelta(seconds=file.duration))
+    return starts
+
+
+@transaction.atomic
+def delete(footage: Footage) -> None:
+    results.forget(footage)
+    discard_files(footage)
+    footage.delete()
+    _settle_overlaps(footage.camera_id, [])
+    events.publish("footage", footage.camera_id)
+
+
+def discard_files(footage: Footage) -> None:
+    for path in (footage.path, footage.copy_path, footage.lock_path):
+        transaction.on_commit(partial(path.unlink, missing_ok=True))
+
+
+def _settle_overlaps(camera_id: int, moved: list[Footage]) -> None:
+    """Analyse again what is now counted twice, or no longer counted at all."""
+    skipping = Footage.objects.filter(camera_id=camera_id).exclude(skipped=[])
+    for file in dict.fromkeys([*moved, *skipping]):
+        file = _locked(file)
+        if file.status != Status.DONE or (not file.run and sequence.twin(file)):
+            continue
+        counted_elsewhere = sequence.seconds_in(sequence.covered(file), file)
+        if not file.run or abs(counted_elsewhere - sequence.seconds_in(file.skipped, file)) > sequence.SEAM:
+            analysis.restart(file)
+
+
+def _locked(footage: Footage) -> Footage:
+    return Footage.objects.select_for_update().get(id=footage.id)
+
+
+def _checked(start: datetime) -> datetime:
+    if not EARLIEST_YEAR <= start.year <= LATEST_YEAR:
+        raise InputError(
+            f"A recording's start must be from {EARLIEST_YEAR} to {LATEST_YEAR}, not {start.year}."
+        )
+    return Site.get().aware(start)
+
+
+def _wake(camera_id: int) -> None:
+    analysis.analyse.request(camera_id)
+    events.publish("footage", camera_id)

@@ -1,0 +1,46 @@
+"""One analysed frame, packed for the browser: a length, a JSON header, then the pictures that it lists."""
+
+import json
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any
+
+import cv2
+import numpy as np
+
+from analytics.arrays import Image
+from analytics.video.pixels import to_bgr, to_jpeg
+from analytics.vision.records import Mover, Snapshot
+
+TRAIL_POINTS = 30
+
+
+class Interest(IntEnum):
+    NONE = 0
+    PICTURE = 1  # the picture, the mask and the tracks
+    LAYERS = 2  # every stage as well
+
+
+def jpeg(image: Image) -> bytes:
+    """Encode a grey picture, or a (3, height, width) one in YUV."""
+    return to_jpeg(to_bgr(image) if image.ndim == 3 else image, quality=80)
+
+
+def packet(
+    snapshot: Snapshot, interest: Interest, label: Callable[[Mover], str] | None = None, **header: Any
+) -> bytes:
+    """The header needs `camera`, and should have `time` (epoch seconds, or None) and `seconds` (into a file)."""
+    pictures = {"picture": jpeg(snapshot.picture), "mask": cv2.imencode(".png", snapshot.mask)[1].tobytes()}
+    if interest is Interest.LAYERS:
+        pictures |= {name: jpeg(draw()) for name, draw in snapshot.layers.items() if name not in pictures}
+    header["movers"] = [_mover(mover, label(mover) if label else "") for mover in snapshot.movers()]
+    header["pictures"] = [(name, len(data)) for name, data in pictures.items()]
+    text = json.dumps(header).encode()
+    return b"".join([len(text).to_bytes(4, "big"), text, *pictures.values()])
+
+
+def _mover(mover: Mover, label: str) -> dict[str, Any]:
+    recent = mover.points()[-TRAIL_POINTS:]
+    feet = np.column_stack([recent["x"], recent["y"] + recent["h"] / 2]).astype(float)
+    box = [round(float(side), 4) for side in mover.box]
+    return {"id": int(mover.id), "box": box, "trail": feet.round(3).tolist(), "label": label}

@@ -1,0 +1,53 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+from django_htmx.http import HttpResponseClientRedirect
+
+from analytics.errors import InputError
+from analytics.models.site import Site
+
+# Plotly writes style attributes, and draws its exported pictures from blobs.
+CONTENT_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
+        if "HX-Request" in request.headers:
+            # A plain redirect would put the sign-in page inside the part that was being refreshed.
+            return HttpResponseClientRedirect(reverse("sign-in"))
+        return super().handle_no_permission(request, view_func)
+
+
+class SiteMiddleware:
+    """Shows times in the site's zone, sets the content policy, and tells the user of any `InputError`."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if "\x00" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return HttpResponse("An address cannot hold a null character.", "text/plain", status=400)
+        with timezone.override(Site.get().zone):
+            response = self.get_response(request)
+        response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, InputError):
+            return None
+        back = request.headers.get("Referer", "")
+        is_plain_form = request.method == "POST" and request.headers.get("Sec-Fetch-Mode") == "navigate"
+        if is_plain_form and url_has_allowed_host_and_scheme(back, request.get_host()):
+            messages.error(request, str(error))
+            return redirect(back)
+        return HttpResponse(str(error), "text/plain; charset=utf-8", status=400)

@@ -1,0 +1,54 @@
+from django.db import models
+from django.urls import reverse
+
+from analytics.vision.settings import Settings
+
+
+class Camera(models.Model):
+    """A viewpoint. It owns zones, a stream or footage or both, tracks, trees and alarms."""
+
+    name = models.CharField(max_length=100)
+    is_demo = models.BooleanField(default=False)
+    tuning = models.JSONField(default=dict)  # the settings that differ from the defaults
+    revision = models.IntegerField(default=0)  # rises when tuning or zones change, which outdates results
+    picture = models.BinaryField(default=b"")  # JPEG of the empty scene
+    width = models.IntegerField(default=0)
+    height = models.IntegerField(default=0)
+    frames_analyzed = models.BigIntegerField(default=0)
+    frames_dropped = models.BigIntegerField(default=0)
+    # Until when some browser wants live pictures, and all of their layers.
+    watched_until = models.DateTimeField(null=True)
+    inspected_until = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["is_demo", "name", "id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("camera", args=[self.id])
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**self.tuning)
+
+    @property
+    def status(self) -> str:
+        return "analysing" if self.footage.filter(status__in=["queued", "analysing"]).exists() else "idle"
+
+    @property
+    def aspect(self) -> float:
+        return self.width / self.height if self.height else 16 / 9
+
+
+class Coverage(models.Model):
+    """A stretch of time that was analysed. Outside these, charts show a gap and never a zero."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="coverage")
+    footage = models.ForeignKey("analytics.Footage", models.CASCADE, null=True, related_name="coverage")
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["camera", "end"])]

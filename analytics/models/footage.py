@@ -1,0 +1,120 @@
+import uuid
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from analytics.models.cameras import Camera
+
+
+class Status(models.TextChoices):
+    UPLOADING = "uploading"
+    QUEUED = "queued", "Waiting"
+    ANALYSING = "analysing"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class StartSource(models.TextChoices):
+    NAME = "name", "from the file's name"
+    METADATA = "metadata", "from the file's clock"
+    USER = "user", "set by hand"
+
+
+class Footage(models.Model):
+    """One uploaded recording."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="footage")
+    key = models.UUIDField(default=uuid.uuid4, unique=True)  # names its files
+    batch = models.UUIDField(default=uuid.uuid4)  # shared by files that were dropped together
+    name = models.CharField(max_length=255)
+    size = models.BigIntegerField()
+    uploaded_at = models.DateTimeField(auto_now_add=True)
+
+    started_at = models.DateTimeField(null=True)
+    start_source = models.CharField(max_length=10, choices=StartSource, blank=True)
+    rate = models.FloatField(null=True)  # a user's frame rate for a file that has no timestamps
+    digest = models.CharField(max_length=64, blank=True)  # empty until the file has been looked into
+    duration = models.FloatField(default=0)
+    width = models.IntegerField(default=0)
+    height = models.IntegerField(default=0)
+    real_time = models.BooleanField(default=False)  # analyse no faster than it plays
+    needs_copy = models.BooleanField(null=True)  # whether browsers cannot play the original, once known
+    copy_error = models.TextField(blank=True)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.UPLOADING)
+    progress = models.FloatField(default=0)
+    seconds_left = models.FloatField(null=True)
+    attempts = models.IntegerField(default=0)  # since the last checkpoint
+    error = models.TextField(blank=True)
+
+    # Consecutive files share one run of the pipeline; the offset is its clock at this file's first frame.
+    run = models.UUIDField(null=True, db_index=True)
+    offset = models.FloatField(default=0)
+    after_gap = models.BooleanField(default=False)
+    revision = models.IntegerField(default=0)  # the camera's, when the run began
+    frames = models.BigIntegerField(default=0)
+    complete = models.BooleanField(default=True)
+    warnings = models.JSONField(default=list)
+    skipped = models.JSONField(default=list)  # [start, end] seconds that other files already cover
+    spans = models.JSONField(default=list)  # [start, end] seconds that were analysed
+    stays = models.JSONField(
+        default=list
+    )  # vision.records.Stay as dicts, with `since` in this file's seconds
+    track_count = models.IntegerField(default=0)
+    activity = models.JSONField(
+        default=list
+    )  # mean number of objects in view, in equal parts of the duration
+
+    RESULT_FIELDS = (
+        *("progress", "seconds_left", "attempts", "error", "copy_error", "run", "frames", "complete"),
+        *("warnings", "skipped", "spans", "stays", "track_count", "activity"),
+    )
+
+    class Meta:
+        verbose_name_plural = "footage"
+        ordering = [models.F("started_at").asc(nulls_last=True), "id"]
+        indexes = [models.Index(fields=["camera", "status"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("footage", args=[self.id])
+
+    @property
+    def path(self) -> Path:
+        return Path(settings.MEDIA_ROOT, "footage", self.key.hex)
+
+    @property
+    def copy_path(self) -> Path:
+        return self.path.with_suffix(".mp4")
+
+    @property
+    def lock_path(self) -> Path:
+        return self.path.with_suffix(".lock")
+
+    @property
+    def playable_path(self) -> Path:
+        return self.copy_path if self.needs_copy else self.path
+
+    @property
+    def busy(self) -> bool:
+        return self.status in (Status.QUEUED, Status.ANALYSING)
+
+    @property
+    def ended_at(self) -> datetime | None:
+        return self.when(self.duration)
+
+    def when(self, seconds: float) -> datetime | None:
+        return self.started_at + timedelta(seconds=seconds) if self.started_at else None
+
+
+class Checkpoint(models.Model):
+    """Where an analysis stands. A camera's last finished one stays, for the next file to go on from."""
+
+    footage = models.OneToOneField(Footage, models.CASCADE, related_name="checkpoint")
+    data = models.BinaryField()

@@ -1,0 +1,33 @@
+"""The one door through which the pipeline's records enter the database, change their date, and leave."""
+
+from collections.abc import Sequence
+
+from analytics import coverage, events, tracks
+from analytics.models.footage import Footage
+from analytics.sources import Source
+from analytics.vision.records import Incident, Track
+
+
+def store(source: Source, records: Sequence[Track | Incident]) -> None:
+    """Call inside `lease.writing()`. Storing a record again changes nothing."""
+    if tracks.store(source, [record for record in records if isinstance(record, Track)]):
+        events.publish("tracks", source.camera.id)
+
+
+def finished(footage: Footage) -> None:
+    """A file has been analysed to its end."""
+    events.publish("tracks", footage.camera_id)
+
+
+def redate(footage: Footage) -> None:
+    """A file's start has changed, and its results move with it."""
+    tracks.redate(footage)
+    coverage.of_footage(footage)
+    events.publish("tracks", footage.camera_id)
+
+
+def forget(footage: Footage) -> None:
+    """A file is about to be analysed afresh, or deleted."""
+    tracks.forget(footage)
+    footage.coverage.all().delete()
+    events.publish("tracks", footage.camera_id)

@@ -1,0 +1,47 @@
+"""Template helpers that every page has without loading them."""
+
+from django import template
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+from django.utils.html import format_html
+
+from analytics import navigation
+from analytics.models.accounts import User
+from analytics.models.cameras import Camera
+
+register = template.Library()
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    minutes, rest = divmod(round(seconds or 0), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours} h {minutes:02} min"
+    return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return f"{share or 0:.0%}"
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    """One of the symbols in static/icons.svg."""
+    return format_html('<svg class="icon" aria-hidden="true"><use href="/static/icons.svg#{}"/></svg>', name)
+
+
+@register.inclusion_tag("links.html")
+def links(request: HttpRequest, camera: Camera | None = None) -> dict[str, object]:
+    """The site's navigation, or a camera's tabs."""
+    assert isinstance(request.user, User)
+    found = []
+    for label, name, role in navigation.CAMERA if camera else navigation.SITE:
+        try:
+            if request.user.acts_as(role):
+                found.append((label, reverse(name, args=[camera.id] if camera else [])))
+        except NoReverseMatch:
+            continue
+    current = max((url for _, url in found if request.path.startswith(url)), key=len, default=found[0][1])
+    return {"links": found, "current": current}

@@ -1,0 +1,53 @@
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import BaseUserCreationForm
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from analytics import setup
+from analytics.models.accounts import Role, User
+
+
+def time_zone_field() -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label="The site's time zone",
+        help_text="Times are shown in it, and times in file names are read in it.",
+        choices=lambda: [(name, name.replace("_", " ")) for name in sorted(available_timezones())],
+        initial="UTC",
+    )
+
+
+class SetupForm(BaseUserCreationForm):  # type: ignore[type-arg]
+    time_zone = time_zone_field()
+
+    class Meta:
+        model = User
+        fields = ["username"]
+        help_texts = {"username": ""}
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args, label_suffix="")
+        self.fields["password1"].help_text = "At least 8 characters, and not a common one."
+        self.fields["password2"].help_text = ""
+
+
+@login_not_required
+@transaction.atomic
+def first_admin(request: HttpRequest, code: str) -> HttpResponse:
+    if not setup.accepts(code):
+        return render(request, "accounts/setup.html", status=404)
+    form = SetupForm(request.POST or None)
+    if not (form.is_valid() and setup.use_up(code, form.cleaned_data["time_zone"])):
+        return render(request, "accounts/setup.html", {"form": form})
+    form.instance.role, form.instance.is_staff, form.instance.is_superuser = Role.ADMIN, True, True
+    login(request, form.save())
+    return redirect("home")
+
+
+urlpatterns = [path("setup/<str:code>", first_admin, name="setup")]

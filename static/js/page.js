@@ -1,0 +1,43 @@
+// Small things that every page's scripts need.
+export const csrfHeader = { "X-CSRFToken": document.querySelector("meta[name=csrf-token]").content };
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export function toast(text, tone = "bad") {
+  const notice = element("p", { className: `notice ${tone}` }, text);
+  document.querySelector("#toasts").append(notice);
+  setTimeout(() => notice.remove(), 9000);
+}
+
+/** The sentence to show for a failed request. */
+export function complaint(status, type, body) {
+  if (type?.startsWith("text/plain")) return body;
+  const detail = type?.startsWith("application/json") && JSON.parse(body).detail;
+  if (typeof detail === "string") return detail;
+  return { 0: "Surveil cannot be reached.", 403: "Your role does not allow this.", 404: "That no longer exists." }[status] ?? "Something went wrong. Try again.";
+}
+
+/** Like fetch, but a failure throws an error whose message is fit to show. */
+export async function request(url, options = {}) {
+  const response = await fetch(url, { ...options, headers: { ...csrfHeader, ...options.headers } }).catch(() => null);
+  if (response?.ok) return response;
+  throw new Error(complaint(response?.status ?? 0, response?.headers.get("Content-Type"), await response?.text()));
+}
+
+/** Runs at once and then at most once in each interval, never losing the last call. */
+export function throttled(action, milliseconds) {
+  let timer, again;
+  const run = () => {
+    if (timer) return void (again = true);
+    again = false;
+    timer = setTimeout(() => { timer = null; if (again) run(); }, milliseconds);
+    action();
+  };
+  return run;
+}
+
+export const siteTime = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium", timeZone: document.documentElement.dataset.timeZone });

@@ -1,0 +1,3 @@
+const select = document.querySelector("[name=time_zone]");
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+if (select?.value === "UTC" && [...select.options].some((option) => option.value === zone)) select.value = zone;

@@ -1,0 +1,42 @@
+// Loaded by every signed-in page.
+import "./charts.js";
+import "./live.js";
+import "./upload.js";
+import { complaint, csrfHeader, throttled, toast } from "./page.js";
+
+const on = (name, handler) => document.addEventListener(name, handler);
+
+on("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, csrfHeader));
+on("htmx:responseError", ({ detail: { xhr } }) => toast(complaint(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText)));
+on("htmx:sendError", ({ detail }) => detail.requestConfig.verb === "get" || toast(complaint(0)));
+
+on("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+on("click", ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(target)) menu.open = false;
+  const opener = target.closest("[data-dialog]");
+  if (opener) document.getElementById(opener.dataset.dialog).showModal();
+});
+
+let scrolled = [];
+on("htmx:beforeSwap", () => (scrolled = [...document.querySelectorAll("[data-keep-scroll]")].map((list) => [list.id, list.scrollTop])));
+on("htmx:afterSwap", () => scrolled.forEach(([id, top]) => document.getElementById(id)?.scrollTo({ top })));
+
+// An element with refresh-on="alarms tracks" gets a `refresh` event when the server announces one of those,
+// for the page's camera if it has one, and after a lost connection.
+const refreshers = new Map();
+on("surveil", ({ detail: { event, camera } }) => {
+  const own = document.querySelector("main [data-camera]")?.dataset.camera;
+  if (camera && own && String(camera) !== own) return;
+  if (!refreshers.has(event)) {
+    const selector = event === "resync" ? "[refresh-on]" : `[refresh-on~="${event}"]`;
+    const refresh = () => document.querySelectorAll(selector).forEach((part) => part.dispatchEvent(new Event("refresh")));
+    refreshers.set(event, throttled(refresh, event === "tracks" ? 3000 : 500));
+  }
+  refreshers.get(event)();
+});
+
+document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });

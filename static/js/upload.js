@@ -1,0 +1,103 @@
+// <footage-drop camera="1">: resumable uploads, one file after another. With no camera, a drop makes one.
+import { complaint, csrfHeader, request, toast } from "./page.js";
+
+const CHUNK_BYTES = 32 * 2 ** 20;
+const RETRY_DELAYS = [0, 1000, 3000, 5000, ...Array(30).fill(10000)];
+const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+
+// The queue outlives the element, which is replaced when a drop on the home page opens its new camera.
+const queue = [];
+let total = 0, sent = 0, count = 0;
+
+export async function upload(files, camera) {
+  if (!files.length) return;
+  const batch = [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  const idle = !queue.length;
+  camera = await open(camera);
+  for (const file of files.sort((a, b) => byName(a.name, b.name))) queue.push({ file, camera, batch });
+  total += files.reduce((sum, file) => sum + file.size, 0);
+  count += files.length;
+  if (idle) await drain();
+}
+
+/** Shows the camera's page without leaving this one, which would lose the files. */
+async function open(camera) {
+  if (camera && camera === document.querySelector("footage-drop")?.getAttribute("camera")) return camera;
+  const url = camera ? `/cameras/${camera}/` : (await request("/cameras/new", { method: "POST" })).url;
+  await htmx.ajax("GET", url, { target: "#main", select: "#main", swap: "outerHTML" });
+  history.pushState(null, "", url);
+  addEventListener("popstate", () => location.reload());
+  await import("./stage.js");
+  return url.match(/cameras\/(\d+)/)[1];
+}
+
+async function drain() {
+  await import("../vendor/tus/tus.min.js");
+  for (; queue.length; sent += queue.shift().file.size) {
+    await send(queue[0]).catch(({ originalResponse: reply }) => {
+      toast(`${queue[0].file.name} was not uploaded. ${complaint(reply?.getStatus() ?? 0, reply?.getHeader("Content-Type"), reply?.getBody())}`);
+    });
+  }
+  total = sent = count = 0;
+  showProgress(0);
+}
+
+function send({ file, camera, batch }) {
+  return new Promise((onSuccess, onError) => {
+    const transfer = new tus.Upload(file, {
+      endpoint: `/cameras/${camera}/uploads`, headers: csrfHeader, metadata: { filename: file.name, batch },
+      chunkSize: CHUNK_BYTES, retryDelays: RETRY_DELAYS, removeFingerprintOnSuccess: true,
+      onShouldRetry: ({ originalResponse: reply }) => [0, 409, 423, 500, 502, 503, 504].includes(reply?.getStatus() ?? 0),
+      onProgress: showProgress, onSuccess, onError,
+    });
+    showProgress(0);
+    transfer.findPreviousUploads().then(([earlier]) => {
+      if (earlier) transfer.resumeFromPreviousUpload(earlier);
+      transfer.start();
+    });
+  });
+}
+
+function showProgress(bytes) {
+  const panel = document.querySelector("footage-drop [data-progress]");
+  if (!panel || (panel.hidden = !queue.length)) return;
+  const share = (sent + bytes) / (total || 1);
+  panel.querySelector("progress").value = share;
+  panel.querySelector("p").textContent = `Uploading ${count - queue.length + 1} of ${count}, ${Math.floor(share * 100)}%: ${queue[0].file.name}`;
+}
+
+async function filesIn(entry) {
+  if (entry.isFile) return entry.name.startsWith(".") ? [] : [await new Promise((done, fail) => entry.file(done, fail))];
+  const reader = entry.createReader(), found = [];
+  for (let more; (more = await new Promise((done, fail) => reader.readEntries(done, fail))).length;) found.push(...more);
+  return (await Promise.all(found.map(filesIn))).flat();
+}
+
+async function dropped({ items, files }) {
+  const entries = [...items].map((item) => item.webkitGetAsEntry());
+  return entries.some((entry) => entry?.isDirectory) ? (await Promise.all(entries.filter(Boolean).map(filesIn))).flat() : [...files];
+}
+
+const takesFiles = (event) => document.querySelector("footage-drop") && event.dataTransfer.types.includes("Files");
+const report = (error) => toast(error.message);
+
+document.addEventListener("change", ({ target }) => {
+  const drop = target.closest("footage-drop");
+  if (!drop || target.type !== "file") return;
+  upload([...target.files], drop.getAttribute("camera")).catch(report);
+  target.value = "";
+});
+document.addEventListener("dragover", (event) => {
+  if (!takesFiles(event)) return;
+  event.preventDefault();
+  document.body.classList.add("dragging");
+});
+document.addEventListener("dragleave", () => document.body.classList.remove("dragging"));
+document.addEventListener("drop", (event) => {
+  if (!takesFiles(event)) return;
+  event.preventDefault();
+  document.body.classList.remove("dragging");
+  const camera = event.target.closest("[data-drop-camera]")?.dataset.dropCamera ?? document.querySelector("footage-drop").getAttribute("camera");
+  dropped(event.dataTransfer).then((files) => upload(files, camera)).catch(report);
+});
+addEventListener("beforeunload", (event) => queue.length && event.preventDefault());

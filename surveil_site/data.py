@@ -1,0 +1,27 @@
+"""The data folder: everything that a site stores outside its database server."""
+
+import os
+import secrets
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_data_path
+
+
+def folder() -> Path:
+    path = Path(os.environ.get("SURVEIL_DATA_DIR") or user_data_path("surveil", appauthor=False))
+    path = path.expanduser().resolve()
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in ("media", "tmp"):
+        (path / name).mkdir(mode=0o700, exist_ok=True)
+    return path
+
+
+def secret_key() -> str:
+    path = folder() / "secret_key"
+    # A web server and its workers may all start for the first time together.
+    with FileLock(path.with_suffix(".lock")):
+        path.touch(mode=0o600)
+        if not path.read_text():
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text().strip()

@@ -1,0 +1,3 @@
+DATETIME_FORMAT = "j M Y, H:i:s"
+DATE_FORMAT = "j M Y"
+TIME_FORMAT = "H:i:s"

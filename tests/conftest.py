@@ -1,0 +1,21 @@
+import logging
+
+import pytest
+from hypothesis import settings
+
+pytest_plugins = [f"tests.support.{name}" for name in ("servers", "site", "browser", "rows")]
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "logs_errors: the test expects an error in the log")
+
+
+@pytest.fixture(autouse=True)
+def no_logged_errors(request, caplog):
+    yield
+    if not request.node.get_closest_marker("logs_errors"):
+        errors = [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]
+        assert not errors, errors[0].getMessage()
