@@ -14,7 +14,7 @@ from analytics.learning.cooccurrence import completed, cooccurrence, histograms
 from analytics.learning.names import activity_names
 from analytics.learning.paths import Paths, Scene, Steps, draw
 from analytics.learning.tree import MOST_SEQUENCES, Tree
-from analytics.learning.unusual import COMBINATION, DELAY, SWERVES, Judge
+from analytics.learning.unusual import COMBINATION, DELAY, STRETCH, SWERVES, Judge
 
 MOST_LESSONS = 20_000
 MOST_CLASSES_ASKED = 200
@@ -27,6 +27,7 @@ BLUR = 0.22
 class Verdicts:
     classes: Array
     unusual: Array
+    committed: Array  # the path has come to where only its class goes
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,14 @@ class Activities:
 
     def assess(self, paths: Paths) -> Verdicts:
         """Works on whole paths, on those still in view, and on a single observation of two points."""
-        classes, unusual = [], []
-        for chunk in paths.chunks():
-            steps, codes = self._encode(chunk)
-            classes.append(self.tree.classify(histograms(codes, steps.runs)))
-            unusual.append(self.judge.scores(steps, codes).max(axis=1))
-        return Verdicts(np.concatenate(classes), np.concatenate(unusual))
+        return Verdicts(*map(np.concatenate, zip(*map(self._assess, paths.chunks()), strict=True)))
+
+    def _assess(self, paths: Paths) -> tuple[Array, Array, Array]:
+        steps, codes = self._encode(paths)
+        classes = self.tree.classify(histograms(codes, steps.runs))
+        chances = (codes[steps.runs.last] @ self.tree.posteriors)[np.arange(len(paths)), classes]
+        committed = (chances > 0.9) & (steps.runs.lengths >= STRETCH)
+        return classes, self.judge.scores(steps, codes).max(axis=1), committed
 
     def reason(self, paths: Paths, index: int) -> str:
         steps, codes = self._encode(paths.take(np.array([index])))

@@ -37,17 +37,15 @@ def figure(data: list[Trace], **layout: Any) -> Figure:
 
 
 def text(name: str) -> str:
-    """Plotly reads its labels as HTML."""
-    return html.escape(name, quote=False)
+    """Plotly reads a label as markup, and `%{` as a template."""
+    return html.escape(name, quote=False).replace("%{", "&#37;{")
 
 
 def tree_figure(tree: Tree, names: Sequence[str], colors: Sequence[str]) -> Figure:
     """`names` are the nodes', and `colors` the classes'. Every class gets a row high enough for its name."""
     tints = np.full(len(names), BRANCH, object)
     tints[tree.leaves] = colors
-    depth = np.zeros(len(names))
-    for node in range(1, len(names)):
-        depth[node] = depth[tree.parents[node]] + 1
+    depth = np.array(tree.depths)
     depth[tree.leaves] = depth.max()
     rows = tree.cover @ np.arange(len(tree.leaves)) / tree.cover.sum(axis=1)
     elbows = [
@@ -99,7 +97,7 @@ def arrows(places: Array, headings: Array, color: str, sizes: Array | float = 14
     return {"x": x, "y": y, "mode": "markers", "marker": {**marker, "opacity": 1}, "hoverinfo": "skip"}
 
 
-def flow(model: Activities, node: int, color: str, most: int) -> Trace:
+def _flow(model: Activities, node: int, color: str, most: int) -> Trace:
     """The node's likeliest prototypes, each as an arrow."""
     pmf = model.tree.pmfs[node]
     likeliest = np.argsort(-pmf)[:most]
@@ -108,20 +106,32 @@ def flow(model: Activities, node: int, color: str, most: int) -> Trace:
     return arrows(model.scene.places(states), states[:, HEADING], color, 9 + 6 * pmf[likeliest] / pmf.max())
 
 
-def node_traces(
-    model: Activities, node: int, outlines: Array, classes: Array, colors: Sequence[str]
-) -> list[Trace]:
-    """The paths and the flow of the classes under a node."""
+def flows(model: Activities, node: int, colors: Sequence[str]) -> list[Trace]:
+    """Of each class under a node."""
     under = np.flatnonzero(model.tree.cover[node]).tolist()
-    paths = [lines(outlines[classes == each], colors[each]) for each in under]
-    most = max(30 // len(under), 5)
-    return paths + [flow(model, model.tree.leaves[each], colors[each], most) for each in under]
+    return [_flow(model, model.tree.leaves[each], colors[each], max(30 // len(under), 5)) for each in under]
 
 
-def odd_traces(outline: Array, normal: Array) -> list[Trace]:
+def odd_traces(outline: Array, normal: Array, color: str = BRANCH) -> list[Trace]:
     """One path against the normal ones."""
     tip = arrows(outline[-1:], outline[-1:] - outline[-4:-3], ALERT, 18)
-    return [lines(normal, BRANCH, opacity=0.4), lines(outline[None], ALERT, width=3.5, opacity=1), tip]
+    return [lines(normal, color, opacity=0.5), lines(outline[None], ALERT, width=3.5, opacity=1), tip]
+
+
+def gallery_figure(silhouettes: Array, rows: int, columns: int, color: str) -> Figure:
+    side = silhouettes.shape[1] + 6
+    cells = np.zeros((rows * columns, side, side), int)
+    cells[: len(silhouettes), 3:-3, 3:-3] = silhouettes[: len(cells)]
+    sheet = cells.reshape(rows, columns, side, side).swapaxes(1, 2).reshape(rows * side, -1)
+    scale = [[0, "rgba(0,0,0,0)"], [1, color]]
+    heat = {
+        "type": "heatmap",
+        "z": sheet.tolist(),
+        "colorscale": scale,
+        "showscale": False,
+        "hoverinfo": "skip",
+    }
+    return scene_figure([heat], np.array([[0, 0], sheet.shape[::-1]]))
 
 
 def scene_figure(traces: list[Trace], corners: Array, picture: str = "") -> Figure:
@@ -152,7 +162,7 @@ def hours_figure(values: Sequence[float | None], color: str, unit: str) -> Figur
 
 def cooccurrence_figure(matrix: Array, tree: Tree, names: Sequence[str]) -> Figure:
     """Prototypes in the order of their classes, so that a clean tree shows as blocks on the diagonal."""
-    owners = tree.owners()
+    owners = tree.posteriors.argmax(axis=1)
     order = np.argsort(owners, kind="stable")
     roots = np.sqrt(matrix[np.ix_(order, order)])
     shades = np.minimum(roots / (np.quantile(roots, 0.995) + 1e-12) * 9, 9).round().astype(int)

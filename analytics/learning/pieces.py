@@ -9,6 +9,7 @@ import numpy as np
 from analytics.arrays import Array
 from analytics.learning.activities import Activities
 from analytics.learning.paths import Paths, Runs
+from analytics.learning.unusual import WORTH_WORDS
 
 
 class Journey(Protocol):
@@ -20,9 +21,10 @@ class Journey(Protocol):
 
 @dataclass(frozen=True)
 class Judgement:
-    activity: int
+    leaf: int
+    committed: bool
     unusual: float
-    oddest: int  # the piece that scored it
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,13 @@ class Pieces:
     def judge(self, model: Activities) -> list[Judgement]:
         verdicts = model.assess(self.paths)
         unusual = np.where(self.runs.spread(self.clean), verdicts.unusual, 0)
-        oddest = [first + unusual[self.runs[index]].argmax() for index, first in enumerate(self.runs.first)]
-        classes = verdicts.classes[self.runs.first]
-        return [Judgement(int(c), float(unusual[o]), int(o)) for c, o in zip(classes, oddest, strict=True)]
+        judgements = []
+        for index, longest in enumerate(self.runs.first):
+            oddest = longest + unusual[self.runs[index]].argmax()
+            reason = model.reason(self.paths, oddest) if unusual[oddest] > WORTH_WORDS else ""
+            leaf, committed = int(verdicts.classes[longest]), bool(verdicts.committed[longest])
+            judgements.append(Judgement(leaf, committed, float(unusual[oddest]), reason))
+        return judgements
 
 
 def _cut(points: Array, segments: Array) -> list[Array]:

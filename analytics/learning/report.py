@@ -72,7 +72,9 @@ class _Report:
     def _node(self, node: int) -> dict[str, Any]:
         members = self.tree.cover[node][self.verdicts.classes]
         classes = self.verdicts.classes[self.shown]
-        traces = figures.node_traces(self.model, node, self.outlines, classes, self.colors)
+        under = np.flatnonzero(self.tree.cover[node]).tolist()
+        traces = [figures.lines(self.outlines[classes == each], self.colors[each]) for each in under]
+        traces += figures.flows(self.model, node, self.colors)
         return {
             "name": self.names[node],
             "share": f"{members.sum():,} tracks, {members.mean():.0%} of all",

@@ -77,6 +77,13 @@ class Tree:
         return _cover(self.parents)
 
     @cached_property
+    def depths(self) -> list[int]:
+        depths = [0]
+        for parent in self.parents[1:]:
+            depths.append(depths[parent] + 1)
+        return depths
+
+    @cached_property
     def _logs(self) -> Array:
         return np.asarray(np.log(self.pmfs[self.leaves]).T)
 
@@ -84,9 +91,10 @@ class Tree:
         """The likeliest class for each histogram, be it of a whole sequence or of one observation."""
         return np.asarray((np.log(self.priors[self.leaves]) + counts @ self._logs).argmax(axis=1))
 
-    def owners(self) -> Array:
-        """Each prototype's class, as a single observation."""
-        return self.classify(np.eye(self.pmfs.shape[1], dtype=np.float32))
+    @cached_property
+    def posteriors(self) -> Array:
+        """[prototype, class] is the chance of the class, given a single observation."""
+        return shares_of(self.pmfs[self.leaves].T * self.priors[self.leaves])
 
 
 def _are_leaves(parents: Array) -> Array:

@@ -1,6 +1,7 @@
 """How many of each class pass in an hour, against the same hour on like days."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,12 @@ from analytics.learning.reasons import compared
 
 LIKE_DAYS = 4  # needed before an hour is judged
 WATCHED = 0.5  # the least share of an hour that must have been seen
+SLOTS = 48
+
+
+def slot_of(local: datetime) -> int:
+    """The hour of a working day, or 24 more at the weekend."""
+    return local.hour + 24 * (local.weekday() >= 5)
 
 
 @dataclass(frozen=True)
@@ -33,13 +40,12 @@ class History:
 
     counts: Array  # (hours, classes)
     watched: Array  # the share of each hour that was analysed
-    hour: Array  # of the day
-    weekend: Array
+    slot: Array  # see `slot_of`
     day: Array  # a number for the date
 
     def expected(self, index: int) -> Expectation | None:
         """From the other like days. None until there are enough of them, and for an hour hardly watched."""
-        like = self._like(index)
+        like = self._seen & (self.slot == self.slot[index]) & (self.day != self.day[index])
         if like.sum() < LIKE_DAYS or self.watched[index] < WATCHED:
             return None
         total = self.counts[like].sum(axis=0) + 0.5
@@ -47,50 +53,36 @@ class History:
         # Days differ from one another, and the usual rate is itself only estimated.
         return Expectation(mean, 1 / (self._unevenness * (1 + 1 / like.sum()) + 1 / total))
 
-    def normally_empty(self, index: int, alarms_a_day: float) -> Array:
-        """For each class, whether like days saw none of it around this hour.
+    def normally_empty(self, alarms_a_day: float) -> Array:
+        """[slot, class] is true where a class in daily use is next to never seen around that hour.
 
         The hours around are widened until the history itself would have kept within the budget.
         """
-        days = len(np.unique(self.day[self._seen]))
-        if self._like(index).sum() >= LIKE_DAYS and alarms_a_day > 0:
-            for reach in (1, 2, 3):
-                if self._loners(reach) <= alarms_a_day * days:
-                    unused = self.counts[self._like(index, reach)].sum(axis=0) == 0
-                    return np.asarray(unused & (self.counts.sum(axis=0) >= days))
-        return np.zeros(self.counts.shape[1], bool)
+        slots = np.arange(SLOTS)[:, None]
+        within = (slots == self.slot) & self._seen
+        days, totals = within.sum(axis=1)[:, None], within @ self.counts
+        daily = self.counts.sum(axis=0) >= max(len(np.unique(self.day[self._seen])), 10)
+        apart = np.where(slots // 24 == slots.T // 24, np.abs((slots - slots.T + 12) % 24 - 12), 24)
+        for reach in (1, 2, 3):
+            around = (apart <= reach) @ totals
+            judged, spare = daily & (days >= LIKE_DAYS), days // 15  # one intruder must not make it normal
+            # Leaving each passer out in turn: these are the ones that would have raised an alarm.
+            if totals[judged & (around <= spare + 1)].sum() <= alarms_a_day * self._seen.sum() / 24 + 1:
+                return np.asarray(judged & (around <= spare) & (alarms_a_day > 0))
+        return np.zeros_like(totals, bool)
 
     @cached_property
     def _seen(self) -> Array:
         return self.watched >= WATCHED
 
-    def _like(self, index: int, reach: int = 0) -> Array:
-        apart = np.abs((self.hour - self.hour[index] + 12) % 24 - 12)
-        same = (apart <= reach) & (self.weekend == self.weekend[index])
-        return np.asarray(self._seen & same & (self.day != self.day[index]))
-
-    def _loners(self, reach: int) -> int:
-        """How often a class passed in an hour that all the other days call empty."""
-        judged = (
-            index for index in np.flatnonzero(self._seen).tolist() if self._like(index).sum() >= LIKE_DAYS - 1
-        )
-        regular = self.counts.sum(axis=0) >= len(np.unique(self.day[self._seen]))
-        return sum(
-            int(
-                (
-                    regular & (self.counts[index] > 0) & ~self.counts[self._like(index, reach)].any(axis=0)
-                ).sum()
-            )
-            for index in judged
-        )
-
     @cached_property
     def _unevenness(self) -> Array:
         """For each class, the squared share by which an hour varies from day to day beyond pure chance."""
-        slots = (self.hour + 24 * self.weekend)[self._seen]
+        slots = self.slot[self._seen]
         counts, watched = self.counts[self._seen], self.watched[self._seen, None]
-        together = slots[:, None] == slots
-        means, days = together @ counts / (together @ watched) * watched, together.sum(axis=1)[:, None]
+        within = np.arange(SLOTS)[:, None] == slots
+        means = (within @ counts)[slots] / (within @ watched)[slots] * watched
+        days = within.sum(axis=1)[slots, None]
         # A mean of each hour's own estimate would follow the quiet hours, and sums follow one wild hour:
         # so sum, with each hour's part capped.
         excess = (counts - means) ** 2 * days / np.maximum(days - 1, 1) - means

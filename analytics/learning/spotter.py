@@ -1,0 +1,64 @@
+"""Judges objects while they are still in view."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from analytics.learning.activities import Activities
+from analytics.learning.pieces import Judgement, Pieces
+from analytics.vision.records import SILHOUETTE_SIDE, Mover, Snapshot, Track
+
+LOOK_EVERY = 1.0  # seconds of footage
+
+
+@dataclass
+class Spotter:
+    model: Activities
+    aspect: float
+    names: Sequence[str]  # of the leaves
+    threshold: float
+    watched: Sequence[bool]  # for each leaf, whether any object of it is worth an alarm just now
+    _labels: dict[int, tuple[float, str]] = field(default_factory=dict)
+    _spotted: set[int] = field(default_factory=set)
+    _looked: float = -np.inf
+
+    def label(self, mover: Mover) -> str:
+        """Its class, or why it is unusual."""
+        points = mover.points()
+        if len(points) and points["t"][-1] - self._labels.get(mover.id, (-np.inf, ""))[0] >= LOOK_EVERY:
+            self._judge([_so_far(mover)])
+        return self._labels.get(mover.id, (0, ""))[1]
+
+    def spot(self, snapshot: Snapshot) -> list[Track]:
+        """The journeys so far of those that may deserve an alarm. Storing one raises it."""
+        if abs(snapshot.t - self._looked) < LOOK_EVERY:
+            return []
+        self._looked, movers = snapshot.t, snapshot.movers()
+        self._spotted &= {mover.id for mover in movers}
+        tracks = [_so_far(mover) for mover in movers if mover.id not in self._spotted]
+        tracks = [track for track in tracks if len(track.points)]
+        odd = [track for track, each in zip(tracks, self._judge(tracks), strict=True) if self._is_odd(each)]
+        self._spotted |= {track.id for track in odd}
+        return odd
+
+    def _is_odd(self, judgement: Judgement) -> bool:
+        return judgement.unusual > self.threshold or (judgement.committed and self.watched[judgement.leaf])
+
+    def _judge(self, tracks: list[Track]) -> list[Judgement]:
+        judgements = Pieces.of(tracks, self.aspect).judge(self.model) if tracks else []
+        for track, each in zip(tracks, judgements, strict=True):
+            now = track.points["t"][-1]
+            self._labels = {
+                key: kept for key, kept in self._labels.items() if now - kept[0] < 10 * LOOK_EVERY
+            }
+            self._labels[track.id] = (
+                now,
+                each.reason if each.unusual > self.threshold else self.names[each.leaf],
+            )
+        return judgements
+
+
+def _so_far(mover: Mover) -> Track:
+    silhouettes = np.zeros((0, SILHOUETTE_SIDE, SILHOUETTE_SIDE), bool)
+    return Track(mover.id, mover.points().copy(), mover.segments(), silhouettes, b"")
