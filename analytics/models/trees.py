@@ -1,0 +1,89 @@
+from django.db import models
+
+from analytics.models.cameras import Camera
+
+
+class ClassKind(models.TextChoices):
+    ACTIVITY = "activity"
+    SHAPE = "shape"
+
+
+class TrackClass(models.Model):
+    """A class as users know it. It outlives the trees, and holds several leaves once they are merged."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="classes")
+    kind = models.CharField(max_length=10, choices=ClassKind)
+    name = models.CharField(max_length=100)
+    color = models.CharField(max_length=7)
+    renamed = models.BooleanField(default=False)
+    merged = models.BooleanField(default=False)
+    clutter = models.BooleanField(default=False)
+    always_alarm = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name_plural = "track classes"
+        ordering = ["name", "id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def chosen(self) -> bool:
+        """Whether a user has decided anything about it."""
+        return self.renamed or self.merged or self.clutter or self.always_alarm
+
+
+class Tree(models.Model):
+    """One version of what a camera has learned: the trees of its activities and of its shapes."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="trees")
+    version = models.IntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    since = models.DateTimeField(null=True)  # the period that it was limited to
+    until = models.DateTimeField(null=True)
+    track_count = models.IntegerField()
+    tracks_a_day = models.FloatField()
+    first_track = models.BigIntegerField()  # ids: where the camera's view began, and the latest at the time
+    last_track = models.BigIntegerField()
+    leaves = models.JSONField()  # for each kind, the id of each leaf's class
+    data = models.BinaryField()  # see `analytics.lessons`
+
+    class Meta:
+        ordering = ["-version"]
+        constraints = [models.UniqueConstraint(fields=["camera", "version"], name="one_tree_a_version")]
+
+    def __str__(self) -> str:
+        return f"Version {self.version}"
+
+
+class Learning(models.Model):
+    """Where a camera's learning stands."""
+
+    camera = models.OneToOneField(Camera, models.CASCADE, primary_key=True, related_name="learning")
+    tree = models.ForeignKey(Tree, models.SET_NULL, null=True, related_name="+")  # the one in use
+    alarms_a_day = models.FloatField(default=2)
+    held = models.BooleanField(default=False)  # a user chose this tree, so the schedule leaves it alone
+    since = models.DateTimeField(null=True)  # the period for the next tree
+    until = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+    turned_after = models.BigIntegerField(null=True)  # the last track of the old view, while the tree is stale
+    unclassified_below = models.BigIntegerField(null=True)  # a track id, which falls as they are reclassified
+    volumes_from = models.DateTimeField(null=True)  # hours from here on are still to be judged
+    empty_slots = models.JSONField(default=dict)  # for an activity's id, the hours when it is normally absent
+
+    @property
+    def stale(self) -> bool:
+        return self.turned_after is not None
+
+
+class NormalExample(models.Model):
+    """What a user called normal: a journey, or an hour's count. It is a copy, so that it outlasts both."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="normal_examples")
+    created_at = models.DateTimeField(auto_now_add=True)
+    reason = models.TextField()  # the alarm's
+    slot = models.IntegerField(null=True)  # see `learning.volumes.slot_of`
+    packed_points = models.BinaryField(default=b"")
+    segments = models.JSONField(default=list)
+    activity = models.ForeignKey(TrackClass, models.CASCADE, null=True, related_name="+")
+    count = models.FloatField(null=True)  # an hour
