@@ -1,0 +1,104 @@
+"""The cost of the mixture and of a clean mask, beside OpenCV's MOG2: python -m benchmarks.kernel DATA_FOLDER
+
+Both are timed inside the running pipeline, on one core, and MOG2 on the same pictures just afterwards.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import click
+import cv2
+import numpy as np
+
+from analytics.arrays import Array, Image
+from analytics.video.files import VideoFile
+from analytics.video.frame import Size
+from analytics.video.pixels import to_bgr
+from analytics.vision.foreground import Foreground
+from analytics.vision.mixture import Mixture
+from analytics.vision.pipeline import Pipeline
+from analytics.vision.records import Snapshot
+from analytics.vision.settings import Settings
+
+MOST_PIXELS = 300_000_000  # the pictures are kept for MOG2
+
+
+@contextmanager
+def timing(stage: type) -> Iterator[list[tuple[float, float]]]:
+    """The CPU seconds of each `update`, with its second argument: for the mixture, the learning rate."""
+    calls, update = [], vars(stage)["update"]
+
+    def timed(*arguments: Any) -> Any:
+        start = time.thread_time()
+        result = update(*arguments)
+        calls.append((time.thread_time() - start, arguments[2]))
+        return result
+
+    with patch.object(stage, "update", timed):
+        yield calls
+
+
+def analysed(path: Path, size: Size | None) -> Iterator[Image]:
+    pipeline = Pipeline(Settings(analysis_size=max(size)) if size else Settings())
+    with VideoFile(path) as video:
+        for frame in video.frames():
+            records = pipeline.push(replace(frame, size=size or frame.size))
+            yield from (to_bgr(record.picture) for record in records if isinstance(record, Snapshot))
+    yield from (to_bgr(record.picture) for record in pipeline.flush() if isinstance(record, Snapshot))
+
+
+def mog2_seconds(pictures: list[Image]) -> float:
+    subtractor = cv2.createBackgroundSubtractorMOG2()
+    subtractor.apply(pictures[0])
+    start = time.thread_time()
+    for picture in pictures:
+        subtractor.apply(picture)
+    return (time.thread_time() - start) / len(pictures)
+
+
+def measure(path: Path, size: Size | None) -> tuple[str, Array]:
+    """Nanoseconds a pixel for MOG2, the mixture, the mixture on frames that it learns from, and a mask."""
+    with timing(Mixture) as mixture, timing(Foreground) as foreground:
+        pictures = list(islice(analysed(path, size), size and MOST_PIXELS // (size[0] * size[1])))
+    (seconds, alphas), (whole, _) = (np.array(calls[-len(pictures) :]).T for calls in (mixture, foreground))
+    height, width, _ = pictures[0].shape
+    costs = mog2_seconds(pictures), seconds.mean(), seconds[alphas > 0].mean(), whole.mean()
+    return f"{width} x {height}", np.array(costs) * 1e9 / (width * height)
+
+
+def show(name: str, size: str, costs: Array) -> Array:
+    mog2, mixture, learning, whole = costs
+    print(
+        f"| {name} | {size} | {mog2:.1f} | {mixture:.2f} | {mog2 / mixture:.1f}x | {mog2 / learning:.1f}x "
+        f"| {whole:.1f} | {whole / mog2:.2f} |"
+    )
+    return costs
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(data: Path) -> None:
+    clips = {path.parent.name: path for path in sorted(data.glob("*/*/video.mp4"))}
+    clips |= {path.stem: path for path in sorted(data.glob("speed/*.mp4"))}
+    if not clips:
+        raise click.ClickException(f"There is no KIND/NAME/video.mp4 or speed/NAME.mp4 in {data}.")
+    cv2.setNumThreads(1)
+    print("| Clip | Analysed at | MOG2 | Mixture | Speed | Speed when learning | Clean mask | Share of MOG2 |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    costs = [show(name, *measure(path, None)) for name, path in clips.items()]
+    show("**mean**", "default size", np.mean(costs, axis=0))
+    name, path = clips.popitem()
+    for size in ((768, 576), (1920, 1080)):
+        show(f"{name}, scaled", *measure(path, size))
+    print("\nCosts are nanoseconds a pixel. The mixture compares every analysed frame and learns from about")
+    print("every second one; MOG2 learns from all. Speed when learning counts only the frames it learns from.")
+
+
+if __name__ == "__main__":
+    main()
