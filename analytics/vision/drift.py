@@ -6,17 +6,17 @@ import numpy as np
 from analytics.arrays import Array, Image, State
 
 CHECK_SECONDS = 1.0
-LAG = 2  # checks
+KEPT, LAG = 4, 2  # checks: a tile is in place if it is as in any kept one that is at least LAG old
 # One turn of the camera, or one change of light, spoils no more than LAG + 1 checks.
 RECENT, MOVED_IN = 10, 5
-_SMALL, _TILES = (64, 48), (8, 6)
+_SMALL, _TILE = (64, 48), 8
 
 
 class Drift:
     """Passers-by and light change some of the picture's detail; only a moving camera changes all of it."""
 
     def __init__(self) -> None:
-        self._details = np.zeros((LAG, *_SMALL[::-1]), np.float32)
+        self._details = np.zeros((KEPT, *_SMALL[::-1]), np.float32)
         self._moved = np.zeros(RECENT, bool)
         self._due = -np.inf
         self._noticed = np.nan
@@ -37,7 +37,7 @@ class Drift:
         if self._due == -np.inf:
             self._details[:] = detail
         self._due = t + CHECK_SECONDS - 0.01
-        self._moved = np.append(self._moved[1:], _has_moved(self._details[0], detail))
+        self._moved = np.append(self._moved[1:], _has_moved(self._details[: KEPT + 1 - LAG], detail))
         self._details = np.concatenate([self._details[1:], detail[None]])
         if self._moved.sum() >= MOVED_IN:
             self._noticed = t
@@ -57,11 +57,14 @@ def _detail(luma: Image) -> Array:
     return np.asarray(cv2.blur(small, (3, 3)) - cv2.blur(small, (7, 7)))
 
 
-def _has_moved(before: Array, now: Array) -> bool:
-    was, became, shared = (
-        cv2.resize(product, _TILES, interpolation=cv2.INTER_AREA)
-        for product in (before * before, now * now, before * now)
-    )
-    textured = np.minimum(was, became) > 4
-    same = shared > 0.7 * np.sqrt(was * became)
-    return bool(textured.sum() >= 8 and same[textured].mean() < 0.3)
+def _has_moved(earlier: Array, now: Array) -> bool:
+    was, became, shared = _by_tile(earlier * earlier), _by_tile(now * now), _by_tile(earlier * now)
+    textured = np.minimum(was.max(axis=0), became) > 4
+    same = (shared > 0.7 * np.sqrt(was * became)).any(axis=0)
+    return bool(textured.sum() >= 8 and same[textured].mean() < 0.25)
+
+
+def _by_tile(products: Array) -> Array:
+    stacked = products.reshape(-1, _SMALL[0])
+    means = cv2.resize(stacked, None, fx=1 / _TILE, fy=1 / _TILE, interpolation=cv2.INTER_AREA)
+    return np.asarray(means.reshape(*products.shape[:-2], -1))

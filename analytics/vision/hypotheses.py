@@ -17,6 +17,7 @@ MERGED = 2  # it shares a blob
 PARTLY = 3  # it has a blob to itself, but is partly hidden or joined to something unknown
 ALONE = 4  # it has a blob to itself, of about its size
 
+FASTEST = 15.0  # sizes a second: a car on a motorway. An insect by the lens is faster
 SURE = 0.65  # the fitness of a hypothesis that is surely one thing
 STEADY = 10  # hits, after which such a one outlives a merge even if it has gone nowhere
 
@@ -34,6 +35,7 @@ _NUMBERS = (
     "doubt",  # seconds spent covered or adrift since it was last alone
     "ordinary",  # 0 to 1: how much of late it has been of a usual size
     "abreast",  # for how many checks in a row it has looked like people side by side
+    "path",  # how far it has gone, turns and all
     "tallest",  # of late
     "fitness",  # 0 to 1: rises with matches that were predicted well, and decays with null matches
 )

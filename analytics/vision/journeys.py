@@ -32,7 +32,7 @@ class Journey:
     silhouettes: list[Array] = field(default_factory=list)
     thumbnail: bytes = b""
 
-    def add(self, t: float, sighting: Sighting) -> None:
+    def add(self, sighting: Sighting) -> None:
         if not sighting.clean:
             self.segment = -abs(self.segment)
         elif self.segment <= 0:
@@ -41,7 +41,7 @@ class Journey:
             return
         if self.count == len(self.steps):
             self._make_room()
-        self.steps[self.count] = (t, *sighting[4:], max(self.segment, 0))
+        self.steps[self.count] = (*sighting[4:], max(self.segment, 0))
         self.count += 1
 
     def _make_room(self) -> None:
@@ -129,8 +129,9 @@ class Journeys:
         before, self._open = self._open, {}
         due = []
         for sighting in sightings:
-            journey = self._open[sighting.serial] = before.pop(sighting.serial, None) or Journey()
-            journey.add(t, sighting)
+            journey = before.pop(sighting.serial, None) or self._open.setdefault(sighting.serial, Journey())
+            self._open[sighting.serial] = journey
+            journey.add(sighting)
             if sighting.clean and sighting.id and t >= journey.sample_due:
                 journey.sample(t, sighting, mask)
             if sighting.seen and sighting.id:

@@ -11,6 +11,7 @@ from analytics.vision.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP
 from analytics.vision.hypotheses import (
     ALONE,
     COVERED,
+    FASTEST,
     FOLLOWED,
     HIDDEN,
     LOOK_COLUMNS,
@@ -23,7 +24,6 @@ from analytics.vision.hypotheses import (
 )
 
 WANDER = 0.7  # sizes a second that speed may change by in a second
-FASTEST = 12.0  # sizes a second: a car on a motorway
 PAIRS_A_BLOB = 3
 # An object that was lost in mid-picture is kept for this long, for a new track to take up its journey.
 LOST_SECONDS = 6.0
@@ -51,14 +51,16 @@ def predict(hypotheses: Array, dt: float, slope: float, rows: int) -> None:
         if it.sight > COVERED:
             it.dx, it.dy = it.dx * growth**2, it.dy * growth**2
             it.w, it.h, it.area = it.w * growth, it.h * growth, it.area * growth**2
-        wander = (WANDER * _size(it)) ** 2 + 0.1 * (it.dx**2 + it.dy**2)
+        # What crosses the view in a second changes its apparent speed as fast.
+        speed = math.hypot(it.dx, it.dy)
+        wander = (WANDER * _size(it)) ** 2 + speed**2 * min(1.0, 0.15 * speed / _size(it))
         it.var_place += dt * (2 * it.covariance + dt * (it.var_speed + dt * wander / 3))
         it.covariance += dt * (it.var_speed + dt * wander / 2)
         it.var_speed += dt * wander
 
 
 @rule
-def _correct_place(it: Hypothesis) -> float:
+def _correct_place(it: Hypothesis, step: float) -> float:
     """Returns how surprising the measurement was, in sizes."""
     total = it.var_place + _noise(it)
     place, speed = it.var_place / total, it.covariance / total
@@ -67,7 +69,7 @@ def _correct_place(it: Hypothesis) -> float:
     it.dx, it.dy = it.dx + speed * across, it.dy + speed * down
     it.var_speed -= speed * it.covariance
     it.var_place, it.covariance = it.var_place * (1 - place), it.covariance * (1 - place)
-    return math.hypot(across, down) / (_size(it) + 2)
+    return math.hypot(across, down) / (_size(it) + 2 + 0.5 * min(step, _size(it)))
 
 
 @rule
@@ -100,14 +102,17 @@ def correct(hypotheses: Array, t: float, dt: float, scales: Array, person: Array
         if it.sight == HIDDEN:
             it.fitness *= 1 - gain
             continue
-        surprise = _correct_place(it)
+        step = math.hypot(it.dx, it.dy) * dt
+        surprise = _correct_place(it, step)
         it.matched = t
         if it.sight == COVERED or it.adrift:
             it.doubt += dt
         if it.sight == COVERED:
             continue
-        change = abs(math.log(it.found_area / it.area)) if it.sight == ALONE else 0.0
-        it.fitness += min(gain, 0.4) * (math.exp(-((surprise / 0.4) ** 2) - (change / 0.7) ** 2) - it.fitness)
+        change = abs(math.log(it.found_area / it.area)) if it.sight == ALONE and not it.at_edge else 0.0
+        it.fitness += min(gain + 0.4 * step / _size(it), 0.45) * (
+            math.exp(-((surprise / 0.4) ** 2) - (change / 0.7) ** 2) - it.fitness
+        )
         if it.sight != ALONE:
             _assume_size(it, dt, scales, person)
         if it.sight != MERGED:
@@ -115,6 +120,7 @@ def correct(hypotheses: Array, t: float, dt: float, scales: Array, person: Array
             it.doubt = max(0.0, it.doubt - (0 if it.adrift else 2 * dt))
             it.ordinary += (1 - math.exp(-dt / (0.7 if it.usual else 4.0))) * (it.usual - it.ordinary)
         it.hits += 1
+        it.path += math.hypot(it.x - it.last_x, it.y - it.last_y)
         it.tallest = max(it.h, it.tallest * math.exp(-dt / 20))
         it.seen, it.last_x, it.last_y = t, it.x, it.y
         if math.hypot(it.x - it.rest_x, it.y - it.rest_y) > 0.3 * _size(it):
@@ -134,7 +140,7 @@ def _begin(it: Hypothesis, t: float, blob: Array) -> None:
         for column in range(LOOK_COLUMNS):
             for value in range(4):
                 it.look[row, column, value] = 0
-    it.doubt = it.tallest = it.abreast = it.ordinary = 0.0
+    it.doubt = it.path = it.tallest = it.abreast = it.ordinary = 0.0
     it.born = it.seen = it.matched = it.rest_since = t
     it.dx = it.dy = it.var_place = it.covariance = it.var_speed = 0.0
 
@@ -144,9 +150,11 @@ def _pair(it: Hypothesis, seed: Hypothesis) -> None:
     dt = it.born - seed.born
     it.hits, it.born = PAIR, seed.born
     it.first_x, it.first_y, it.first_w, it.first_h = seed.x, seed.y, seed.w, seed.h
+    it.fitness = 0.3 if abs(it.x - seed.x) < it.w and abs(it.y - seed.y) < it.h else 0.0
+    it.path = math.hypot(it.x - seed.x, it.y - seed.y)
     it.dx, it.dy = (it.x - seed.x) / dt, (it.y - seed.y) / dt
     it.var_place = _noise(it) + ((it.w - seed.w) ** 2 + (it.h - seed.h) ** 2) / 8
-    it.covariance, it.var_speed = it.var_place / dt, 2 * it.var_place / dt**2
+    it.covariance, it.var_speed = it.var_place / dt, 2 * it.var_place / dt**2 + 0.05 * (it.dx**2 + it.dy**2)
 
 
 @rule

@@ -1,7 +1,7 @@
 """Which hypotheses are objects, which of them are old ones come back, and what is reported of them."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from analytics.kernels import kernel, rule
 from analytics.vision.hypotheses import (
     ALONE,
     COVERED,
+    FASTEST,
     FOLLOWED,
     HIDDEN,
     LOOK_COLUMNS,
@@ -31,6 +32,7 @@ class Sighting(NamedTuple):
     id: int
     seen: bool
     clean: bool  # alone, and wholly in view
+    t: float
     x: float
     y: float
     w: float
@@ -56,14 +58,17 @@ def _shift(centre: float, length: float, first_centre: float, first_length: floa
 @rule
 def _is_object(it: Hypothesis, height: int) -> bool:
     """Clutter flickers, sways in place or jumps about. An object goes somewhere, predictably."""
+    size, age = math.sqrt(it.w * it.h), it.seen - it.born
+    centre = math.hypot(it.x - it.first_x, it.y - it.first_y)
+    if it.area < THINNEST * max(it.w, it.h) ** 2 or age < 0.3 or it.path > FASTEST * size * age:
+        return False
+    # Something fast is gone before it can be predicted well, but it goes far and straight.
+    if it.hits > FOLLOWED and it.fitness > SURE / 3 and centre > max(1.2 * size, 0.1 * height, 0.9 * it.path):
+        return True
     across, down = _shift(it.x, it.w, it.first_x, it.first_w), _shift(it.y, it.h, it.first_y, it.first_h)
-    far_enough = max(
-        0.03 * height, min((0.35 if it.ordinary > 0.5 else 0.6) * math.sqrt(it.w * it.h), 0.08 * height)
-    )
-    solid = it.area > THINNEST * max(it.w, it.h) ** 2
+    far_enough = max(0.03 * height, min((0.35 if it.ordinary > 0.5 else 0.6) * size, 0.08 * height))
     # What comes straight at the camera mostly swells, but its centre moves too.
-    travel = max(math.hypot(across, down), math.hypot(it.x - it.first_x, it.y - it.first_y) / 2.5)
-    return bool(it.fitness > SURE and solid and travel > far_enough)
+    return bool(it.fitness > SURE and max(math.hypot(across, down), centre / 2.5) > far_enough)
 
 
 @kernel
@@ -112,13 +117,10 @@ def _is_left_behind(old: Hypothesis, new: Hypothesis) -> bool:
 
 @kernel
 def confirm(hypotheses: Array, counts: Array, height: int) -> None:
-    """Number what is worth following, and give each new object an id: that of a lost one, if it fits."""
+    """Give each new object an id: that of a lost one, if it fits."""
     for index in range(len(hypotheses)):
         it = hypotheses[index]
-        if it.hits >= FOLLOWED and not it.serial:
-            counts[SERIALS] += 1
-            it.serial = counts[SERIALS]
-        if it.id or it.sight <= COVERED or not _is_object(it, height):
+        if it.id or not it.serial or it.sight <= COVERED or not _is_object(it, height):
             continue
         earlier, cheapest = -1, 4.0
         for other in range(len(hypotheses)):
@@ -139,21 +141,37 @@ def confirm(hypotheses: Array, counts: Array, height: int) -> None:
 
 
 @kernel
-def report(hypotheses: Array, width: int, height: int, sightings: Array) -> int:
+def _note(
+    out: Any, it: Hypothesis, t: float, box: tuple[float, float, float, float], width: int, height: int
+) -> None:
+    x, y, w, h = box
+    left, right = max(0.0, x - w / 2), min(x + w / 2, width)
+    top, bottom = max(0.0, y - h / 2), min(y + h / 2, height)
+    out.serial, out.id, out.t = it.serial, it.id, t
+    out.seen = it.sight > COVERED and right > left and bottom > top
+    out.clean = out.seen and it.sight == ALONE and not (it.at_edge or it.cut)
+    out.x, out.y = (left + right) / 2 / width, (top + bottom) / 2 / height
+    out.w, out.h = (right - left) / width, (bottom - top) / height
+    out.dx, out.dy, out.area = it.dx / width, it.dy / height, it.area / width / height
+
+
+@kernel
+def report(hypotheses: Array, t: float, counts: Array, width: int, height: int, sightings: Array) -> int:
+    """Number what has become worth following, and note where it began as well as where all now are."""
     count = 0
     for index in range(len(hypotheses)):
-        it, out = hypotheses[index], sightings[count]
-        if not it.serial:
-            continue
-        left, right = max(0.0, it.x - it.w / 2), min(it.x + it.w / 2, width)
-        top, bottom = max(0.0, it.y - it.h / 2), min(it.y + it.h / 2, height)
-        out.serial, out.id = it.serial, it.id
-        out.seen = it.sight > COVERED and right > left and bottom > top
-        out.clean = out.seen and it.sight == ALONE and not (it.at_edge or it.cut)
-        out.x, out.y = (left + right) / 2 / width, (top + bottom) / 2 / height
-        out.w, out.h = (right - left) / width, (bottom - top) / height
-        out.dx, out.dy, out.area = it.dx / width, it.dy / height, it.area / width / height
-        count += 1
+        it = hypotheses[index]
+        if it.hits >= FOLLOWED and not it.serial:
+            counts[SERIALS] += 1
+            it.serial = counts[SERIALS]
+            _note(
+                sightings[count], it, it.born, (it.first_x, it.first_y, it.first_w, it.first_h), width, height
+            )
+            sightings[count].clean = False
+            count += 1
+        if it.serial:
+            _note(sightings[count], it, t, (it.x, it.y, it.w, it.h), width, height)
+            count += 1
     return count
 
 

@@ -17,7 +17,7 @@ class Tracker:
         """`smallest` is the least area of an object, in pixels."""
         self._size, self._smallest = size, smallest
         self._pool = np.zeros(MOST_HYPOTHESES, HYPOTHESIS)
-        self._sightings = np.zeros(MOST_HYPOTHESES, SIGHTING)
+        self._sightings = np.zeros(2 * MOST_HYPOTHESES, SIGHTING)
         self._counts = np.zeros(2, np.int64)
         self.hypotheses = self._pool[:0]
         self.divisions: list[Division] = []  # made by the latest update
@@ -38,7 +38,7 @@ class Tracker:
         self.hypotheses = self._pool[: kalman.prune(self._pool[:count], t, *self._size)]
         if t >= self.sizes.due:
             self._size_up(t)
-        count = objects.report(self.hypotheses, *self._size, self._sightings)
+        count = objects.report(self.hypotheses, t, self._counts, *self._size, self._sightings)
         return list(map(Sighting._make, self._sightings[:count].tolist()))
 
     def _match(self, t: float, blobs: Array, picture: Image, mask: Image) -> tuple[Array, Array]:
