@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from analytics import analysis, child, events, footage
+from analytics import analysis, child, events, footage, recordings
 from analytics.jobs import Lease, job
 from analytics.live import Interest
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
-from analytics.simulation.demo import EPISODE_SECONDS, demo_scene
+from analytics.simulation.demo import EPISODE_SECONDS
 
 EPISODE = timedelta(seconds=EPISODE_SECONDS)
 OPENING_EPISODES = 4  # analysed at full speed, so that there is soon something to explore
@@ -64,7 +64,7 @@ def _add_episode(lease: Lease, camera: Camera, number: int, started_at: datetime
     episode = Footage(camera=camera, name=name, started_at=started_at, real_time=real_time, needs_copy=False)
     episode.path.parent.mkdir(exist_ok=True)
     try:
-        child.call(lease.beat, demo_scene(number).write, episode.copy_path)
+        child.call(lease.beat, recordings.write_demo, number, episode.copy_path)
         episode.size = episode.copy_path.rename(episode.path).stat().st_size
         with lease.writing():
             footage.arrived(episode)

@@ -11,6 +11,8 @@ import numpy as np
 
 from analytics import child, live
 from analytics.arrays import State, nest, part
+from analytics.simulation import trial
+from analytics.simulation.demo import demo_scene
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame, Size
 from analytics.vision import checkpoint
@@ -169,10 +171,12 @@ class Analysis:
             self.spans, self.skipping = state["spans"].tolist(), bool(state["skipping"])
 
 
+def write_demo(episode: int, path: Path) -> None:
+    demo_scene(episode).write(path)
+
+
 def warm_up() -> None:
     """Load the kernels, compiling them on the first start, before anyone is waiting for them."""
-    from analytics.simulation import trial
-
     pipeline = Pipeline(Settings())
     for frame in trial("empty", seconds=13, walker_at=8).frames():
         list(pipeline.push(frame))
