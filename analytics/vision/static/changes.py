@@ -19,6 +19,7 @@ from analytics.vision.static.patches import (
     solid,
     union,
 )
+from analytics.vision.warmup import median
 
 FAINTEST = 14  # levels of Y, U and V together
 SMALLEST = 10  # pixels, below which an outline says nothing
@@ -125,17 +126,9 @@ def _strongest(patch: Patch, now: Image, then: Image, hidden: Array) -> list[Cha
 
 def first_background(early: Sequence[Image], pictures: Sequence[Image]) -> Image:
     """The median of the warm-up, but for what was put down after its first few pictures."""
-    usual, first = _median(pictures), _median(early)
+    usual, first = median(pictures), median(early)
     differs = solid(difference(usual, first) > FAINTEST)
     for region in patches(differs, SMALLEST):
         if any(not change.gap for change in examine(region, usual, first, differs)):
             np.copyto(region.crop(usual), region.crop(first), where=grown(region.mask, 1))
     return usual
-
-
-def _median(pictures: Sequence[Image]) -> Image:
-    ordered = list(pictures)
-    for turn in range(len(ordered)):  # An odd-even sort of whole pictures: twenty times np.median's speed.
-        for i in range(turn % 2, len(ordered) - 1, 2):
-            ordered[i : i + 2] = np.minimum(*ordered[i : i + 2]), np.maximum(*ordered[i : i + 2])
-    return ordered[len(ordered) // 2].copy()

@@ -50,12 +50,12 @@ def _calm(luma: Image, last: Image, steady: Array) -> None:
 
 
 @kernel
-def _settle(states: Image, steady: Array, channel: Image, still: Image, ground: Image) -> None:
-    """A passer-by may match an old layer, but not twice running."""
-    for i in range(len(states)):
-        new, was_still, was_ground = channel[i], still[i], ground[i]
-        still[i] = new if steady[i] & (states[i] != 3) else was_still
-        ground[i] = new if steady[i] & (states[i] == 0) else was_ground
+def _settle(states: Image, steady: Array, picture: Image, still: Image) -> None:
+    for channel in range(3):
+        source, target = picture[channel], still[channel]
+        for i in range(len(states)):
+            new, old = source[i], target[i]
+            target[i] = new if (states[i] < 2) | steady[i] else old
 
 
 class DualForeground:
@@ -67,8 +67,9 @@ class DualForeground:
         self._long, self._short = Layers(background), Layers(background)
         self._updates = 0
         self.picture = background.copy()
-        self.ground = background.copy()  # as last seen, under what is foreground now
+        self.expected = background.copy()  # the long-term background
         self.still = background.copy()  # the scene without whatever is moving
+        self.plain = background.copy()  # that in its own light, since levelling bends edges
         self.states = np.zeros(shape, np.uint8)
         self.steady = np.zeros(shape, bool)
         self.evidence = np.zeros(shape, np.float32)
@@ -76,24 +77,26 @@ class DualForeground:
         self.age = np.zeros(shape, np.float32)  # seconds of unbroken long-term foreground
         self.known = np.zeros(shape, np.float32)  # seconds for which this ground has been seen
 
-    def update(self, picture: Image, dt: float, held: Array) -> None:
+    def update(self, picture: Image, unlevelled: Image, dt: float, held: Array) -> None:
         """The long-term background learns nothing where `held`."""
         self._updates += 1
         lesson = 0 if self._updates % LONG_EVERY else SAMPLE_RATE * dt * LONG_EVERY / SLOWER
         short = self._short.update(picture, SAMPLE_RATE * dt, np.zeros_like(held))
         long = self._long.update(picture, lesson, held | short)
+        if lesson:
+            self.expected = self._long.means()
         self.states = long.view(np.uint8) * np.uint8(2) + short.view(np.uint8)
         states, seconds = self.states.ravel(), np.float32(dt)
         _weigh(states, seconds, self._ceiling, self.evidence.ravel())
         _remember(long.ravel(), seconds, self.history.ravel(), self.age.ravel(), self.known.ravel())
         _calm(picture[0].ravel(), self.picture[0].ravel(), self.steady.ravel())
-        for planes in zip(picture, self.still, self.ground, strict=True):
-            _settle(states, self.steady.ravel(), *(plane.ravel() for plane in planes))
+        for source, target in ((picture, self.still), (unlevelled, self.plain)):
+            _settle(states, self.steady.ravel(), source.reshape(3, -1), target.reshape(3, -1))
         self.picture = picture
 
     def exposure(self, picture: Image) -> float:
         """The gain that the whole picture has had, judged where the ground was last in view."""
-        new, old = picture[0].ravel()[::23], self._long.luma()[::23]
+        new, old = picture[0].ravel()[::23], self.expected[0].ravel()[::23]
         usable = (self.age.ravel()[::23] == 0) & (old > 32) & (old < 220)
         if np.count_nonzero(usable) < usable.size / 10:
             return 1
@@ -102,14 +105,15 @@ class DualForeground:
     def relight(self, gain: float) -> None:
         self._long.relight(gain)
         self._short.relight(gain)
-        self.picture, self.still, self.ground = (
-            relit(p, gain) for p in (self.picture, self.still, self.ground)
+        self.expected = self._long.means()
+        self.picture, self.still, self.plain = (
+            relit(p, gain) for p in (self.picture, self.still, self.plain)
         )
 
     def repaint(self, where: Array, picture: Image, forget: bool = False) -> None:
         """Make that part of a picture the long-term background."""
         self._long.adopt(picture, where, forget)
-        np.copyto(self.ground, picture, where=where)
+        np.copyto(self.expected, picture, where=where)
 
     def absorb(self, where: Array, picture: Image, forget: bool = False) -> None:
         """Take what stands there for background, as if it had always been."""
@@ -118,7 +122,18 @@ class DualForeground:
             memory[where] = 0
 
     def _arrays(self) -> State:
-        names = ("picture", "ground", "still", "states", "steady", "evidence", "history", "age", "known")
+        names = (
+            "picture",
+            "expected",
+            "plain",
+            "still",
+            "states",
+            "steady",
+            "evidence",
+            "history",
+            "age",
+            "known",
+        )
         return {"long": self._long.tiles, "short": self._short.tiles} | {n: getattr(self, n) for n in names}
 
     def state(self) -> State:

@@ -137,9 +137,11 @@ class Layers:
         _meet(tiles, pixels, np.float32(samples), held.ravel(), foreground.ravel())
         return foreground
 
-    def luma(self) -> Array:
-        """The brightness that the most confident layers expect, as one row."""
-        return self.tiles[:, 0, MEANS.start].ravel()[: self._pixels]
+    def means(self) -> Image:
+        """The picture that the most confident layers expect."""
+        planes = np.empty((3, len(self.tiles), TILE), np.uint8)
+        np.add(self.tiles[:, 0, MEANS], np.float32(0.5), out=planes.transpose(1, 0, 2), casting="unsafe")
+        return np.ascontiguousarray(planes.reshape(3, -1)[:, : self._pixels]).reshape(3, *self._shape)
 
     def adopt(self, picture: Image, where: Array, forget: bool) -> None:
         """Be sure of the picture there. Unless it is forgotten, what was background stays so too."""

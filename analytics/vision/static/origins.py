@@ -16,6 +16,7 @@ TICK = 0.4  # seconds between updates
 SETTLING = 5  # ticks from standing still to the first evidence
 LOOK_BACK = 12  # ticks, for what has stood longer than that
 TRUSTED = 2.5  # seconds for which a thing must have been seen, if it is to be missed
+SMALLEST_VEHICLE = 0.002  # of the picture
 LARGE = 0.02  # of the picture: more likely a vehicle than luggage
 NOBODY = -1
 
@@ -92,7 +93,11 @@ class Past:
         for _, track, rect in self._sightings[(last <= ago) & (ago <= first)].tolist():
             if rect[2] * rect[3] > 1.3 * self.patch.width * self.patch.height:
                 votes[track] += round(max(10 - 25 * self.patch.distance(rect) / max(rect[2:]), 0))
-        return +votes
+        return Counter({track: count for track, count in votes.items() if count and self._moved(track)})
+
+    def _moved(self, track: int) -> bool:
+        rects = self._sightings["rect"][self._sightings["id"] == track]
+        return bool(np.ptp(rects[:, :2] + rects[:, 2:] / 2, axis=0).max() > rects[:, 2:].min() / 2)
 
     def visitor(self, first: int, last: int) -> int:
         """The one that stands out among them, if one does."""
@@ -109,7 +114,7 @@ def trace(change: Change, past: Past, dual: DualForeground, successor: bool) -> 
         return Origin(Role.FIGURE) if origin.role is Role.OBJECT and not plain else origin
     if not plain or patch.area < 2 * SMALLEST or middle(patch.crop(dual.known)[patch.mask]) < TRUSTED:
         return Origin(Role.GHOST)
-    return _departure(change, past, pixels)
+    return _departure(change, past, pixels, successor)
 
 
 def _arrival(change: Change, past: Past, pixels: int, successor: bool) -> Origin:
@@ -130,15 +135,18 @@ def _arrival(change: Change, past: Past, pixels: int, successor: bool) -> Origin
     walked, low = _upright(carrier, pixels), patch.height < carrier.height / 2
     share = 0.4 if patch.area > LARGE * pixels else 0.65
     if (patch.area > share * carrier.area and not (walked and low)) or patch.height > 0.85 * stature:
-        drove = not walked and not _upright(patch, pixels) and patch.fill > 0.5
+        whole = carrier.area > 0.5 * patch.area > SMALLEST_VEHICLE * pixels / 2 and patch.fill > 0.5
+        drove = whole and not (old or walked or _upright(patch, pixels))
         return Origin(Role.VEHICLE if drove else Role.FIGURE, owner)
     bulk = max(past.mass(ago, lasting) for ago in range(min(start, max(past.settled + 1, start - 6))))
     return Origin(Role.OBJECT, owner, bulk, min(stature, 4 * max(patch.width, patch.height)))
 
 
-def _departure(change: Change, past: Past, pixels: int) -> Origin:
+def _departure(change: Change, past: Past, pixels: int, successor: bool) -> Origin:
     """A thing is taken if someone came to it, and more went away than itself."""
     patch, began = change.patch, past.began(0.15)
+    if began is None and not successor:
+        return Origin(Role.GHOST)
     start = HISTORY - 3 if began is None else began
     ticks = {start, *range(1, min(start, LOOK_BACK), 2)}
     leavers = [blob for ago in sorted(ticks) if (blob := past.blob(ago, itself=False))]

@@ -45,7 +45,8 @@ class People:
         ):
             thing.clock = 0
             return
-        thing.bulk = np.inf  # Whatever comes later, something has gone from it.
+        if not near:
+            thing.bulk = np.inf  # Whatever comes later, something has gone from it.
         thing.sure |= bool(owner) and patch.distance(owner.rect) > 2 * reach
         if thing.company < PASSING:
             thing.clock += dt
@@ -64,7 +65,7 @@ class People:
         largest = 2.5 * max(thing.stature, 3 * thing.patch.height) ** 2
         smallest = max(0.3 * thing.patch.area, 0.05 * thing.stature**2)
         people = (p for p in patches(mask[window], smallest, window) if p.area < largest)
-        return [p for p in people if thing.patch.distance(_legs(p)) < reach]
+        return [p for p in people if _beside(p, thing, reach)]
 
     def _crowded(self, thing: Thing, reach: float) -> bool:
         """In a crowd someone is always near, so only those who stay count."""
@@ -91,10 +92,10 @@ class People:
         return bool(thing.colours.size and np.minimum(colours, thing.colours).sum() > RESEMBLANCE)
 
 
-def _legs(person: Patch) -> tuple[float, ...]:
-    """Someone far behind a thing, or in front of it, is close to it only with their head."""
-    left, top, width, height = person.rect
-    return left, top + height / 2, width, height / 2
+def _beside(person: Patch, thing: Thing, reach: float) -> bool:
+    """Someone far behind a thing, or in front of it, is close to it only in the picture."""
+    gap, nearer = thing.patch.distance(person.rect), person.foot - thing.patch.foot
+    return gap < 2 or (gap < reach and -0.6 * reach < nearer < reach)
 
 
 def _area(patch: Patch) -> int:

@@ -46,6 +46,10 @@ class Patch:
         return self.rect[3]
 
     @property
+    def foot(self) -> int:
+        return self.rect[1] + self.height
+
+    @property
     def fill(self) -> float:
         return self.area / (self.width * self.height)
 

@@ -3,6 +3,8 @@
 import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
+from analytics.vision.light import level, measure_cells
+from analytics.vision.shake import find_shift, shifted
 from analytics.vision.static.album import Album
 from analytics.vision.static.changes import OPEN, Change, examine
 from analytics.vision.static.dual import HISTORY, DualForeground, Pixel, relit
@@ -16,6 +18,7 @@ STANDING = 0.7  # seconds of evidence that make a thing
 SETTLING = 1.6  # seconds for which a thing has stood, at the least, before it has any
 PART_OF_SCENE = 600.0  # seconds after which an open door or a lawfully parked car is background
 GHOST_SECONDS = 5.0
+FLOOD = 0.15  # of the picture: so much foreground is a change of light
 MOST_THINGS = 64
 
 
@@ -32,13 +35,16 @@ class Scene:
 
     def update(self, t: float, dt: float, picture: Image, tracks: list[tuple[int, Array]]) -> None:
         self._note(tracks)
-        self._level(picture)
-        self.dual.update(picture, dt, self._held())
+        steadied = self._steadied(picture)
+        levelled = level(steadied, self.dual.expected, measure_cells(steadied, self.dual.expected))
+        self.dual.update(levelled, steadied, dt, self._held())
         foreground = self.dual.states >= Pixel.STATIC
         self._examined &= self.dual.states == Pixel.STATIC
         self._shade &= self._examined
         for thing in self.things:
             thing.observe(self.dual, foreground, dt)
+            if thing.sight is Sight.GONE and thing.role is not Role.GAP:
+                self._renew_ground(thing)
         for region in self._new_regions() if self._tick % 2 else ():
             self._explain(region, foreground, t)
         self._run_clocks(foreground, dt)
@@ -50,18 +56,28 @@ class Scene:
         kept = self._sightings[self._sightings["tick"] > self._tick - HISTORY]
         self._sightings = np.concatenate([kept, rows])
 
-    def _level(self, picture: Image) -> None:
+    def _steadied(self, picture: Image) -> Image:
+        """Without the camera's shake. The backgrounds are brought to its exposure."""
+        dx, dy = find_shift(picture[0], self.dual.expected[0])
+        picture = shifted(picture, -dx, -dy, self.dual.expected)
         gain = self.dual.exposure(picture)
         if abs(gain - 1) > 0.025:
             self.dual.relight(gain)
             for thing in self.things:
                 thing.look = relit(thing.look, gain)
+        return picture
 
     def _held(self) -> Array:
         held = (self.dual.evidence > 0) & (self.dual.age < PART_OF_SCENE) & ~self._shade
         for thing in self.things:
             thing.mark(held, True)
         return held
+
+    def _renew_ground(self, thing: Thing) -> None:
+        """After hours under a thing, the ground is not as it was last seen."""
+        where = grown(thing.patch.spread(self.dual.age.shape), 1) & (self.dual.states == Pixel.STATIC)
+        if thing.patch.share(where) > 0.5:
+            self.dual.absorb(where, self.dual.still)
 
     def _new_regions(self) -> list[Patch]:
         """The parts of the evidence that have come to rest, and hold something not yet examined."""
@@ -83,7 +99,7 @@ class Scene:
         return [r for r in regions if r.share(fresh) > max(0.1, 4 / r.area) and r.share(settled) > 0.6]
 
     def _explain(self, region: Patch, foreground: Array, t: float) -> None:
-        changes = examine(region, self.dual.still, self.dual.ground, self.dual.age > 1)
+        changes = examine(region, self.dual.plain, self.dual.expected, self.dual.age > 1)
         rest = region.spread(foreground.shape)
         for change in changes:
             change.patch.crop(rest)[change.patch.padded] = False
@@ -104,7 +120,7 @@ class Scene:
             one for one in self.things if one.sight is not Sight.GONE and one.patch.overlap(change.patch)
         ]
         past = Past(change.patch, self.dual, self._sightings, self._tick)
-        visited = bool(earlier) and bool(past.visitors(LOOK_BACK, 0))
+        visited = bool(earlier and past.visitors(LOOK_BACK, 0)) and bool(np.mean(self.dual.age > 0) < FLOOD)
         if same := next((thing for thing in earlier if thing.continues_as(change, still, visited)), None):
             same.reshape(change.patch, still)
             return
@@ -128,7 +144,7 @@ class Scene:
         inherited = (e.before for e in earlier if e.patch.overlap(patch) > 0.6 * patch.area and not e.alarmed)
         thing.before = next(inherited, b"") or self.album.before(patch)
         for other in self.things:
-            if thing.was_moved_with(other, self.dual.ground):
+            if thing.was_moved_with(other, self.dual.expected):
                 thing.role = other.role = Role.GHOST
         self.things.append(thing)
         self.next_id += 1
@@ -156,8 +172,8 @@ class Scene:
         dual.known[grown(region, 5)] = 0  # Seams in the ground are no edges of anything.
 
     def _guess_ground(self, patch: Patch, ring: Array) -> None:
-        dual, guess = self.dual, self.dual.ground.copy()
-        new, old = (patch.crop(image)[:, ring] for image in (dual.still, dual.ground))
+        dual, guess = self.dual, self.dual.expected.copy()
+        new, old = (patch.crop(image)[:, ring] for image in (dual.still, dual.expected))
         shift = np.median(new.astype(np.int16) - old, axis=1)[:, None, None]
         patch.crop(guess)[:] = np.clip(patch.crop(guess) + shift, 0, 255)
         dual.repaint(grown(patch.spread(dual.age.shape), 1), guess)
@@ -191,8 +207,6 @@ class Scene:
                 self.absorb(thing)
             elif thing.lost or (thing.sight is Sight.CHANGED and any(map(thing.gives_way_to, self.things))):
                 thing.sight = Sight.GONE
-            elif thing.sight is Sight.GONE and thing.clock > 60:
-                thing.mark(self.dual.known, False)  # The ground may have changed under it.
         for thing in [thing for thing in self.things if not thing.alarmed][:-MOST_THINGS]:
             self.absorb(thing)
 
@@ -201,6 +215,8 @@ class Scene:
         picture = self.dual.still.copy()
         thing.patch.crop(picture)[:] = thing.look
         self.dual.absorb(grown(thing.patch.spread(self.dual.age.shape), 1), picture, forget=thing.alarmed)
+        if not thing.alarmed:
+            self.dual.known[thing.patch.around(6)] = 0  # What is left over of it was not taken either.
         thing.sight = Sight.GONE
 
     def state(self) -> State:

@@ -167,7 +167,7 @@ class StaticObjects:
     def restore(self, state: State) -> None:
         (self._due, self._last), self._stops, self._scene = state["clock"].tolist(), state["stops"], None
         if scene := part("scene", state):
-            self._start(scene["dual.ground"])
+            self._start(scene["dual.expected"])
             self.scene.restore(scene)
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from analytics.arrays import Array, Image, State
-from analytics.vision.static.changes import Change
+from analytics.vision.static.changes import OPEN, Change
 from analytics.vision.static.dual import DualForeground
 from analytics.vision.static.origins import NOBODY, Role
-from analytics.vision.static.patches import Patch, difference, grown, likeness, middle
+from analytics.vision.static.patches import Edges, Patch, difference, grown, likeness, middle
 
 SAME = 24  # levels of Y, U and V together, by which a pixel may differ from a thing's look
 OTHER_COLOUR = 35  # such levels, by which the mean colours of two things differ
@@ -60,13 +60,23 @@ class Thing:
     def observe(self, dual: DualForeground, foreground: Array, dt: float) -> None:
         patch = self.patch
         same = np.count_nonzero((difference(patch.crop(dual.still), self.look) < SAME) & patch.mask)
-        self.bare = self.bare + dt if patch.share(foreground) < 0.25 else 0
+        alike = same > 0.85 * patch.area
+        bare = patch.share(foreground) < 0.25 or (not alike and self._blends_in(dual, foreground))
+        self.bare = self.bare + dt if bare else 0
         if self.bare >= GOING:
             self.sight = Sight.GONE
-        elif same > 0.85 * patch.area and not self.bare:
+        elif alike and not bare:
             self.sight, self.unseen = Sight.PRESENT, 0
         else:
             self.sight, self.unseen = Sight.CHANGED, self.unseen + dt
+
+    def _blends_in(self, dual: DualForeground, foreground: Array) -> bool:
+        """Its outline is in view and shows nothing."""
+        if not self.firm or self.role is Role.GAP:
+            return False
+        patch = self.patch
+        edges = Edges.of(patch.mask, patch.crop(foreground), patch.crop(dual.picture), self.look)
+        return edges.open > OPEN and edges.now < 0.3 * edges.then
 
     @property
     def lost(self) -> bool:
@@ -87,7 +97,8 @@ class Thing:
         spread = 2 if self.firm and self.role is Role.OBJECT else 1.4
         if not 1 / spread < change.patch.area / self.patch.area < spread:
             return False
-        if (self.role is Role.GAP) != change.gap and self.patch.overlap(change.patch) < 0.7 * self.patch.area:
+        flipped = self.role in (Role.OBJECT, Role.GAP) and (self.role is Role.GAP) != change.gap
+        if flipped and not (self.firm and self.patch.agreement(change.patch) > 0.6):
             return False
         around = difference(self.patch.crop(still), self.look)[self.patch.ring]
         old, new = self.patch.colour(self.look), change.patch.colour(change.patch.crop(still))
