@@ -17,6 +17,31 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Alarm',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('abandoned', 'Left object'), ('removed', 'Taken object'), ('parked', 'Parked vehicle'), ('intrusion', 'Intrusion'), ('loitering', 'Loitering'), ('unusual_path', 'Unusual path'), ('unusual_volume', 'Unusual volume'), ('tamper', 'Tampering'), ('offline', 'Camera offline')], max_length=20)),
+                ('key', models.CharField(max_length=100)),
+                ('run', models.UUIDField(db_index=True, null=True)),
+                ('number', models.BigIntegerField(null=True)),
+                ('reason', models.TextField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('since_at', models.DateTimeField(null=True)),
+                ('raised_at', models.DateTimeField(null=True)),
+                ('raised_s', models.FloatField(default=0)),
+                ('waited', models.FloatField(default=0)),
+                ('lasted', models.FloatField(null=True)),
+                ('box', models.JSONField(null=True)),
+                ('outline', models.JSONField(default=list)),
+                ('zone_number', models.BigIntegerField(null=True)),
+                ('track_number', models.BigIntegerField(null=True)),
+                ('state', models.CharField(choices=[('new', 'New'), ('acknowledged', 'Acknowledged'), ('confirmed', 'Confirmed'), ('dismissed', 'Dismissed')], default='new', max_length=12)),
+                ('accepted', models.BooleanField(default=False)),
+                ('clip', models.CharField(choices=[('pending', 'Pending'), ('ready', 'Ready'), ('none', 'None')], default='pending', max_length=10)),
+                ('withdrawn', models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Camera',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -44,6 +69,19 @@ class Migration(migrations.Migration):
                 ('setup_code', models.CharField(blank=True, max_length=64)),
                 ('demo_removed', models.BooleanField(default=False)),
             ],
+        ),
+        migrations.CreateModel(
+            name='Pictures',
+            fields=[
+                ('alarm', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='pictures', serialize=False, to='analytics.alarm')),
+                ('before', models.BinaryField(default=b'')),
+                ('after', models.BinaryField(default=b'')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='alarm',
+            name='camera',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='alarms', to='analytics.camera'),
         ),
         migrations.CreateModel(
             name='User',
@@ -135,6 +173,11 @@ class Migration(migrations.Migration):
                 ('footage', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='checkpoint', to='analytics.footage')),
             ],
         ),
+        migrations.AddField(
+            model_name='alarm',
+            name='footage',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='alarms', to='analytics.footage'),
+        ),
         migrations.CreateModel(
             name='Job',
             fields=[
@@ -151,6 +194,21 @@ class Migration(migrations.Migration):
             ],
             options={
                 'constraints': [models.UniqueConstraint(fields=('kind', 'subject'), name='one_job_a_subject')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Review',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('by', models.CharField(max_length=150)),
+                ('action', models.CharField(choices=[('acknowledge', 'Acknowledged'), ('confirm', 'Confirmed'), ('dismiss', 'Dismissed'), ('accept', 'Marked as belonging here'), ('reopen', 'Reopened'), ('note', 'Noted')], max_length=12)),
+                ('note', models.TextField(blank=True)),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('alarm', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reviews', to='analytics.alarm')),
+                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['id'],
             },
         ),
         migrations.CreateModel(
@@ -232,6 +290,21 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Zone',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('watch', 'Watch'), ('ignore', 'Ignore'), ('no_parking', 'No parking'), ('intrusion', 'Intrusion'), ('loitering', 'Loitering')], max_length=10)),
+                ('name', models.CharField(max_length=100)),
+                ('polygon', models.JSONField()),
+                ('wait', models.FloatField(default=0)),
+                ('schedule', models.JSONField(default=list)),
+                ('camera', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='zones', to='analytics.camera')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Learning',
             fields=[
                 ('camera', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='learning', serialize=False, to='analytics.camera')),
@@ -254,6 +327,18 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='coverage',
             index=models.Index(fields=['camera', 'end'], name='analytics_c_camera__55ba03_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='alarm',
+            index=models.Index(fields=['camera', 'raised_at'], name='analytics_a_camera__d43b44_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='alarm',
+            index=models.Index(fields=['state', 'kind'], name='analytics_a_state_fb7ff3_idx'),
+        ),
+        migrations.AddConstraint(
+            model_name='alarm',
+            constraint=models.UniqueConstraint(condition=models.Q(('withdrawn', False)), fields=('camera', 'kind', 'key'), name='one_row_an_alarm'),
         ),
         migrations.AddIndex(
             model_name='track',
