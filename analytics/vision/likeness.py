@@ -9,7 +9,7 @@ from analytics.arrays import Array, Image
 from analytics.kernels import pixel_kernel, rule
 from analytics.vision.exposure import Exposure
 from analytics.vision.light import KNOWN, KNOWN_VARIANCE, SEEN, SEEN_VARIANCE, measure_cells
-from analytics.vision.shake import REACH, find_shift, shifted
+from analytics.vision.shake import find_shift, shifted
 
 f32 = np.float32
 BLOCKS = 4  # a side
@@ -21,6 +21,7 @@ MOSTLY = 0.6  # of a block's edges
 LEAST_EDGES = 0.03  # of a block's cells
 LOST = 0.25  # a crowd or a lorry leaves more of the picture than this as it was
 BLURRED = 0.2
+FAR_BETTER = 0.75
 FAMILIAR = 0.7
 SWAY, PAN = 1 / 50, 1 / 4  # of the width
 
@@ -44,18 +45,19 @@ def displaced(shift: tuple[int, int], picture: Image) -> bool:
     return bool(math.hypot(*shift) > SWAY * picture.shape[2])
 
 
-def panned(likeness: Likeness, picture: Image, other: Image) -> bool:
-    """Edges that run along a turn survive it, so a view in doubt is sought further off."""
+def panned(likeness: Likeness, shift: tuple[int, int], picture: Image, other: Image) -> bool:
+    """Edges that run along a turn survive it, so a view in doubt is sought further off than `shift`."""
     if likeness.intact > FAMILIAR:
         return False
-    return max(map(abs, find_shift(picture[0], other[0], PAN))) > REACH * picture.shape[2]
+    dx, dy = find_shift(picture[0], other[0], PAN, FAR_BETTER)
+    return displaced((dx, dy), picture) and (dx, dy) != shift
 
 
 def same_view(picture: Image, other: Image) -> bool:
     dx, dy = find_shift(picture[0], other[0])
     exposed = Exposure().undo(shifted(picture, -dx, -dy, other), other, np.zeros_like(other[0]))
     likeness = compare_views(measure_cells(exposed, other))
-    return not (likeness.lost or displaced((dx, dy), picture) or panned(likeness, picture, other))
+    return not (likeness.lost or displaced((dx, dy), picture) or panned(likeness, (dx, dy), picture, other))
 
 
 @rule

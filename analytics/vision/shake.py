@@ -5,11 +5,14 @@ import numpy as np
 from analytics.arrays import Array, Image
 from analytics.kernels import pixel_kernel
 
+f32 = np.float32
 REACH = 1 / 20  # of the picture's width
 CLEARLY_BETTER = 0.95
 
 
-def find_shift(luma: Image, background: Image, farthest: float = REACH) -> tuple[int, int]:
+def find_shift(
+    luma: Image, background: Image, farthest: float = REACH, better: float = CLEARLY_BETTER
+) -> tuple[int, int]:
     """Sums of rows and columns propose a shift. Large objects can fool them, so the pixels must agree."""
     reach = min(round(farthest * luma.shape[1]), min(luma.shape) // 4)
     (columns, rows), (known_columns, known_rows) = _profiles(luma), _profiles(background)
@@ -17,7 +20,7 @@ def find_shift(luma: Image, background: Image, farthest: float = REACH) -> tuple
     if not (dx or dy):
         return 0, 0
     moved, unmoved = _misfit(luma, background, dx, dy, reach), _misfit(luma, background, 0, 0, reach)
-    return (dx, dy) if moved < CLEARLY_BETTER * unmoved else (0, 0)
+    return (dx, dy) if moved < better * unmoved else (0, 0)
 
 
 def shifted(image: Image, dx: int, dy: int, border: Image) -> Image:
@@ -64,14 +67,17 @@ def _offset(profile: Array, known: Array, reach: int) -> int:
 
 
 @pixel_kernel
-def _misfit(luma: Image, background: Image, dx: int, dy: int, reach: int) -> int:
-    """How far the diagonal slopes differ, on every sixth row."""
-    total = 0
+def _misfit(luma: Image, background: Image, dx: int, dy: int, reach: int) -> float:
+    """How far the diagonal slopes differ on every sixth row, as a share of the slopes themselves."""
+    misfit, slopes = f32(0), f32(1)
     for y in range(reach, len(luma) - reach - 1, 6):
         row, below = luma[y + dy, reach + dx :], luma[y + dy + 1, reach + dx :]
-        known, known_below = background[y, reach:], background[y + 1, reach:]
+        known_row, known_below = background[y, reach:], background[y + 1, reach:]
         for x in range(luma.shape[1] - 2 * reach - 2):
-            change = np.int32(row[x + 1]) - np.int32(known[x + 1])
-            total += abs(change - np.int32(below[x]) + np.int32(known_below[x]))
-            total += abs(change - np.int32(below[x + 2]) + np.int32(known_below[x + 2]))
-    return total
+            for side in range(0, 3, 2):
+                seen, known = (
+                    f32(row[x + 1]) - f32(below[x + side]),
+                    f32(known_row[x + 1]) - f32(known_below[x + side]),
+                )
+                misfit, slopes = misfit + abs(seen - known), slopes + abs(seen) + abs(known)
+    return float(misfit / slopes)

@@ -36,7 +36,7 @@ class View:
         self._away = self._away + dt if displaced(shift, picture) else 0.0
         if likeness.lost:
             return _name(picture[0], background[0])
-        if self._away > SWAY_SECONDS or panned(likeness, picture, background):
+        if self._away > SWAY_SECONDS or panned(likeness, shift, picture, background):
             return Fault.TURNED
         self._candidate = NO_VIEW
         return None
