@@ -58,11 +58,11 @@ def raise_for_track(track: Track, kind: Kind, reason: str) -> Alarm:
 
 
 def raise_for_period(
-    camera: Camera, kind: Kind, key: str, reason: str, start: datetime, end: datetime
+    camera: Camera, kind: Kind, key: str, start: datetime, end: datetime, reason: str, **details: object
 ) -> Alarm:
     """An alarm about a stretch of time. It belongs to the footage, if any, that was last seen in it."""
-    alarm = Alarm(camera=camera, kind=kind.value, key=key, reason=reason, raised_at=end, lasted=0)
-    alarm.since_at, alarm.waited = start, (end - start).total_seconds()
+    alarm = Alarm(camera=camera, kind=kind.value, key=key, reason=reason, details=details, lasted=0)
+    alarm.since_at, alarm.raised_at, alarm.waited = start, end, (end - start).total_seconds()
     seen = camera.coverage.filter(start__lt=end, end__gt=start).order_by("end").last()
     if seen and seen.footage and seen.footage.started_at:
         alarm.footage, alarm.raised_s = seen.footage, (end - seen.footage.started_at).total_seconds()

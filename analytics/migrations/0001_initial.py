@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                 ('run', models.UUIDField(db_index=True, null=True)),
                 ('number', models.BigIntegerField(null=True)),
                 ('reason', models.TextField()),
+                ('details', models.JSONField(default=dict)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('since_at', models.DateTimeField(null=True)),
                 ('raised_at', models.DateTimeField(null=True)),

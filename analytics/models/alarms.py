@@ -59,6 +59,7 @@ class Alarm(models.Model):
     run = models.UUIDField(null=True, db_index=True)
     number = models.BigIntegerField(null=True)  # the pipeline's id for the incident within the run
     reason = models.TextField()
+    details = models.JSONField(default=dict)  # the figures behind an unusual volume
 
     created_at = models.DateTimeField(default=timezone.now)
     since_at = models.DateTimeField(null=True)  # like the next, unknown while its footage has no start
