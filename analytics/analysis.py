@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
-from analytics import child, coverage, events, jobs, recordings, results, sequence, timeline
+from analytics import alarms, child, coverage, events, jobs, recordings, results, sequence, timeline, zones
 from analytics.errors import InputError
 from analytics.jobs import Lease, job
 from analytics.models.cameras import Camera
@@ -144,19 +144,21 @@ def _begin(footage: Footage) -> Footage:
 
 
 def _order(footage: Footage) -> Order:
-    camera, origin = footage.camera, Source.of(footage).origin
+    camera, source = footage.camera, Source.of(footage)
     saved = Checkpoint.objects.filter(footage=footage).values_list("data", flat=True).first()
     return Order(
         camera.id,
         footage.path,
         camera.settings,
+        zones.of(camera),
         rate=footage.rate,
-        origin=origin and origin.astimezone(Site.get().zone),
+        origin=source.origin and source.origin.astimezone(Site.get().zone),
         offset=footage.offset,
         after_gap=footage.after_gap,
         skip=footage.skipped,
         checkpoint=bytes(saved or b""),
         resume=footage.frames > 0,
+        accepted=alarms.accepted(source.run),
         device=settings.DEVICE,
         real_time=footage.real_time,
     )

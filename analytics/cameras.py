@@ -5,7 +5,7 @@ from dataclasses import asdict
 from django.db import transaction
 from django.db.models import F
 
-from analytics import analysis, events, footage
+from analytics import analysis, events, evidence, footage
 from analytics.errors import InputError
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
@@ -57,6 +57,7 @@ def delete(camera: Camera) -> None:
         Site.objects.update(demo_removed=True)
     for file in camera.footage.only("key", "camera_id"):
         footage.discard_files(file)
+    evidence.discard_all(camera.id)
     camera.delete()
     events.publish("cameras")
 

@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from analytics import analysis, child, events, footage, recordings
+from analytics import analysis, child, events, footage, recordings, zones
 from analytics.jobs import Lease, job
 from analytics.live import Interest
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
-from analytics.simulation.demo import EPISODE_SECONDS
+from analytics.simulation.demo import DEMO_ZONES, EPISODE_SECONDS
 
 EPISODE = timedelta(seconds=EPISODE_SECONDS)
 OPENING_EPISODES = 4  # analysed at full speed, so that there is soon something to explore
@@ -22,7 +22,9 @@ MOST_EPISODES = 30
 def start() -> None:
     if Site.get().demo_removed:
         return
-    camera, _ = Camera.objects.get_or_create(is_demo=True, defaults={"name": "Demo site"})
+    camera, created = Camera.objects.get_or_create(is_demo=True, defaults={"name": "Demo site"})
+    if created:
+        zones.add(camera, DEMO_ZONES)
     generate.request(camera.id)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from analytics import coverage, events, tracks
+from analytics import alarms, coverage, events, tracks
 from analytics.models.footage import Footage
 from analytics.sources import Source
 from analytics.vision.records import Incident, Track
@@ -12,22 +12,26 @@ def store(source: Source, records: Sequence[Track | Incident]) -> None:
     """Call inside `lease.writing()`. Storing a record again changes nothing."""
     if tracks.store(source, [record for record in records if isinstance(record, Track)]):
         events.publish("tracks", source.camera.id)
+    alarms.store(source, [record for record in records if isinstance(record, Incident)])
 
 
 def finished(footage: Footage) -> None:
     """A file has been analysed to its end."""
+    alarms.finished(footage)
     events.publish("tracks", footage.camera_id)
 
 
 def redate(footage: Footage) -> None:
     """A file's start has changed, and its results move with it."""
     tracks.redate(footage)
+    alarms.redate(footage)
     coverage.of_footage(footage)
     events.publish("tracks", footage.camera_id)
 
 
 def forget(footage: Footage) -> None:
     """A file is about to be analysed afresh, or deleted."""
+    alarms.forget(footage)
     tracks.forget(footage)
     footage.coverage.all().delete()
     events.publish("tracks", footage.camera_id)
