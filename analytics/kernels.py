@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,5 +30,5 @@ def pixel_kernel(function: F) -> F:
 
 
 def rule(function: F) -> F:
-    """A step that is inlined into kernels, on the CPU and the GPU alike."""
-    return cast(F, numba.njit(forceinline=True, **_OPTIONS)(function))
+    """A step that is inlined into kernels, on the CPU and the GPU alike. Elsewhere it is plain Python."""
+    return cast(F, register_jitable(forceinline=True, error_model="numpy")(function))
