@@ -3,8 +3,6 @@
 import base64
 import hashlib
 import json
-import socket
-import subprocess
 import threading
 import time
 from contextlib import suppress
@@ -12,17 +10,14 @@ from itertools import count
 
 import av
 
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+from tests.support import servers
 
 
-class Server:
+class Server(servers.Server):
     """mediamtx. With a password, only the user `viewer` may watch."""
 
     def __init__(self, folder, password=None):
-        self.port = free_port()
+        self.port = servers.free_port()
         viewer = {"user": "any"}
         if password:
             digest = base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
@@ -38,24 +33,11 @@ class Server:
             ],
             "paths": {"all_others": {}},
         }
-        self._config = folder / "mediamtx.yml"
-        self._config.write_text(json.dumps(config))
-        self.start()
+        (folder / "mediamtx.yml").write_text(json.dumps(config))
+        super().__init__([servers.program("mediamtx"), folder / "mediamtx.yml"], self.port)
 
     def url(self, path):
         return f"rtsp://127.0.0.1:{self.port}/{path}"
-
-    def start(self):
-        self.process = subprocess.Popen(["mediamtx", self._config], stdout=subprocess.DEVNULL)
-        while self.process.poll() is None:
-            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-                return
-            time.sleep(0.02)
-        raise RuntimeError("mediamtx did not start")
-
-    def stop(self):
-        self.process.kill()
-        self.process.wait()
 
 
 class Camera:

@@ -35,6 +35,8 @@ class Camera(models.Model):
 
     @property
     def status(self) -> str:
+        if hasattr(self, "stream"):
+            return self.stream.status.value
         return "analysing" if self.footage.filter(status__in=["queued", "analysing"]).exists() else "idle"
 
     @property

@@ -4,6 +4,7 @@ import logging
 import random
 import threading
 import time
+from collections.abc import Callable
 from queue import Empty, SimpleQueue
 
 from analytics.errors import InputError
@@ -27,7 +28,7 @@ LONGEST_BLIND = 4 * HLS_PATIENCE  # seconds of packets that give no picture; key
 class VideoStream:
     """A thread of its own only receives, so that the age of a packet here is all of the delay that we add."""
 
-    def __init__(self, address: Address, needed_rate: float) -> None:
+    def __init__(self, address: Callable[[], Address], needed_rate: float) -> None:
         self.buffer = Buffer()
         self.problem = ""  # why there are no frames
         self.dropped = 0.0  # frames, of `needed_rate` a second
@@ -90,12 +91,12 @@ class VideoStream:
     def _receive(self) -> str:
         """Until something goes wrong, and then say what."""
         try:
-            with connect(self._address) as connection:
+            with connect(self._address()) as connection:
                 return self._pass_on(connection)
         except InputError as error:
             return str(error)
         except Exception as error:  # its text may quote the address
-            logger.error("Receiving from %s failed with %s", self._address.host, type(error).__name__)
+            logger.error("Receiving from a camera failed with %s", type(error).__name__)
             return "The stream could not be read."
         finally:
             self.buffer.cut()

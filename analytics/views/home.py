@@ -1,18 +1,50 @@
+"""The wall."""
+
+import math
+from collections import defaultdict
+
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
+from django.utils import timezone
 
 from analytics import access
+from analytics.models.cameras import Camera
 from analytics.models.footage import Status
+from analytics.models.tracks import Track
+
+MOST_COLUMNS = 6
 
 
 def home(request: HttpRequest) -> HttpResponse:
+    cameras = _cameras(request)
+    columns = min(math.ceil(math.sqrt(len(cameras))), MOST_COLUMNS)
+    return render(request, "home.html", {"cameras": cameras, "columns": max(columns, 1)})
+
+
+def counts(request: HttpRequest) -> HttpResponse:
+    return render(request, "wall/counts.html", {"cameras": _cameras(request)})
+
+
+def _cameras(request: HttpRequest) -> list[Camera]:
     busy = Q(footage__status__in=[Status.QUEUED, Status.ANALYSING])
-    cameras = access.cameras(access.require(request)).annotate(
-        files=Count("footage"), busy=Count("footage", filter=busy)
-    )
-    return render(request, "home.html", {"cameras": cameras.order_by("is_demo", "name", "id")})
+    rows = access.cameras(access.require(request)).select_related("stream")
+    rows = rows.annotate(files=Count("footage"), busy=Count("footage", filter=busy))
+    cameras: list[Camera] = list(rows.order_by("is_demo", "name", "id"))
+    today = _today(cameras)
+    for camera in cameras:
+        vars(camera)["today"] = today[camera.id]
+    return cameras
 
 
-urlpatterns = [path("", home, name="home")]
+def _today(cameras: list[Camera]) -> dict[int, list[tuple[str, int]]]:
+    midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
+    tracks = Track.objects.filter(camera__in=cameras, started_at__range=(midnight, timezone.now()))
+    counts = defaultdict(list)
+    for camera_id, count in tracks.values_list("camera").annotate(Count("id")):
+        counts[camera_id].append(("Tracks", count))
+    return counts
+
+
+urlpatterns = [path("", home, name="home"), path("wall/counts", counts, name="wall-counts")]

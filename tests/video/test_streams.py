@@ -1,4 +1,3 @@
-import shutil
 import signal
 import time
 import traceback
@@ -15,14 +14,13 @@ from analytics.video.probe import probe
 from analytics.video.reading import Reader
 from analytics.video.streams import VideoStream
 from benchmarks import rtsp
+from tests.support.servers import free_port
 from tests.video.cameras import PASSWORD, http_camera, jpeg, segments
 from tests.video.recordings import SIZE, SPEED, assert_shows_walker, read, seen_at
 
 
 @pytest.fixture(scope="module")
 def server(made, tmp_path_factory):
-    if not shutil.which("mediamtx"):
-        pytest.skip("mediamtx is not installed")
     server = rtsp.Server(tmp_path_factory.mktemp("rtsp"), PASSWORD)
     camera = rtsp.Camera(made("base.mp4"), server.url("yard"))
     yield server
@@ -31,7 +29,7 @@ def server(made, tmp_path_factory):
 
 
 def watching(url, password=PASSWORD):
-    return closing(VideoStream(Address.parse(url, "viewer", password), 10))
+    return closing(VideoStream(lambda: Address.parse(url, "viewer", password), 10))
 
 
 def take(stream, count):
@@ -122,7 +120,7 @@ def failure(url, password=PASSWORD):
 def test_a_probe_says_what_is_wrong_with_rtsp(server):
     assert "user name or password" in failure(server.url("yard"), "p@ss")
     assert "no stream at that path" in failure(server.url("lobby"))
-    assert "Nothing is listening" in failure(f"rtsp://127.0.0.1:{rtsp.free_port()}/yard")
+    assert "Nothing is listening" in failure(f"rtsp://127.0.0.1:{free_port()}/yard")
 
 
 def test_a_probe_says_what_is_wrong_with_http(made):
@@ -130,7 +128,7 @@ def test_a_probe_says_what_is_wrong_with_http(made):
         "/index.html": b"<html>" + b"Welcome " * 500,
         "/snapshot.jpg": jpeg(0),
         "/film.mp4": made("faststart.mp4").read_bytes(),
-        "/local.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\nfile:{made('base.ts')}\n#EXT-X-ENDLIST\n".encode(),
+        "/local.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\nfile:{made('base.ts')}\n".encode(),
     }
     with http_camera(files) as url:
         assert "not with video" in failure(f"{url}/index.html")

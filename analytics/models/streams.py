@@ -1,0 +1,65 @@
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from analytics.models.cameras import Camera
+
+SILENCE = timedelta(seconds=8)  # of a worker, or of a camera; HLS pauses between segments
+
+
+class Health(models.TextChoices):
+    ONLINE = "online"
+    CONNECTING = "connecting"
+    OFFLINE = "offline"
+    PAUSED = "paused"
+    STALLED = "stalled", "Not analysed"  # no worker has it
+
+
+class Stream(models.Model):
+    """A camera's live address, and how its analysis stands."""
+
+    camera = models.OneToOneField(Camera, models.CASCADE, primary_key=True, related_name="stream")
+    sealed_url = models.TextField()
+    host = models.TextField()  # all of the address that is ever shown
+    paused = models.BooleanField(default=False)
+
+    run = models.UUIDField(null=True)
+    checkpoint = models.CharField(max_length=50, blank=True)  # a file in `folder`
+
+    reported_at = models.DateTimeField(default=timezone.now)
+    last_frame_at = models.DateTimeField(null=True)
+    offline_since = models.DateTimeField(null=True)
+    problem = models.TextField(blank=True)
+    rate = models.FloatField(default=0)  # frames analysed a second
+    lag = models.FloatField(default=0)  # seconds
+    load = models.FloatField(default=0)  # cores
+    dropping = models.BooleanField(default=False)
+
+    @property
+    def status(self) -> Health:
+        if self.paused:
+            return Health.PAUSED
+        if timezone.now() - self.reported_at > SILENCE:
+            return Health.STALLED
+        if self.offline_since:
+            return Health.OFFLINE
+        is_fresh = self.last_frame_at and timezone.now() - self.last_frame_at < SILENCE
+        return Health.ONLINE if is_fresh and not self.problem else Health.CONNECTING
+
+    @property
+    def health(self) -> dict[str, object]:
+        """What a wall shows of it."""
+        return {
+            "status": self.status.value,
+            "problem": self.problem,
+            "rate": self.rate,
+            "dropping": self.dropping,
+        }
+
+
+def folder(camera_id: int) -> Path:
+    """For a live camera's checkpoint and excerpts, which are too large and short-lived for the database."""
+    return Path(settings.MEDIA_ROOT, "live", str(camera_id))

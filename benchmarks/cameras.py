@@ -1,0 +1,235 @@
+"""How many live cameras this machine holds: python -m benchmarks.cameras DATA_FOLDER
+
+The first of speed/*.mp4 is encoded as a camera would, and played through a real RTSP server to a real site
+with every detector on. One wall watches every camera, and pages are fetched all the while. The server, the
+cameras and that wall share the machine with Surveil. Each frame carries its number in a corner, so its delay
+is measured from leaving the camera to reaching the wall's socket; drawing it is not included.
+"""
+
+import json
+import os
+import re
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import click
+import cv2
+import httpx
+import numpy as np
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from benchmarks import rtsp
+from benchmarks.speed import repeated
+from tests.support.servers import Postgres, Redis, wait_for
+from tests.support.site import PASSWORD, Site
+
+BITS, CELLS = 10, 80  # of a frame's number, and across the picture
+PHASES = 8  # cameras that differ in where they are in the clip
+X265 = {"x265-params": "log-level=none:bframes=0:repeat-headers=1", "preset": "superfast"}
+
+
+class Kind(NamedTuple):
+    label: str
+    size: tuple[int, int]
+    rate: int
+    codec: str
+    bit_rate: int
+    ladder: tuple[int, ...]
+
+
+KINDS = {
+    "360p": Kind("640 x 360, 10 fps, H.264", (640, 360), 10, "libx264", 400_000, (32, 48, 64, 80)),
+    "1080p": Kind("1080p, 25 fps, H.264", (1920, 1080), 25, "libx264", 4_000_000, (6, 9, 12, 16)),
+    "hevc": Kind("1080p, 25 fps, HEVC", (1920, 1080), 25, "libx265", 2_000_000, (4, 6, 9, 12)),
+}
+
+
+class Result(NamedTuple):
+    dropped: float  # a share
+    rate: float  # frames analysed a second, by each camera
+    delay: float  # seconds, at the 95th percentile
+    page: float
+    cores: float
+    megabytes: float
+
+    @property
+    def holds(self):
+        return self.dropped < 0.01 and self.rate > 9.5 and self.delay < 0.25 and self.page < 0.2
+
+
+def encode(source, kind, out):
+    options = {"g": str(2 * kind.rate)} | (X265 if "265" in kind.codec else {"preset": "veryfast", "bf": "0"})
+    with av.open(source) as original, av.open(out, "w") as output:
+        stream = output.add_stream(kind.codec, kind.rate, options)
+        (stream.width, stream.height), stream.bit_rate = kind.size, kind.bit_rate
+        number, cell = 0, kind.size[0] // CELLS
+        for frame in original.decode(video=0):
+            if frame.time >= number / kind.rate - 0.001 and number < 20 * kind.rate:
+                picture = frame.to_ndarray(width=kind.size[0], height=kind.size[1], format="rgb24")
+                bits = 255 * (number >> np.arange(BITS) & 1)
+                picture[:cell, : BITS * cell] = np.repeat(bits, cell)[:, None]
+                output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+                number += 1
+        output.mux(stream.encode(None))
+    return out
+
+
+def number_of(jpeg):
+    picture = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
+    cell = picture.shape[1] / CELLS
+    return sum(int(picture[int(cell / 2), int((bit + 0.5) * cell)] > 127) << bit for bit in range(BITS))
+
+
+class Wall:
+    """Does what the home page does, short of drawing."""
+
+    def __init__(self, site, browser, cameras):
+        self.delays, self._cameras = [], cameras
+        cookie = {"Cookie": f"sessionid={browser.cookies['sessionid']}"}
+        url = site.url.replace("http", "ws") + "/ws/"
+        self._open = ExitStack()
+        self._socket = self._open.enter_context(
+            connect(url, origin=site.url, additional_headers=cookie, proxy=None)
+        )
+        self._socket.send(json.dumps({"watch": list(cameras), "inspect": []}))
+        threading.Thread(target=self._receive, daemon=True).start()
+
+    def close(self):
+        self._open.close()
+
+    def _receive(self):
+        with suppress(ConnectionClosed):
+            for n, message in enumerate(message for message in self._socket if isinstance(message, bytes)):
+                now, end = time.time(), 4 + int.from_bytes(message[:4])
+                header = json.loads(message[4:end])
+                self._socket.send(json.dumps({"ack": header["camera"]}))
+                if n % 7 == 0:
+                    number = number_of(message[end : end + header["pictures"][0][1]])
+                    self.delays.append(now - self._cameras[header["camera"]].sent.get(number, 0))
+
+
+def start_site(stack, folder, mode):
+    environment = {"DJANGO_ALLOW_ASYNC_UNSAFE": ""}
+    if mode == "scaled":
+        redis, postgres = Redis(), Postgres(stack.enter_context(tempfile.TemporaryDirectory()))
+        stack.callback(redis.stop)
+        stack.callback(postgres.stop)
+        environment |= {"REDIS_URL": redis.url, "DATABASE_URL": postgres.new_database()}
+    site = Site(folder, **environment)
+    stack.callback(site.stop)
+    site.serve(command="web" if mode == "scaled" else "serve")
+    if mode == "scaled":
+        site.spawn("worker", "--queue", "control", "--queue", "batch")
+        for _ in range(os.cpu_count()):
+            site.spawn("worker", "--queue", "live")
+    return site
+
+
+def sign_in(site):
+    browser = httpx.Client(base_url=site.url, timeout=60, trust_env=False)
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(site.setup_link).text)[1]
+    form = {"username": "admin", "password1": PASSWORD, "password2": PASSWORD, "time_zone": "UTC"}
+    browser.post(site.setup_link, data=form | {"csrfmiddlewaretoken": token})
+    return browser
+
+
+def counters(site):
+    cameras = site.get("/api/cameras", limit=1000)["items"]
+    return np.array([(it["frames_analyzed"], it["frames_dropped"]) for it in cameras if it["stream"]])
+
+
+def usage(site):
+    """CPU seconds and megabytes of the site's own processes, from Linux's /proc."""
+    stats = [Path(f"/proc/{it.pid}/stat").read_text().rpartition(")")[2].split() for it in site.processes]
+    cpu = sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+    return cpu, sum(int(stat[21]) for stat in stats) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def measure(site, browser, wall, seconds):
+    before, (cpu, _), began = counters(site), usage(site), time.monotonic()
+    wall.delays.clear()
+    pages, paths = [], cycle(["/", "/cameras/1/", "/api/tracks?camera=1"])
+    while time.monotonic() - began < seconds:
+        pages.append(browser.get(next(paths)).raise_for_status().elapsed.total_seconds())
+        time.sleep(0.3)
+    (analysed, dropped), elapsed = (counters(site) - before).sum(axis=0), time.monotonic() - began
+    return Result(
+        dropped / max(analysed + dropped, 1),
+        analysed / elapsed / len(before),
+        np.percentile(wall.delays or [np.inf], 95, method="higher"),
+        np.percentile(pages, 95),
+        (usage(site)[0] - cpu) / elapsed,
+        usage(site)[1],
+    )
+
+
+def climb(stack, site, server, video, kind, seconds):
+    """More and more cameras, until they are not held."""
+    browser, sources, cameras = sign_in(site), [], {}
+    for n in range(PHASES):
+        sources.append(rtsp.Camera(video, server.url(n), first=n * (2 * kind.rate + 3)))
+        stack.callback(sources[-1].stop)
+    for rung, wanted in enumerate(kind.ladder):
+        for n in range(len(cameras), wanted):
+            cameras[site.add_camera(f"Camera {n}", url=server.url(n % PHASES))] = sources[n % PHASES]
+        wall = Wall(site, browser, cameras)
+        with suppress(AssertionError):  # it is then measured as it is, and fails
+            wait_for(lambda: time.sleep(1) or counters(site)[:, 0].min() > 130, 90)
+        yield f"{wanted}", (result := measure(site, browser, wall, seconds))
+        if rung == 0:
+            uploads = site.add_camera("Uploads")
+            long = repeated(video, video.with_name("long.mp4"), 600)
+            threading.Thread(target=site.upload, args=[uploads, long]).start()
+            yield f"{wanted} and an upload", measure(site, browser, wall, seconds)
+            site.api.delete(f"/api/cameras/{uploads}")
+        wall.close()
+        if not result.holds:
+            return
+
+
+def run(video, kind, mode, seconds):
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        server = rtsp.Server(folder)
+        stack.callback(server.stop)
+        for cameras, it in climb(stack, start_site(stack, folder, mode), server, video, kind, seconds):
+            print(
+                f"| {kind.label} | {mode} | {cameras} | {it.dropped:.2%} | {it.rate:.1f} "
+                f"| {1000 * it.delay:.0f} | {1000 * it.page:.0f} | {it.cores:.2f} | {it.megabytes:.0f} "
+                f"| {'yes' if it.holds else 'no'} |",
+                flush=True,
+            )
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--kind", "kinds", multiple=True, default=list(KINDS), type=click.Choice(list(KINDS)))
+@click.option("--mode", "modes", multiple=True, default=["embedded", "scaled"])
+@click.option("--cameras", multiple=True, type=int, help="The numbers to try, in place of the usual ones.")
+@click.option("--seconds", default=20.0, show_default=True, help="The length of each measurement.")
+def main(data, kinds, modes, cameras, seconds):
+    print(
+        "| Footage | Mode | Cameras | Dropped | Analysed fps | Frame to wall, p95 ms | Pages, p95 ms "
+        "| Cores | MB | Held |\n|---|---|--:|--:|--:|--:|--:|--:|--:|---|"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for name in kinds:
+            kind = KINDS[name]._replace(ladder=cameras or KINDS[name].ladder)
+            video = encode(min(data.glob("speed/*.mp4")), kind, Path(folder, f"{name}.mp4"))
+            for mode in modes:
+                run(video, kind, mode, seconds)
+    print(
+        f"\nOn {os.cpu_count()} cores. Held means under 1% dropped, under 250 ms to the wall and pages under "
+        "200 ms. Cores and MB are of the web server and the workers."
+    )
+
+
+if __name__ == "__main__":
+    main()
