@@ -20,7 +20,7 @@ FOLDS = 5
 WORTH_WORDS = 1.5  # a lower score is ordinary, whatever the budget
 # However regular a site has been so far, no prototype is held to less than these deviations.
 LEAST_SPREAD = np.array([0.03, 0.03, 0.15, 0.15, 0.12, 0.1])
-LEAST_CUE_SPREAD = np.array([0.4, 0.08, 0.15, 0.5])
+LEAST_CUE_SPREAD = np.array([0.4, 0.08, 0.15, 0.4])
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Norms:
     means: Array
     variances: Array
     together: Array  # [i, j] counts the paths that pass both
+    swerves: Array
 
     @classmethod
     def count(cls, steps: Steps, codes: sparse.csr_array, chosen: Array) -> Self:
@@ -41,7 +42,8 @@ class Norms:
         # A prototype with few states borrows the spread of the others.
         variances = (scatter + 5 * np.median(scatter / mass, axis=0)) / (mass + 5)
         passes = np.minimum(histograms(codes, runs), 1)
-        return cls(means, variances + LEAST_SPREAD**2, passes.T @ passes)
+        swerves = steps.swerves[chosen] @ passes / (passes.sum(axis=0) + 0.1)
+        return cls(means, variances + LEAST_SPREAD**2, passes.T @ passes, swerves)
 
     @cached_property
     def visits(self) -> Array:
@@ -67,7 +69,8 @@ class Norms:
         pairs = np.maximum(lengths, 3 * STRETCH) ** 2
         cues[:, COMBINATION] = np.sqrt(((counts @ self._strangeness) * counts).sum(axis=1) / pairs)
         cues[:, DELAY] = np.log(self._delays(steps, best))
-        cues[:, SWERVES] = steps.swerves
+        usual = steps.runs.mean(self.swerves[best])
+        cues[:, SWERVES] = (steps.swerves - usual) / (1 + usual)
         return cues
 
     def _explain(self, steps: Steps, codes: sparse.csr_array) -> tuple[Array, Array]:
@@ -126,11 +129,12 @@ class Judge:
         """The score that this share of normal paths exceeds."""
         if share <= 0:
             return np.inf
-        # Beyond the scores seen, an exponential tail is continued from those that a few true oddities
-        # cannot have moved. The fewer there are, the more of normal life they have missed.
+        # Beyond the scores seen, an exponential tail is continued from one that a few true oddities cannot
+        # have moved. Its slope is the gentler of those on either side, since oddities steepen the upper
+        # one and an erratic class the lower. The fewer the scores, the more of normal life they have missed.
         known = min(max(share, 20 / len(self.held_out)), 0.1)
-        top, below = np.quantile(self.held_out, [1 - known, 1 - min(known * 5, 0.5)])
-        decay = max((top - below) / np.log(5), 0.7) * (1 + 40 / len(self.held_out))
+        below, top, above = np.quantile(self.held_out, 1 - known * np.array([5, 1, 1 / 5]))
+        decay = max(min(top - below, above - top) / np.log(5), 0.7) * (1 + 40 / len(self.held_out))
         return float(max(top + decay * np.log(max(known / share, 1)), WORTH_WORDS))
 
 
