@@ -70,6 +70,7 @@ class Journey:
     def take_up(self, earlier: "Journey") -> None:
         """Put the journey of an object that was lost in front of this one."""
         before, after = earlier.steps[: earlier.count], self.steps[: self.count]
+        after = after[np.argmax(after["h"] > 0.8 * after["h"][-1]) :]  # at first it was only partly in sight
         after["segment"][after["segment"] > 0] += abs(earlier.segment)
         self.segment += abs(earlier.segment) * (1 if self.segment > 0 else -1)
         self._hold(np.concatenate([before[before["t"] < after["t"][0]], after]))

@@ -190,7 +190,11 @@ def hypothesise(pool: Array, count: int, t: float, blobs: Array, owners: Array, 
 
 @rule
 def _is_over(it: Hypothesis, t: float, width: int, height: int) -> bool:
-    if abs(it.x - width / 2) > (width + it.w) / 2 - 1 or abs(it.y - height / 2) > (height + it.h) / 2 - 1:
+    reach = 0.0 if it.sight == HIDDEN else 0.5  # unseen, it has left once its centre has
+    if (
+        abs(it.x - width / 2) > width / 2 + reach * it.w - 1
+        or abs(it.y - height / 2) > height / 2 + reach * it.h - 1
+    ):
         return True
     if it.sight > COVERED:
         return bool(it.doubt > DOUBT_SECONDS)
