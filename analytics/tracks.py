@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
+from django.db import transaction
+from django.db.models import QuerySet
+
 from analytics import packing
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track
-from analytics.questions import sketches
+from analytics.questions import ledger, rests, sketches
 from analytics.sources import Source
 from analytics.vision import records
 
@@ -16,9 +19,12 @@ _GROWING = ["duration", "sketch", "packed_points", "segments", "packed_silhouett
 def store(source: Source, tracks: Iterable[records.Track]) -> list[Track]:
     latest = {track.id: track for track in tracks}
     rows = [_row(source, track) for track in latest.values()]
-    return Track.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=["run", "number"], update_fields=_GROWING
-    )
+    if rows:
+        Track.objects.bulk_create(
+            rows, update_conflicts=True, unique_fields=["run", "number"], update_fields=_GROWING
+        )
+        rests.note(rows)
+    return rows
 
 
 def _row(source: Source, track: records.Track) -> Track:
@@ -44,7 +50,14 @@ def redate(footage: Footage) -> None:
     for row in rows:
         row.started_at = footage.when(row.start_s)
     Track.objects.bulk_update(rows, ["started_at"], batch_size=500)
+    ledger.touch(footage.tracks.all())
 
 
 def forget(footage: Footage) -> None:
-    footage.tracks.only("id", "footage_id").delete()
+    delete(footage.tracks.all())
+
+
+@transaction.atomic
+def delete(tracks: QuerySet[Track]) -> None:
+    ledger.touch(tracks)
+    tracks.only("id", "camera_id", "footage_id").delete()

@@ -18,6 +18,10 @@ class TrackOut(Schema):
     started_at: datetime | None
     start_s: float = Field(description="Seconds into its footage")
     duration_s: float = Field(alias="duration")
+    activity_id: int | None
+    shape_id: int | None
+    unusual: float | None = Field(description="0 is typical, and higher is odder")
+    reason: str
 
 
 class JourneyOut(TrackOut):

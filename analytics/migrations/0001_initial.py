@@ -176,6 +176,16 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Digest',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('stretches', models.JSONField()),
+                ('progress', models.FloatField(default=0)),
+                ('error', models.TextField(blank=True)),
+                ('footage', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='digest_video', to='analytics.footage')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Coverage',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -217,6 +227,34 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='LedgerPage',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.BigIntegerField()),
+                ('stamp', models.UUIDField()),
+                ('written', models.BooleanField(db_index=True, default=False)),
+                ('tracks', models.IntegerField(default=0)),
+                ('undated', models.BooleanField(default=False)),
+                ('first', models.FloatField(null=True)),
+                ('last', models.FloatField(null=True)),
+                ('facts', models.BinaryField(default=b'')),
+                ('corners', models.BinaryField(default=b'')),
+                ('camera', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='ledger', to='analytics.camera')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Place',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('points', models.JSONField()),
+                ('camera', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='places', to='analytics.camera')),
+            ],
+            options={
+                'ordering': ['name', 'id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Review',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -249,12 +287,26 @@ class Migration(migrations.Migration):
                 ('start_s', models.FloatField()),
                 ('duration', models.FloatField()),
                 ('sketch', models.BinaryField(default=b'')),
+                ('unusual', models.FloatField(null=True)),
+                ('reason', models.CharField(blank=True, max_length=200)),
                 ('packed_points', models.BinaryField()),
                 ('segments', models.JSONField(default=list)),
                 ('packed_silhouettes', models.BinaryField()),
                 ('thumbnail', models.BinaryField()),
                 ('camera', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tracks', to='analytics.camera')),
                 ('footage', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tracks', to='analytics.footage')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Rest',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('duration', models.FloatField()),
+                ('box', models.JSONField()),
+                ('camera', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='analytics.camera')),
+                ('arrival', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='analytics.track')),
+                ('sequel', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='analytics.track')),
+                ('track', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='analytics.track')),
             ],
         ),
         migrations.CreateModel(
@@ -274,6 +326,16 @@ class Migration(migrations.Migration):
                 'verbose_name_plural': 'track classes',
                 'ordering': ['name', 'id'],
             },
+        ),
+        migrations.AddField(
+            model_name='track',
+            name='activity',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='analytics.trackclass'),
+        ),
+        migrations.AddField(
+            model_name='track',
+            name='shape',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='analytics.trackclass'),
         ),
         migrations.CreateModel(
             name='NormalExample',
@@ -360,6 +422,14 @@ class Migration(migrations.Migration):
             model_name='alarm',
             constraint=models.UniqueConstraint(condition=models.Q(('withdrawn', False)), fields=('camera', 'kind', 'key'), name='one_row_an_alarm'),
         ),
+        migrations.AddConstraint(
+            model_name='ledgerpage',
+            constraint=models.UniqueConstraint(fields=('camera', 'number'), name='one_ledger_page_a_range'),
+        ),
+        migrations.AddConstraint(
+            model_name='place',
+            constraint=models.UniqueConstraint(fields=('camera', 'name'), name='one_place_a_name'),
+        ),
         migrations.AddIndex(
             model_name='track',
             index=models.Index(fields=['camera', 'started_at'], name='analytics_t_camera__9d74cd_idx'),
@@ -367,6 +437,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='track',
             index=models.Index(fields=['footage', 'start_s'], name='analytics_t_footage_588a73_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='track',
+            index=models.Index(fields=['camera', 'unusual'], name='analytics_t_camera__6220bf_idx'),
         ),
         migrations.AddConstraint(
             model_name='track',

@@ -4,6 +4,7 @@ from analytics import packing
 from analytics.arrays import Array
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
+from analytics.models.trees import TrackClass
 
 
 class Track(models.Model):
@@ -18,6 +19,12 @@ class Track(models.Model):
     duration = models.FloatField()
     sketch = models.BinaryField(default=b"")  # see questions.sketches
 
+    # Empty until the camera has a tree. Whoever changes them afterwards calls `questions.ledger.touch`.
+    activity = models.ForeignKey(TrackClass, models.SET_NULL, null=True, related_name="+")
+    shape = models.ForeignKey(TrackClass, models.SET_NULL, null=True, related_name="+")
+    unusual = models.FloatField(null=True)  # 0 is typical; about one in a hundred scores over 2.5
+    reason = models.CharField(max_length=200, blank=True)  # why it is unusual, if it is
+
     # Large columns come last: SQLite walks through every one before the column that it wants.
     packed_points = models.BinaryField()
     segments = models.JSONField(default=list)
@@ -26,7 +33,11 @@ class Track(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_row_a_track")]
-        indexes = [models.Index(fields=["camera", "started_at"]), models.Index(fields=["footage", "start_s"])]
+        indexes = [
+            models.Index(fields=["camera", "started_at"]),
+            models.Index(fields=["footage", "start_s"]),
+            models.Index(fields=["camera", "unusual"]),
+        ]
 
     @property
     def points(self) -> Array:

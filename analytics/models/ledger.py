@@ -1,0 +1,33 @@
+from django.db import models
+
+from analytics.models.cameras import Camera
+from analytics.models.tracks import Track
+
+
+class LedgerPage(models.Model):
+    """A camera's tracks in one range of ids, as arrays. It is derived from their rows: see `questions.ledger`."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="ledger")
+    number = models.BigIntegerField()
+    stamp = models.UUIDField()  # new with every change to its tracks
+    written = models.BooleanField(default=False, db_index=True)  # until then the rest means nothing
+    tracks = models.IntegerField(default=0)
+    undated = models.BooleanField(default=False)  # some of them have no known start
+    first = models.FloatField(null=True)  # Unix time
+    last = models.FloatField(null=True)
+    facts = models.BinaryField(default=b"")
+    corners = models.BinaryField(default=b"")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["camera", "number"], name="one_ledger_page_a_range")]
+
+
+class Rest(models.Model):
+    """A track that ended standing still, and the one that later set off from there."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="+")
+    track = models.OneToOneField(Track, models.CASCADE, related_name="+")
+    arrival = models.ForeignKey(Track, models.CASCADE, related_name="+")  # the first of the chain
+    sequel = models.OneToOneField(Track, models.SET_NULL, null=True, related_name="+")
+    duration = models.FloatField()  # the track's, when this was noted
+    box = models.JSONField()  # centre x and y, width, height

@@ -1,0 +1,77 @@
+"""Joins the track that parked to the track that drove off, however long the background held it between them."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import numpy as np
+from django.db.models import Q
+
+from analytics.models.ledger import Rest
+from analytics.models.tracks import Track
+from analytics.questions import ledger, sketches
+
+SHORTEST_REST = 20.0  # seconds
+LONGEST_REST = timedelta(days=14)
+
+
+def note(tracks: Sequence[Track]) -> None:
+    """Call with one camera's tracks, in the transaction that stores them."""
+    ids = [track.id for track in tracks]
+    known = list(Rest.objects.filter(Q(track__in=ids) | Q(sequel__in=ids)))
+    arrivals = {rest.sequel_id: rest.arrival_id for rest in known}
+    noted = {rest.track_id: rest for rest in known}
+    waiting = _waiting(tracks[0])
+    for track in sorted(tracks, key=lambda track: track.start_s):
+        if track.id not in arrivals and (rest := _left_by(track, waiting)):
+            waiting.remove(rest)
+            Rest.objects.filter(id=rest.id).update(sequel=track)
+            arrivals[track.id] = rest.arrival_id
+        if old := noted.get(track.id):
+            if old.duration == track.duration:
+                continue
+            # It was still being followed, so whatever set off from there was something else.
+            waiting = [rest for rest in waiting if rest.id != old.id]
+            old.delete()
+        if _ends_at_rest(track):
+            waiting.insert(0, _rest(track, arrivals.get(track.id, track.id)))
+    ledger.blank(tracks[0].camera_id, filter(None, [*ids, *arrivals, *arrivals.values()]))
+
+
+def _waiting(track: Track) -> list[Rest]:
+    near = Q(track__footage=track.footage_id, track__started_at=None)
+    if track.started_at:
+        near = Q(track__started_at__gt=track.started_at - LONGEST_REST)
+    rests = Rest.objects.filter(near, camera=track.camera_id, sequel=None).select_related("track")
+    names = ("arrival", "box", "duration", "track__started_at", "track__start_s")
+    return list(rests.only(*names).order_by("-id")[:200])
+
+
+def _left_by(track: Track, waiting: list[Rest]) -> Rest | None:
+    if not waiting:
+        return None
+    first, size = track.points[0], sketches.read(track.sketch)[0]["size"]
+    for rest in waiting:
+        x, y, width, height = rest.box
+        # The size tells a vehicle that drives off from its driver who walks off.
+        alike = 0.4 < size / (width * height) < 2.5
+        there = abs(first["x"] - x) < width * 0.7 and abs(first["y"] - y) < height * 0.7
+        if alike and there and ledger.seconds_between(rest.track, track) > rest.duration:
+            return rest
+    return None
+
+
+def _ends_at_rest(track: Track) -> bool:
+    if track.duration < SHORTEST_REST:
+        return False
+    points = track.points
+    late = points[np.searchsorted(points["t"], track.duration - SHORTEST_REST, "right") - 1 :]
+    return bool(np.ptp(late["x"]) < late["w"][-1] / 2 and np.ptp(late["y"]) < late["h"][-1] / 2)
+
+
+def _rest(track: Track, arrival_id: int) -> Rest:
+    points = track.points
+    resting = points[points["t"] >= points["t"][-1] - SHORTEST_REST]
+    box = [float(np.median(resting[name])) for name in "xywh"]
+    return Rest.objects.create(
+        camera_id=track.camera_id, track=track, arrival_id=arrival_id, duration=track.duration, box=box
+    )
