@@ -89,7 +89,9 @@ def main(data: Path) -> None:
     if not clips:
         raise click.ClickException(f"There is no KIND/NAME/video.mp4 or speed/NAME.mp4 in {data}.")
     cv2.setNumThreads(1)
-    print("| Clip | Analysed at | MOG2 | Mixture | Speed | Speed when learning | Clean mask | Share of MOG2 |")
+    print(
+        "| Clip | Analysed at | MOG2 | Mixture | Speed | Speed when learning | Clean mask | Share of MOG2 |"
+    )
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     costs = [show(name, *measure(path, None)) for name, path in clips.items()]
     show("**mean**", "default size", np.mean(costs, axis=0))
@@ -97,7 +99,9 @@ def main(data: Path) -> None:
     for size in ((768, 576), (1920, 1080)):
         show(f"{name}, scaled", *measure(path, size))
     print("\nCosts are nanoseconds a pixel. The mixture compares every analysed frame and learns from about")
-    print("every second one; MOG2 learns from all. Speed when learning counts only the frames it learns from.")
+    print(
+        "every second one; MOG2 learns from all. Speed when learning counts only the frames it learns from."
+    )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 from celery import Celery
 from django.conf import settings
 
-app = Celery("surveil", broker=settings.REDIS_URL or "memory://localhost", include=["analytics.tasks"], fixups=[])
+app = Celery(
+    "surveil", broker=settings.REDIS_URL or "memory://localhost", include=["analytics.tasks"], fixups=[]
+)
 app.conf.update(
     task_ignore_result=True,
     task_publish_retry=False,  # the next sweep sends it again
