@@ -9,6 +9,7 @@ import numpy as np
 from analytics.arrays import Array, Image, State, nest, part
 from analytics.video.frame import Size
 from analytics.vision.cleaning import changed_pixels, filled, note_arrivals, sort_outlines
+from analytics.vision.devices import version_for
 from analytics.vision.exposure import Exposure
 from analytics.vision.lessons import Lessons, window
 from analytics.vision.light import NEIGHBOURS, level, measure_cells
@@ -19,7 +20,7 @@ from analytics.vision.shadows import without_shadows
 from analytics.vision.shake import find_shift, shifted
 from analytics.vision.view import Fault, View
 from analytics.vision.warmup import median, opening_view
-from analytics.vision.zones import Zone, ZoneKind
+from analytics.vision.zones import Zone, ZoneKind, raster
 
 WARMUP_SECONDS = 10.0
 JUMP_SECONDS = 0.075  # from one frame to the next at a high rate, even objects arrive gradually
@@ -47,8 +48,8 @@ class Foreground:
         self, settings: Settings, zones: Sequence[Zone], warmup: Sequence[Image], device: str = "cpu"
     ) -> None:
         self._settings, self._strictness = settings, 2 ** ((5 - settings.sensitivity) / 7)
-        self._ignored = [zone.polygon for zone in zones if zone.kind == ZoneKind.IGNORE]
-        self._view = View()
+        self._ignored = [zone for zone in zones if zone.kind == ZoneKind.IGNORE]
+        self._view, self._make_mixture = View(), version_for(device, Mixture)
         self.fault: Fault | None = None
         self.renewed = False
         self.layers: dict[str, Callable[[], Image]] = {
@@ -68,15 +69,15 @@ class Foreground:
         self._view, self.renewed = View(), False
 
     def _start(self, background: Image) -> None:
-        self._mixture = Mixture(background, self._settings.gaussians, self._settings.background_share)
+        _, height, width = background.shape
+        self._mixture = self._make_mixture(
+            background, self._settings.gaussians, self._settings.background_share
+        )
         self._exposure, self._lessons = Exposure(), Lessons(self._settings.learning_time)
         self.levelled = self._background = self._earlier = background
         self._nothing, self._since_earlier = np.zeros_like(background[0]), 0.0
         self._objects = self._mask = self._distances = self._changed = self._nothing
-        self._arrived, self._watched = self._nothing.copy(), ~self._nothing
-        for polygon in self._ignored:
-            corners = np.array(polygon) * background.shape[:0:-1] - 0.5
-            cv2.fillPoly(self._watched, [corners.round().astype(np.int32)], 0)
+        self._arrived, self._watched = self._nothing.copy(), ~raster(self._ignored, (width, height))
 
     def update(self, picture: Image, dt: float, held: Array) -> Image:
         """`held` are the pixel boxes of known objects, which are kept out of the background."""
