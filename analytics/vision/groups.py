@@ -37,4 +37,4 @@ def narrow(member: Hypothesis, division: Division, count: int) -> None:
         member[name] += division.offset * member["w"]
     member["w"] *= division.width
     member["area"] /= count
-    member["serial"], member["abreast"] = division.member, 0
+    member["serial"], member["group"], member["abreast"] = division.member, division.group, 0

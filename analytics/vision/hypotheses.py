@@ -35,6 +35,7 @@ _NUMBERS = (
     "doubt",  # seconds spent covered or adrift since it was last alone
     "ordinary",  # 0 to 1: how much of late it has been of a usual size
     "abreast",  # for how many checks in a row it has looked like people side by side
+    *("blob_left", "blob_right"),
     "path",  # how far it has gone, turns and all
     "tallest",  # of late
     "fitness",  # 0 to 1: rises with matches that were predicted well, and decays with null matches
@@ -43,11 +44,13 @@ HYPOTHESIS = np.dtype(
     [
         ("serial", "i8"),  # 0 until it is followed
         ("id", "i8"),  # of its track; 0 until it is confirmed as an object
+        ("group", "i8"),  # shared by people who were told apart while side by side; or else 0
         ("hits", "i8"),
         ("sight", "i8"),
         ("blob", "i8"),  # in the latest frame, or -1
         ("entered", "?"),  # it has been seen clear of the edges, so its size is known
         ("at_edge", "?"),  # that blob touches the edge of the picture
+        ("apart", "?"),  # nobody from outside its group is in it
         ("adrift", "?"),  # it is far larger, and nothing in it looks much like this object
         ("usual", "?"),  # it is the size of one usual object
         ("cut", "?"),  # it was cut from a larger one

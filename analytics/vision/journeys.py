@@ -17,6 +17,7 @@ REPORT_SECONDS = 20.0  # how often a journey that goes on is given out
 MOST_POINTS = 4096
 UNCONFIRMED_POINTS = 256
 _STEP = np.dtype([*POINT.descr, ("segment", "i4")])  # segment 0 holds the points that are in none
+_POINT_FIELDS = slice(Sighting._fields.index("t"), None)
 
 
 @dataclass(slots=True)
@@ -41,7 +42,7 @@ class Journey:
             return
         if self.count == len(self.steps):
             self._make_room()
-        self.steps[self.count] = (*sighting[4:], max(self.segment, 0))
+        self.steps[self.count] = (*sighting[_POINT_FIELDS], max(self.segment, 0))
         self.count += 1
 
     def _make_room(self) -> None:
@@ -55,8 +56,9 @@ class Journey:
         self.steps = np.resize(steps, min(2 * self.count, max(MOST_POINTS, self.count + 1)))
 
     def sample(self, t: float, sighting: Sighting, mask: Image) -> None:
-        """Keep silhouettes from all along the way."""
-        self.silhouettes.append(_silhouette(crop(mask, _widened(sighting.box, 0.1))))
+        """Keep silhouettes from all along the way: of its whole blob, so that a group is seen as one."""
+        blob = sighting.blob_left, sighting.box[1], sighting.blob_right - sighting.blob_left, sighting.h
+        self.silhouettes.append(_silhouette(crop(mask, _widened(blob, 0.1))))
         if len(self.silhouettes) == 2 * MOST_SILHOUETTES:
             self.silhouettes, self.sample_every = self.silhouettes[::2], 2 * self.sample_every
         self.sample_due = t + self.sample_every
@@ -87,8 +89,9 @@ class Journey:
         together["x"] += division.offset * together["w"]
         together["w"] *= division.width
         together["area"] *= division.width
-        together["segment"] = 0
-        member = Journey(segment=-abs(self.segment))
+        member = Journey(
+            segment=self.segment, sample_every=self.sample_every, silhouettes=self.silhouettes[:]
+        )
         member._hold(steps if whole else together)
         return member
 

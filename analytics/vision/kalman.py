@@ -135,7 +135,8 @@ def _begin(it: Hypothesis, t: float, blob: Array) -> None:
     it.x = it.found_x = it.first_x = it.last_x = it.rest_x = blob[LEFT] + it.w / 2
     it.y = it.found_y = it.first_y = it.last_y = it.rest_y = blob[TOP] + it.h / 2
     it.area = it.found_area = blob[AREA]
-    it.adrift = it.entered = it.at_edge = it.usual = it.cut = False
+    it.group = 0
+    it.apart = it.adrift = it.entered = it.at_edge = it.usual = it.cut = False
     for row in range(LOOK_ROWS):
         for column in range(LOOK_COLUMNS):
             for value in range(4):

@@ -134,6 +134,7 @@ def _outline(it: Hypothesis, blob: Array, width: int, height: int) -> None:
     """Measure a blob. What is leaving the picture keeps its size, so that it slides out and is gone."""
     left, top, right, bottom = blob[LEFT], blob[TOP], blob[RIGHT], blob[BOTTOM]
     it.at_edge = left <= 0 or top <= 0 or right >= width or bottom >= height
+    it.blob_left, it.blob_right = left, right
     it.usual, it.cut = blob[USUAL] > 0, blob[CUT] > 0
     if it.at_edge and it.entered:
         left = min(left, right - it.w) if left <= 0 else left
@@ -158,6 +159,17 @@ def _fills(it: Hypothesis, t: float) -> bool:
     return bool(abs(math.log(across)) < 2 * slack and abs(math.log(down)) < slack)
 
 
+@rule
+def _neighbours(it: Hypothesis, hypotheses: Array) -> float:
+    """The area of the others in its blob."""
+    area, it.apart = -it.area, it.group > 0
+    for index in range(len(hypotheses)):
+        if hypotheses[index].blob == it.blob:
+            area += hypotheses[index].area
+            it.apart &= hypotheses[index].group == it.group
+    return float(area)
+
+
 @kernel
 def measure(
     hypotheses: Array,
@@ -178,9 +190,7 @@ def measure(
             continue
         blob = blobs[it.blob]
         _outline(it, blob, width, height)
-        others = -it.area
-        for other in range(len(hypotheses)):
-            others += hypotheses[other].area if hypotheses[other].blob == it.blob else 0
+        others = _neighbours(it, hypotheses)
         if owners[it.blob] == 1 and _fills(it, t):
             it.sight, it.entered = ALONE, it.entered or (it.id > 0 and not it.at_edge)
             continue

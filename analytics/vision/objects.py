@@ -31,7 +31,9 @@ class Sighting(NamedTuple):
     serial: int
     id: int
     seen: bool
-    clean: bool  # alone, and wholly in view
+    clean: bool  # wholly in view, and alone or with its own group
+    blob_left: float
+    blob_right: float
     t: float
     x: float
     y: float
@@ -152,7 +154,8 @@ def _note(
     top, bottom = max(0.0, y - h / 2), min(y + h / 2, height)
     out.serial, out.id, out.t = it.serial, it.id, t
     out.seen = it.sight > COVERED and right > left and bottom > top
-    out.clean = out.seen and it.sight == ALONE and not (it.at_edge or it.cut)
+    out.clean = out.seen and not it.at_edge and (it.apart or (it.sight == ALONE and not it.cut))
+    out.blob_left, out.blob_right = it.blob_left / width, it.blob_right / width
     out.x, out.y = (left + right) / 2 / width, (top + bottom) / 2 / height
     out.w, out.h = (right - left) / width, (bottom - top) / height
     out.dx, out.dy, out.area = it.dx / width, it.dy / height, it.area / width / height
