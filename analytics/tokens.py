@@ -2,25 +2,51 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
+from datetime import timedelta
 
-from django.db import transaction
+from django.db import OperationalError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from analytics.errors import InputError
 from analytics.models.accounts import Role, Token, User
 
+NOTE_USE_EVERY = timedelta(minutes=5)
+
 
 @transaction.atomic
 def create(name: str, role: Role) -> str:
-    if not 0 < len(name.strip()) <= 100:
-        raise InputError("A token's name must have 1 to 100 characters.")
+    name = name.strip()
+    if not 0 < len(name) <= 100 or not name.isprintable():
+        raise InputError("A token's name must have 1 to 100 printable characters.")
+    return issue(User(first_name=name, role=role))
+
+
+def issue(user: User) -> str:
+    """Save a new user as the holder of a new token."""
     secret = f"sv_{secrets.token_urlsafe(32)}"
-    user = User.objects.create_user(f"token-{secrets.token_hex(8)}", first_name=name.strip(), role=role)
+    user.username = f"token-{secrets.token_hex(8)}"
+    user.set_unusable_password()
+    user.save()
     Token.objects.create(user=user, digest=_digest(secret))
     return secret
 
 
+def holders() -> QuerySet[User]:
+    return User.objects.filter(token__isnull=False, is_active=True).order_by("first_name", "id")
+
+
 def holder(secret: str) -> User | None:
-    return User.objects.filter(token__digest=_digest(secret), is_active=True).first()
+    user = holders().filter(token__digest=_digest(secret)).first()
+    if user and (not user.last_login or timezone.now() - user.last_login > NOTE_USE_EVERY):
+        with suppress(OperationalError):  # on a full disk, reading must go on
+            User.objects.filter(id=user.id).update(last_login=timezone.now())
+    return user
+
+
+def revoke(user: User) -> None:
+    holders().filter(id=user.id).update(is_active=False)
 
 
 def _digest(secret: str) -> str:

@@ -1,4 +1,4 @@
-import django.contrib.auth.models
+import analytics.models.accounts
 import django.contrib.auth.validators
 import django.db.models.deletion
 import django.utils.timezone
@@ -40,6 +40,15 @@ class Migration(migrations.Migration):
                 ('accepted', models.BooleanField(default=False)),
                 ('clip', models.CharField(choices=[('pending', 'Pending'), ('ready', 'Ready'), ('none', 'None')], default='pending', max_length=10)),
                 ('withdrawn', models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Attempt',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(db_index=True, max_length=64)),
+                ('address', models.CharField(db_index=True, max_length=64)),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
         migrations.CreateModel(
@@ -129,7 +138,7 @@ class Migration(migrations.Migration):
                 'abstract': False,
             },
             managers=[
-                ('objects', django.contrib.auth.models.UserManager()),
+                ('objects', analytics.models.accounts.Users()),
             ],
         ),
         migrations.CreateModel(
