@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -76,12 +75,16 @@ def retry(footage: Footage) -> None:
 
 
 @transaction.atomic
-def reanalyse(files: Iterable[Footage]) -> None:
-    for footage in files:
-        footage = _locked(footage)
-        never_begun = footage.status == Status.QUEUED and not footage.run
-        if footage.status != Status.UPLOADING and not never_begun:
-            analysis.restart(footage)
+def reanalyse(footage: Footage) -> None:
+    footage = _locked(footage)
+    never_begun = footage.status == Status.QUEUED and not footage.run
+    if footage.status != Status.UPLOADING and not never_begun:
+        analysis.restart(footage)
+
+
+def reanalyse_outdated(camera: Camera) -> None:
+    for footage in camera.footage.filter(status=Status.DONE).exclude(revision=camera.revision):
+        reanalyse(footage)
 
 
 @transaction.atomic

@@ -13,12 +13,13 @@ from analytics.video.pixels import to_bgr, to_jpeg
 from analytics.vision.records import Mover, Snapshot
 
 TRAIL_POINTS = 30
+LAYERS = ("background", "long", "short", "evidence")
 
 
 class Interest(IntEnum):
     NONE = 0
     PICTURE = 1  # the picture, the mask and the tracks
-    LAYERS = 2  # every stage as well
+    LAYERS = 2  # the models behind them as well
 
 
 def jpeg(image: Image) -> bytes:
@@ -32,7 +33,7 @@ def packet(
     """The header needs `camera`, and should have `time` (epoch seconds, or None) and `seconds` (into a file)."""
     pictures = {"picture": jpeg(snapshot.picture), "mask": cv2.imencode(".png", snapshot.mask)[1].tobytes()}
     if interest is Interest.LAYERS:
-        pictures |= {name: jpeg(draw()) for name, draw in snapshot.layers.items() if name not in pictures}
+        pictures |= {name: jpeg(snapshot.layers[name]()) for name in LAYERS}
     header["movers"] = [_mover(mover, label(mover) if label else "") for mover in snapshot.movers()]
     header["pictures"] = [(name, len(data)) for name, data in pictures.items()]
     text = json.dumps(header).encode()

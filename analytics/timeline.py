@@ -1,19 +1,26 @@
 """Activity across all of a camera's files, as a Plotly figure."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
-from django.utils import timezone
 
 from analytics import charts, coverage
+from analytics.arrays import Array
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 
 MOST_PARTS_A_FILE = 600
 MOST_POINTS = 3000
+
+_ZERO = datetime(2000, 1, 1, tzinfo=UTC)
+_ELAPSED_AXIS = {
+    "title": {"text": "Start unknown: files end to end"},
+    "tickformat": "%H:%M:%S",
+    "hoverformat": "%H:%M:%S",
+}
 
 
 def activity(footage: Footage) -> tuple[int, list[float]]:
@@ -25,52 +32,40 @@ def activity(footage: Footage) -> tuple[int, list[float]]:
     return len(starts), (np.diff(seen) / np.diff(edges)).clip(0).round(2).tolist()
 
 
-def _time_since(moments: Any, edges: Any) -> Any:
+def _time_since(moments: Array, edges: Array) -> Array:
     """At each edge, the time since each of the moments before it, added up."""
     moments = np.sort(moments)
     passed = np.searchsorted(moments, edges)
-    return passed * edges - np.concatenate([[0], moments.cumsum()])[passed]
+    return np.asarray(passed * edges - np.concatenate([[0], moments.cumsum()])[passed])
 
 
-def figure(camera: Camera) -> charts.Figure:
-    wanted = ("name", "started_at", "duration", "spans", "activity", "camera_id")
-    files = list(camera.footage.exclude(spans=[]).only(*wanted))
-    parts = max(MOST_POINTS // max(len(files), 1), 1)
-    dated, undated = [f for f in files if f.started_at], [f for f in files if not f.started_at]
-    panels = [_dated(dated, parts)] if dated else []
-    panels += [_undated(undated, parts)] if undated else []
-    layout: dict[str, Any] = {"hovermode": "x", "hoverdistance": 60, "showlegend": False, "shapes": []}
-    layout["yaxis"] = {"title": {"text": "Objects in view"}, "rangemode": "tozero", "fixedrange": True}
-    for number, (trace, axis, gaps) in enumerate(panels):
-        name = ("x", "x2")[number]
-        trace["xaxis"] = name
-        domain = [[0, 1]] if len(panels) == 1 else [[0, 0.62], [0.66, 1]]
-        layout[name.replace("x", "xaxis")] = axis | {"type": "date", "domain": domain[number], "anchor": "y"}
-        layout["shapes"] += [charts.gap(start, end, name) for start, end in gaps]
-    return {"data": [trace for trace, _, _ in panels], "layout": layout}
-
-
-Panel = tuple[dict[str, Any], dict[str, Any], list[tuple[str, str]]]
-
-
-def _dated(files: list[Footage], parts: int) -> Panel:
-    starts = [file.started_at for file in files if file.started_at]
-    trace, gaps = _draw(files, starts, parts, charts.local)
-    return trace, {"title": {"text": f"Recording time, {timezone.get_current_timezone_name()}"}}, gaps
-
-
-def _undated(files: list[Footage], parts: int) -> Panel:
-    """These have no place in time, so they lie end to end on an axis of their own."""
-    zero = datetime.fromisoformat("2000-01-01T00:00Z")
-    offsets = list(accumulate((file.duration for file in files), initial=0.0))
-    starts = [zero + timedelta(seconds=offset) for offset in offsets[:-1]]
-    trace, gaps = _draw(files, starts, parts, lambda moment: moment.replace(tzinfo=None).isoformat())
-    clock = "%H:%M:%S" if offsets[-1] < 86400 else "day %-j, %H:%M"
-    return (
-        trace,
-        {"title": {"text": "Start unknown: elapsed time"}, "tickformat": clock, "hoverformat": clock},
-        gaps,
+def figure(camera: Camera, undated: bool) -> charts.Figure:
+    """Files with no known start have no place in time, so they lie end to end on a figure of their own."""
+    analysed = camera.footage.filter(started_at__isnull=undated).exclude(spans=[])
+    files = list(analysed.only("name", "started_at", "duration", "spans", "activity", "camera_id"))
+    if not files:
+        return {"data": [], "layout": {}}
+    offsets = accumulate((file.duration for file in files), initial=0.0)
+    starts = [
+        file.started_at or _ZERO + timedelta(seconds=offset)
+        for file, offset in zip(files, offsets, strict=False)
+    ]
+    trace, gaps = _draw(
+        files, starts, max(MOST_POINTS // len(files), 1), _elapsed if undated else charts.local
     )
+    layout = {
+        "xaxis": {"type": "date", "tickangle": 0, **(_ELAPSED_AXIS if undated else {})},
+        "yaxis": {"title": {"text": "Objects in view"}, "rangemode": "tozero", "fixedrange": True},
+        "shapes": [charts.gap(start, end) for start, end in gaps],
+        "hovermode": "x",
+        "hoverdistance": 60,
+        "showlegend": False,
+    }
+    return {"data": [trace], "layout": layout}
+
+
+def _elapsed(moment: datetime) -> str:
+    return moment.replace(tzinfo=None).isoformat()
 
 
 def _draw(

@@ -1,9 +1,10 @@
 import os
+from typing import Any
 
 from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "surveil_site.settings")
-pages = get_asgi_application()
+pages: Any = get_asgi_application()
 
 # These load models, so Django has to be set up first.
 

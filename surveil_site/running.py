@@ -133,7 +133,7 @@ def start_workers(queues: Iterable[str]) -> None:
         if queue == "control":
             standing.request_all()
             beat = EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler", max_interval=1)
-            beat.start()
+            beat.start()  # type: ignore[union-attr]
     jobs.dispatch()
     connections.close_all()
 

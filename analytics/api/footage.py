@@ -94,12 +94,9 @@ def steer_analysis(
     request: HttpRequest, footage_id: int, action: Literal["cancel", "retry", "reanalyse"]
 ) -> Footage:
     """`retry` goes on from the last checkpoint; `reanalyse` starts afresh."""
-    acts = {
-        "cancel": footage.cancel,
-        "retry": footage.retry,
-        "reanalyse": lambda file: footage.reanalyse([file]),
-    }
-    acts[action](_footage(request, footage_id))  # type: ignore[operator]
+    {"cancel": footage.cancel, "retry": footage.retry, "reanalyse": footage.reanalyse}[action](
+        _footage(request, footage_id)
+    )
     return _footage(request, footage_id)
 
 

@@ -23,7 +23,7 @@ def picture(request: HttpRequest, camera_id: int) -> HttpResponse:
 
 
 def activity(request: HttpRequest, camera_id: int) -> JsonResponse:
-    return JsonResponse(timeline.figure(access.camera(request, camera_id)))
+    return JsonResponse(timeline.figure(access.camera(request, camera_id), undated="undated" in request.GET))
 
 
 def edit(request: HttpRequest, camera_id: int) -> HttpResponse:

@@ -124,7 +124,7 @@ def set_rate(request: HttpRequest, footage_id: int) -> HttpResponse:
 @require_POST
 def reanalyse_outdated(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id, Role.OPERATOR)
-    footage.reanalyse(camera.footage.filter(status=Status.DONE).exclude(revision=camera.revision))
+    footage.reanalyse_outdated(camera)
     return redirect(camera)
 
 
@@ -154,7 +154,7 @@ urlpatterns = [
     path("footage/<int:footage_id>/delete", _action(footage.delete), name="footage-delete"),
     path(
         "footage/<int:footage_id>/again",
-        _action(lambda file: footage.reanalyse([file])),
+        _action(footage.reanalyse),
         name="footage-again",
     ),
 ]

@@ -3,7 +3,7 @@
 import { element, request } from "./page.js";
 
 const CONFIG = { responsive: true, displaylogo: false, displayModeBar: false, showSendToCloud: false };
-const AXIS = { gridcolor: "var(--line)", linecolor: "var(--line)", zeroline: false, automargin: true, title: { standoff: 8 } };
+const AXIS = { gridcolor: "var(--line)", linecolor: "var(--line)", zeroline: false, automargin: true, ticklabelstandoff: 4, title: { standoff: 8, font: { size: 12 } } };
 const TEMPLATE = {
   layout: {
     font: { family: "Inter, system-ui, sans-serif", size: 12, color: "var(--muted)" },
@@ -71,7 +71,7 @@ class PlotChart extends HTMLElement {
       this.plot.on("plotly_click", ({ points }) => this.dispatchEvent(new CustomEvent("pick", { detail: points[0], bubbles: true })));
     }
     this.note.textContent = this.getAttribute("empty") ?? "Nothing to show yet.";
-    this.note.hidden = data.length > 0;
+    this.note.hidden = this.toggleAttribute("drawn", data.length > 0);
   };
 }
 

@@ -10,7 +10,7 @@ class CameraStage extends HTMLElement {
     this.listening = new AbortController();
     const on = (target, name, handler, capture) => target.addEventListener(name, handler, { signal: this.listening.signal, capture });
     on(document, "click", (event) => this.clicked(event));
-    on(document, "pick", ({ target, detail }) => target.id === "timeline" && this.play(...detail.customdata));
+    on(document, "pick", ({ target, detail }) => target.closest("#timeline") && this.play(...detail.customdata));
     on(this, "frame", () => this.sawFrame());
     on(this, "play", () => (this.chosen = true), true);
     on(this, "ended", () => this.playFollowing(), true);

@@ -1,0 +1,70 @@
+import os
+import time
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from analytics import child, jobs
+from analytics.errors import InputError
+from analytics.models.jobs import Job
+from analytics.vision import checkpoint
+from tests.support import chores
+from tests.support.rows import run_jobs
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(autouse=True)
+def fresh_notes():
+    chores.notes.clear()
+
+
+def test_a_job_asked_for_twice_runs_once_and_leaves_no_row():
+    chores.note.request(7)
+    chores.note.request(7)
+    run_jobs()
+    assert (chores.notes, Job.objects.count()) == ([7], 0)
+
+
+def test_only_one_claim_wins_and_a_lapsed_holder_can_write_nothing():
+    chores.note.request(7)
+    job = Job.objects.get()
+    frozen = jobs.claim(job.id)
+    assert jobs.claim(job.id) is None
+    Job.objects.update(leased_until=timezone.now() - timedelta(seconds=1))
+    with jobs.claim(job.id).writing():
+        pass
+    with pytest.raises(jobs.LeaseLost), frozen.writing():
+        pass
+
+
+def test_a_request_during_a_run_brings_another_run():
+    chores.ask_again_once.request(7)
+    run_jobs()
+    assert chores.notes == [7, 7]
+
+
+@pytest.mark.logs_errors
+def test_a_job_is_given_up_after_three_failures():
+    chores.fail.request(7)
+    while Job.objects.update(due_at=timezone.now()):
+        run_jobs()
+    assert chores.notes == ["tried", "tried", "tried", 7]
+
+
+def test_a_child_is_reused_until_it_crashes():
+    first = child.call(int, os.getpid)
+    with pytest.raises(InputError, match="damaged"):
+        child.call(int, checkpoint.loads, b"not one")
+    assert child.call(int, os.getpid) == first != os.getpid()
+    with pytest.raises(child.ChildFailed, match="crashed"):
+        child.call(int, os._exit, 9)
+
+
+def test_a_child_that_hangs_is_killed():
+    pid = child.call(int, os.getpid)
+    with pytest.raises(child.ChildFailed, match="No progress"):
+        child.call(int, time.sleep, 600, patience=0.1)
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)
