@@ -20,7 +20,7 @@ FOLDS = 5
 WORTH_WORDS = 1.5  # a lower score is ordinary, whatever the budget
 # However regular a site has been so far, no prototype is held to less than these deviations.
 LEAST_SPREAD = np.array([0.03, 0.03, 0.15, 0.15, 0.12, 0.18])
-LEAST_CUE_SPREAD = np.array([0.4, 0.13, 0.15, 0.4])
+LEAST_CUE_SPREAD = np.array([0.4, 0.12, 0.15, 0.4])
 
 
 @dataclass(frozen=True)

@@ -356,6 +356,7 @@ class Migration(migrations.Migration):
                 ('packed_points', models.BinaryField(default=b'')),
                 ('segments', models.JSONField(default=list)),
                 ('count', models.FloatField(null=True)),
+                ('alarm', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='normal_example', to='analytics.alarm')),
                 ('camera', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='normal_examples', to='analytics.camera')),
                 ('activity', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='analytics.trackclass')),
             ],

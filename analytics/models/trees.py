@@ -82,6 +82,7 @@ class NormalExample(models.Model):
     """What a user called normal: a journey, or an hour's count. It is a copy, so that it outlasts both."""
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="normal_examples")
+    alarm = models.OneToOneField("analytics.Alarm", models.SET_NULL, null=True, related_name="normal_example")
     created_at = models.DateTimeField(auto_now_add=True)
     reason = models.TextField()  # the alarm's
     slot = models.IntegerField(null=True)  # see `learning.volumes.slot_of`
