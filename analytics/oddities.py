@@ -84,7 +84,7 @@ def _stands_out(learning: Learning, track: Track) -> bool:
     if track.started_at:
         odder = odder.filter(started_at__range=(track.started_at - timedelta(days=1), track.started_at))
     else:
-        odder = odder.filter(footage_id=track.footage_id, start_s__lte=track.start_s)
+        odder = odder.filter(footage=track.footage, start_s__lte=track.start_s)
     return odder.count() < 5 + 3 * learning.alarms_a_day
 
 
@@ -109,20 +109,15 @@ def _called_normal(learning: Learning, model: Activities, track: Track, **where:
 def call_normal(alarm: Alarm, user: User) -> None:
     """Quiet the like of this alarm from now on."""
     example = NormalExample(camera=alarm.camera, alarm=alarm, reason=alarm.reason)
-    if alarm.kind == Kind.UNUSUAL_VOLUME:
-        example.activity_id, example.count = (
-            alarm.details["activity"],
-            alarm.details["rate"],
-        )
+    if row := alarm.camera.classes.filter(id=alarm.details.get("activity")).first():
+        example.activity, example.count = row, alarm.details["rate"]
     elif alarm.kind == Kind.UNUSUAL_PATH and alarm.track:
         example.packed_points, example.segments = (
             alarm.track.packed_points,
             alarm.track.segments,
         )
     else:
-        raise InputError(
-            "Only an unusual path whose track is still kept, or an unusual volume, can be called normal."
-        )
+        raise InputError("Only an unusual event whose track or class is still kept can be called normal.")
     example.slot = slot(alarm.since_at) if alarm.since_at else None
     NormalExample.objects.filter(alarm=alarm).delete()
     example.save()

@@ -215,7 +215,7 @@ def against_band(learning: Learning, rows: Sequence[TrackClass], start: datetime
     judged = classes.current([learning.camera_id], "activity").filter(clutter=False).count()
     tail = volumes.tail(learning.alarms_a_day or 2, judged)
     expected = [total.expected(index) for index in range(first, len(total.counts))]
-    bands = [np.concatenate(each.band(tail)).tolist() if each else None for each in expected]
+    bands = [each.band(tail)[:, 0].tolist() if each else None for each in expected]
     if any(bands):
         figure["data"].insert(0, _band(edges, bands))
     else:

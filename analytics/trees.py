@@ -19,7 +19,8 @@ from analytics.models.footage import Footage, Status
 from analytics.models.tracks import Track
 from analytics.models.trees import ClassKind, Learning, TrackClass, Tree
 from analytics.vision.records import Incident
-from analytics.vision.tamper import REASONS, Fault
+from analytics.vision.tamper import REASONS
+from analytics.vision.view import Fault
 
 ENOUGH_TRACKS = 80
 FEWEST_TRACKS = 10  # on request

@@ -134,9 +134,7 @@ def main(data: str | None, minutes: int) -> None:
     print("| Parted, where 0.5 is chance | By activity | By shape |\n|---|--:|--:|")
     for name, (activity, shape) in partings(found).items():
         print(f"| {name} | {activity:.2f} | {shape:.2f} |")
-    print(
-        f"\n| After learning from {(~found.fresh).sum()} tracks | Tracks | Alarms | Reasons |\n|---|--:|--:|---|"
-    )
+    print(f"\n| Taught by {(~found.fresh).sum()} tracks | Tracks | Alarms | Reasons |\n|---|--:|--:|---|")
     normal = found.fresh & ~np.isin(found.flows, ODD)
     for name, chosen in [*((name, found.flows == name) for name in ODD), ("fresh normal traffic", normal)]:
         reasons = [reason for reason in found.alarms[chosen] if reason]

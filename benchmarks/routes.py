@@ -128,14 +128,10 @@ def main(data: Path, million: bool) -> None:
         timed = [(folder.name, folder / "tracks.csv.gz") for folder in folders if folder not in labelled]
         sizes = [100_000, 1_000_000] if million else [100_000]
         timed += [("generated, 20 points each", write_crowd(out / f"{size}.csv", size)) for size in sizes]
-        print(
-            "\n| The whole command on | Tracks | Classes | CPU seconds | Peak memory, MB |\n|---|--:|--:|--:|--:|"
-        )
+        print("\n| The command on | Tracks | Classes | CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|")
         for name, path in timed:
-            run = learn(path, out)
-            print(
-                f"| {name} | {len(run.classes):,} | {len(set(run.classes))} | {run.seconds:.1f} | {run.megabytes:.0f} |"
-            )
+            classes, _, seconds, megabytes = learn(path, out)
+            print(f"| {name} | {len(classes):,} | {len(set(classes))} | {seconds:.1f} | {megabytes:.0f} |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -130,7 +130,7 @@ def list_classes(
 @router.patch("/classes/{int:class_id}", response=ClassOut)
 def change_class(request: HttpRequest, class_id: int, choices: Choices) -> TrackClass:
     row = _class(request, class_id)
-    before = {
+    before: dict[str, Any] = {
         "name": row.name,
         "clutter": row.clutter,
         "always_alarm": row.always_alarm,

@@ -27,11 +27,10 @@ class Expectation:
     mean: Array
     shape: Array
 
-    def band(self, tail: float) -> tuple[Array, Array]:
+    def band(self, tail: float) -> Array:
         """The fewest and the most that are normal, if each end may be passed with this chance."""
         chance = self.shape / (self.shape + self.mean)
-        low, high = (np.ceil(special.nbdtrik(each, self.shape, chance)) for each in (tail, 1 - tail))
-        return low, high
+        return np.asarray(np.ceil([special.nbdtrik(each, self.shape, chance) for each in (tail, 1 - tail)]))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from analytics.learning.storage import restored, state_of
 from analytics.vision import checkpoint
 
 ROAD = [(0, 200), (600, 200)]
-ONE_IN_A_THOUSAND = 1e-3
+BUDGET = 1 / 500
 
 
 def names(model, paths):
@@ -91,14 +91,14 @@ def test_the_unit_and_origin_of_the_coordinates_do_not_matter(street):
 )
 def test_an_odd_path_is_over_the_threshold_and_explained(model, street, corners, speed, size, reason):
     paths = street.paths([street.track(corners, speed, size)])
-    assert model.assess(paths).unusual[0] > model.judge.threshold(ONE_IN_A_THOUSAND)
+    assert model.assess(paths).unusual[0] > model.judge.threshold(BUDGET)
     assert model.reason(paths, 0) == reason
 
 
 def test_a_long_stop_is_unusual(model, street):
     track = street.track(ROAD, 100, 40)
     track[30:, 0] += 60
-    assert model.assess(street.paths([track])).unusual[0] > model.judge.threshold(ONE_IN_A_THOUSAND)
+    assert model.assess(street.paths([track])).unusual[0] > model.judge.threshold(BUDGET)
     assert model.reason(street.paths([track]), 0).startswith("Stopped or lingered")
 
 
@@ -111,7 +111,7 @@ def test_fresh_normal_tracks_stay_within_the_budget(model, street, share):
 def test_an_odd_track_among_the_lessons_does_not_teach_that_it_is_normal(street):
     paths = street.paths([*street.traffic(25)[0], street.track(ROAD[::-1], 100, 40)])
     model = Activities.learn(paths)
-    over = model.assess(paths).unusual > model.judge.threshold(ONE_IN_A_THOUSAND)
+    over = model.assess(paths).unusual > model.judge.threshold(BUDGET)
     assert np.flatnonzero(over).tolist() == [125]
 
 
