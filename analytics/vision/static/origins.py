@@ -99,6 +99,15 @@ class Past:
         rects = self._sightings["rect"][self._sightings["id"] == track]
         return bool(np.ptp(rects[:, :2] + rects[:, 2:] / 2, axis=0).max() > rects[:, 2:].min() / 2)
 
+    def occupant(self) -> int:
+        """The track that has come to rest as the patch."""
+        left, top, width, height = self.patch.rect
+        rows = self._sightings[self._sightings["tick"] == self._tick]
+        misfits = (np.abs(rows["rect"] - (left, top, width, height)) / (width, height, width, height)).max(
+            axis=1
+        )
+        return int(rows["id"][misfits.argmin()]) if (misfits < 0.5).any() else NOBODY
+
     def visitor(self, first: int, last: int) -> int:
         """The one that stands out among them, if one does."""
         (track, best), (_, second), *_ = self.visitors(first, last).most_common(2) + [(NOBODY, 0)] * 2
@@ -108,12 +117,16 @@ class Past:
 def trace(change: Change, past: Past, dual: DualForeground, successor: bool) -> Origin:
     """`successor` says that another thing stood in this place until now."""
     patch, pixels = change.patch, dual.history.size
-    plain = change.distinct and (change.opaque or patch.area < LARGE * pixels)
+    plain = (
+        change.distinct
+        and min(patch.width, patch.height) >= 3
+        and (change.opaque or patch.area < LARGE * pixels)
+    )
     if not change.gap:
         origin = _arrival(change, past, pixels, successor)
         return Origin(Role.FIGURE) if origin.role is Role.OBJECT and not plain else origin
     if not plain or patch.area < 2 * SMALLEST or middle(patch.crop(dual.known)[patch.mask]) < TRUSTED:
-        return Origin(Role.GHOST)
+        return Origin(Role.GHOST if change.edges.then > 1.5 * change.edges.now else Role.FIGURE)
     return _departure(change, past, pixels, successor)
 
 
@@ -137,7 +150,7 @@ def _arrival(change: Change, past: Past, pixels: int, successor: bool) -> Origin
     if (patch.area > share * carrier.area and not (walked and low)) or patch.height > 0.85 * stature:
         whole = carrier.area > 0.5 * patch.area > SMALLEST_VEHICLE * pixels / 2 and patch.fill > 0.5
         drove = whole and not (old or walked or _upright(patch, pixels))
-        return Origin(Role.VEHICLE if drove else Role.FIGURE, owner)
+        return Origin(Role.VEHICLE, past.occupant()) if drove else Origin(Role.FIGURE, owner)
     bulk = max(past.mass(ago, lasting) for ago in range(min(start, max(past.settled + 1, start - 6))))
     return Origin(Role.OBJECT, owner, bulk, min(stature, 4 * max(patch.width, patch.height)))
 
@@ -155,8 +168,8 @@ def _departure(change: Change, past: Past, pixels: int, successor: bool) -> Orig
     leaver = max(leavers, key=lambda blob: blob.area)
     visitor = past.blob(start + 1, itself=False)
     person = _person(patch, leaver.height, pixels)
-    least = 2.5 if patch.area > LARGE * pixels else 1.3
-    if person or not visitor or visitor.area < 0.5 * patch.area or leaver.area < least * patch.area:
+    least = 2.5 if patch.area > LARGE * pixels else 1.1
+    if person or not visitor or visitor.area < 0.35 * patch.area or leaver.area < least * patch.area:
         return Origin(Role.GHOST)
     return Origin(Role.GAP, past.visitor(start + 1, min(past.settled, start)))
 

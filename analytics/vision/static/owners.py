@@ -4,15 +4,18 @@ import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image
+from analytics.vision.static.changes import SMALLEST
 from analytics.vision.static.dual import DualForeground
 from analytics.vision.static.origins import nearby
-from analytics.vision.static.patches import Patch, patches, solid
+from analytics.vision.static.patches import Patch, difference, patches, solid
 from analytics.vision.static.things import SURE, Thing
 
 STAYING = 1.5  # seconds in one place that tell someone who stays from someone who passes
 REACH = 0.7  # of the owner's height: about an arm's length and a step
 PASSING = 3.0  # seconds that it takes to walk past
 CROWDED = 0.06  # of the surroundings in motion
+FAINT = 0.25  # of a thing's contrast: its own shadow and reflection are nobody
+TOUCHING = 4  # pixels
 RESEMBLANCE = 0.6
 
 
@@ -28,9 +31,9 @@ class People:
         patch = thing.patch
         reach = max(REACH * thing.stature, 0.5 * max(patch.width, patch.height))
         owner = self._owner(thing)
-        staying = self._within(reach, thing, self._mask & self._staying)
+        staying = self._within(reach, thing, staying=True)
         crowded = self._crowded(thing, reach)
-        near = staying if crowded else self._within(reach, thing, self._mask)
+        near = staying if crowded else self._within(reach, thing, staying=False)
         thing.company = thing.company + dt if near else 0
         if not thing.colours.size and (
             model := owner or (not thing.sure and max(near, key=_area, default=None))
@@ -58,14 +61,23 @@ class People:
 
     def touch(self, thing: Thing) -> bool:
         """Whether someone stands against it, so that it may be a part of them."""
-        return bool(self._within(2, thing, self._mask & self._staying))
+        return bool(self._within(0, thing, staying=True))
 
-    def _within(self, reach: float, thing: Thing, mask: Array) -> list[Patch]:
-        window = thing.patch.around(reach + max(thing.stature, thing.patch.height))
-        largest = 2.5 * max(thing.stature, 3 * thing.patch.height) ** 2
-        smallest = max(0.3 * thing.patch.area, 0.05 * thing.stature**2)
-        people = (p for p in patches(mask[window], smallest, window) if p.area < largest)
-        return [p for p in people if _beside(p, thing, reach)]
+    def _within(self, reach: float, thing: Thing, staying: bool) -> list[Patch]:
+        patch = thing.patch
+        window = patch.around(reach + max(thing.stature, 4 * patch.height))
+        mask = self._mask[window].copy()
+        if staying:
+            mask &= self._staying[window]
+        if np.count_nonzero(mask) < SMALLEST:
+            return []
+        mask &= (
+            difference(self._dual.picture[:, *window], self._dual.expected[:, *window])
+            > FAINT * thing.contrast
+        )
+        mask[Patch(patch.left - window[1].start, patch.top - window[0].start, patch.mask).at] &= ~patch.padded
+        people = patches(mask, max(0.15 * patch.area, SMALLEST / 2), window)
+        return [person for person in people if _beside(person, thing, reach)]
 
     def _crowded(self, thing: Thing, reach: float) -> bool:
         """In a crowd someone is always near, so only those who stay count."""
@@ -89,13 +101,23 @@ class People:
 
     def _resembles(self, person: Patch, thing: Thing) -> bool:
         colours = _colours(person.crop(self._dual.picture), person.mask)
-        return bool(thing.colours.size and np.minimum(colours, thing.colours).sum() > RESEMBLANCE)
+        return (
+            person.height >= person.width
+            if not thing.colours.size
+            else bool(np.minimum(colours, thing.colours).sum() > RESEMBLANCE)
+        )
 
 
 def _beside(person: Patch, thing: Thing, reach: float) -> bool:
     """Someone far behind a thing, or in front of it, is close to it only in the picture."""
     gap, nearer = thing.patch.distance(person.rect), person.foot - thing.patch.foot
-    return gap < 2 or (gap < reach and -0.6 * reach < nearer < reach)
+    if (
+        person.in_line_with(thing.patch)
+        and gap < 0.3 * person.height + min(person.height, thing.patch.height) / 2
+    ):
+        return True
+    whole = person.area > max(0.3 * thing.patch.area, 0.04 * thing.stature**2)
+    return gap < TOUCHING or (whole and gap < reach and -0.6 * reach < nearer < reach)
 
 
 def _area(patch: Patch) -> int:

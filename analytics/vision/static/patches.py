@@ -93,6 +93,11 @@ class Patch:
         shared = self.overlap(other)
         return shared / (self.area + other.area - shared)
 
+    def in_line_with(self, other: "Patch") -> bool:
+        """Whether one is straight above the other."""
+        offset = 2 * self.rect[0] + self.width - 2 * other.rect[0] - other.width
+        return abs(offset) < max(self.width, other.width)
+
     def distance(self, rect: Array | tuple[float, ...]) -> float:
         """The gap between its box and another."""
         left, top, width, height = self.rect

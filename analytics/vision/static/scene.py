@@ -1,5 +1,7 @@
 """Turns evidence into things, and follows each until it goes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
@@ -8,7 +10,7 @@ from analytics.vision.shake import find_shift, shifted
 from analytics.vision.static.album import Album
 from analytics.vision.static.changes import OPEN, Change, examine
 from analytics.vision.static.dual import HISTORY, DualForeground, Pixel, relit
-from analytics.vision.static.origins import LOOK_BACK, SIGHTING, Origin, Past, Role, trace
+from analytics.vision.static.origins import LOOK_BACK, NOBODY, SIGHTING, Origin, Past, Role, trace
 from analytics.vision.static.owners import People
 from analytics.vision.static.patches import Patch, grown, middle, patches, solid
 from analytics.vision.static.things import Sight, Thing
@@ -20,6 +22,7 @@ PART_OF_SCENE = 600.0  # seconds after which an open door or a lawfully parked c
 GHOST_SECONDS = 5.0
 FLOOD = 0.15  # of the picture: so much foreground is a change of light
 MOST_THINGS = 64
+WATCHED = (Role.OBJECT, Role.GAP)
 
 
 class Scene:
@@ -87,8 +90,9 @@ class Scene:
         fresh = settled & ~self._examined
         for thing in self.things:
             if thing.sight is Sight.PRESENT:
-                thing.mark(fresh, False)
-                if thing.firm:
+                # A first outline is often cut short by whoever is still there.
+                thing.mark(fresh, thing.role in WATCHED and not thing.firm and self._tick % 4 == 1)
+                if thing.alarmed or (thing.sure and thing.role is Role.VEHICLE):
                     thing.mark(standing, False)
             elif thing.unseen < 8:
                 thing.mark(fresh, True)
@@ -125,6 +129,8 @@ class Scene:
             same.reshape(change.patch, still)
             return
         origin = trace(change, past, self.dual, successor=bool(earlier))
+        if origin.owner == NOBODY:
+            origin = replace(origin, owner=next((one.owner for one in earlier if not one.firm), NOBODY))
         for thing in earlier:
             swapped = (
                 thing.role is Role.OBJECT and thing.patch.agreement(change.patch) > 0.65 and not change.gap
@@ -143,9 +149,6 @@ class Scene:
         thing.clock, thing.contrast = min(age, SETTLING), change.edges.step
         inherited = (e.before for e in earlier if e.patch.overlap(patch) > 0.6 * patch.area and not e.alarmed)
         thing.before = next(inherited, b"") or self.album.before(patch)
-        for other in self.things:
-            if thing.was_moved_with(other, self.dual.expected):
-                thing.role = other.role = Role.GHOST
         self.things.append(thing)
         self.next_id += 1
 
@@ -183,7 +186,7 @@ class Scene:
         for thing in self.things:
             if thing.bare or not (thing.sight is Sight.PRESENT or thing.firm):
                 continue
-            if thing.alarmed or thing.role not in (Role.OBJECT, Role.GAP):
+            if thing.alarmed or thing.role not in WATCHED:
                 thing.count(dt)
                 continue
             people = people or self._people(foreground)
@@ -195,18 +198,24 @@ class Scene:
     def _people(self, foreground: Array) -> People:
         mask = foreground & ~self._shade & self._watched
         for thing in self.things:
-            if thing.role is not Role.FIGURE and (thing.sight is Sight.PRESENT or thing.firm):
-                thing.mark(mask, False)
+            limb = not thing.firm and any(thing.stacks_with(other) for other in self.things)
+            if thing.role is not Role.FIGURE and not limb and (thing.sight is Sight.PRESENT or thing.firm):
+                thing.patch.crop(mask)[thing.patch.padded | thing.patch.ring] = False
         return People(self.dual, mask, self._sightings[self._sightings["tick"] == self._tick])
 
     def _tidy(self) -> None:
         for thing in self.things:
+            for other in self.things if thing.role is Role.GAP else ():
+                if thing.was_moved_to(other, self.dual.expected):
+                    thing.role = other.role = Role.GHOST
             harmless = thing.role in (Role.FIGURE, Role.VEHICLE) and not (thing.overstay or thing.alarmed)
             limit = GHOST_SECONDS if thing.role is Role.GHOST else PART_OF_SCENE if harmless else np.inf
             if thing.clock > limit and thing.sight is Sight.PRESENT:
                 self.absorb(thing)
             elif thing.lost or (thing.sight is Sight.CHANGED and any(map(thing.gives_way_to, self.things))):
                 thing.sight = Sight.GONE
+            if thing.sight is Sight.GONE:
+                thing.mark(self._examined, False)  # Whatever remains of it is something else.
         for thing in [thing for thing in self.things if not thing.alarmed][:-MOST_THINGS]:
             self.absorb(thing)
 

@@ -97,6 +97,12 @@ class Thing:
         spread = 2 if self.firm and self.role is Role.OBJECT else 1.4
         if not 1 / spread < change.patch.area / self.patch.area < spread:
             return False
+        if (
+            self.role is Role.OBJECT
+            and not self.alarmed
+            and change.patch.height > 1.25 * self.patch.height + 1
+        ):
+            return False  # Legs have grown a body.
         flipped = self.role in (Role.OBJECT, Role.GAP) and (self.role is Role.GAP) != change.gap
         if flipped and not (self.firm and self.patch.agreement(change.patch) > 0.6):
             return False
@@ -122,14 +128,20 @@ class Thing:
         self.patch, self.look = patch, patch.crop(still).copy()
         self.sight, self.unseen, self.bare = Sight.PRESENT, 0, 0
 
-    def was_moved_with(self, other: "Thing", ground: Image) -> bool:
-        """Whether the two are the old and the new place of one chair or bin."""
-        if {self.role, other.role} != {Role.OBJECT, Role.GAP} or other.alarmed:
+    def stacks_with(self, other: "Thing") -> bool:
+        """Whether the two make one slender upright figure."""
+        a, b = self.patch, other.patch
+        height = max(a.foot, b.foot) - min(a.rect[1], b.rect[1])
+        slender = 3 * max(a.width, b.width) <= height <= 2 * (a.height + b.height)
+        return other is not self and a.in_line_with(b) and slender
+
+    def was_moved_to(self, new: "Thing", ground: Image) -> bool:
+        """Whether this gap and a new object are the two places of one chair or bin."""
+        if new.role is not Role.OBJECT or not (self.sure and new.sure) or self.alarmed or new.alarmed:
             return False
-        old, new = (self, other) if self.role is Role.GAP else (other, self)
-        close = new.patch.distance(old.patch.rect) < 2 * max(old.patch.width, old.patch.height)
-        unlike = np.abs(new.patch.colour(new.look) - old.patch.colour(old.patch.crop(ground))).sum()
-        return bool(close and unlike < OTHER_COLOUR and 0.6 < new.patch.area / old.patch.area < 1.6)
+        close = new.patch.distance(self.patch.rect) < 2 * max(self.patch.width, self.patch.height)
+        unlike = np.abs(new.patch.colour(new.look) - self.patch.colour(self.patch.crop(ground))).sum()
+        return bool(close and unlike < OTHER_COLOUR and 0.6 < new.patch.area / self.patch.area < 1.6)
 
     def mark(self, flags: Array, value: bool) -> None:
         self.patch.crop(flags)[self.patch.padded] = value
