@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image, State
-from analytics.kernels import kernel
+from analytics.kernels import kernel, rule
 from analytics.vision.static.layers import BLACK, Layers, Scalar
 from analytics.vision.static.patches import middle
 
@@ -27,12 +27,17 @@ class Pixel(IntEnum):
     MOVING = 3
 
 
+@rule
+def weighed(evidence: Scalar, state: int, dt: Scalar, ceiling: Scalar) -> Scalar:
+    decay = ceiling * dt / np.float32(FADE_SECONDS)
+    gain = dt if state == 2 else np.float32(0) if state == 3 else -decay
+    return min(max(evidence + gain, np.float32(0)), ceiling)
+
+
 @kernel
 def _weigh(states: Image, dt: Scalar, ceiling: Scalar, evidence: Array) -> None:
-    decay = ceiling * dt / np.float32(FADE_SECONDS)
     for i in range(len(states)):
-        gain = dt if states[i] == 2 else np.float32(0) if states[i] == 3 else -decay
-        evidence[i] = min(max(evidence[i] + gain, np.float32(0)), ceiling)
+        evidence[i] = weighed(evidence[i], states[i], dt, ceiling)
 
 
 @kernel
@@ -61,10 +66,12 @@ def _settle(states: Image, steady: Array, picture: Image, still: Image) -> None:
 class DualForeground:
     """The paper's method. Evidence counts seconds up to `ceiling`, and holds while something moves in front."""
 
+    layers = Layers
+
     def __init__(self, background: Image, ceiling: float) -> None:
         shape = background.shape[1:]
         self._ceiling = np.float32(ceiling)
-        self._long, self._short = Layers(background), Layers(background)
+        self._long, self._short = self.layers(background), self.layers(background)
         self._updates = 0
         self.picture = background.copy()
         self.expected = background.copy()  # the long-term background
@@ -81,18 +88,23 @@ class DualForeground:
         """The long-term background learns nothing where `held`."""
         self._updates += 1
         lesson = 0 if self._updates % LONG_EVERY else SAMPLE_RATE * dt * LONG_EVERY / SLOWER
-        short = self._short.update(picture, SAMPLE_RATE * dt, np.zeros_like(held))
-        long = self._long.update(picture, lesson, held | short)
+        self.states = self.compare(picture, dt, lesson, held)
         if lesson:
             self.expected = self._long.means()
-        self.states = long.view(np.uint8) * np.uint8(2) + short.view(np.uint8)
         states, seconds = self.states.ravel(), np.float32(dt)
-        _weigh(states, seconds, self._ceiling, self.evidence.ravel())
-        _remember(long.ravel(), seconds, self.history.ravel(), self.age.ravel(), self.known.ravel())
+        _remember(states >= 2, seconds, self.history.ravel(), self.age.ravel(), self.known.ravel())
         _calm(picture[0].ravel(), self.picture[0].ravel(), self.steady.ravel())
         for source, target in ((picture, self.still), (unlevelled, self.plain)):
             _settle(states, self.steady.ravel(), source.reshape(3, -1), target.reshape(3, -1))
         self.picture = picture
+
+    def compare(self, picture: Image, dt: float, lesson: float, held: Array) -> Image:
+        """Each pixel's state, which is weighed into the evidence. A CUDA card can take this step over."""
+        short = self._short.update(picture, SAMPLE_RATE * dt, np.zeros_like(held))
+        long = self._long.update(picture, lesson, held | short)
+        states = long.view(np.uint8) * np.uint8(2) + short.view(np.uint8)
+        _weigh(states.ravel(), np.float32(dt), self._ceiling, self.evidence.ravel())
+        return states
 
     def exposure(self, picture: Image) -> float:
         """The gain that the whole picture has had, judged where the ground was last in view."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
+from analytics.vision.devices import version_for
 from analytics.vision.light import level, measure_cells
 from analytics.vision.shake import find_shift, shifted
 from analytics.vision.static.album import Album
@@ -26,8 +27,8 @@ WATCHED = (Role.OBJECT, Role.GAP)
 
 
 class Scene:
-    def __init__(self, background: Image, smallest: float, watched: Array) -> None:
-        self.dual = DualForeground(background, CEILING)
+    def __init__(self, background: Image, smallest: float, watched: Array, device: str = "cpu") -> None:
+        self.dual = version_for(device, DualForeground)(background, CEILING)
         self.album = Album()
         self.things: list[Thing] = []
         self.next_id = 1

@@ -23,8 +23,8 @@ MOST_STOPS = 20
 
 
 class StaticObjects:
-    def __init__(self, settings: Settings, zones: Sequence[Zone] = ()) -> None:
-        self._settings, self._zones = settings, zones
+    def __init__(self, settings: Settings, zones: Sequence[Zone] = (), device: str = "cpu") -> None:
+        self._settings, self._zones, self._device = settings, zones, device
         self._scene: Scene | None = None
         self._due = self._last = -np.inf
         self._stops = np.zeros((0, 6))  # box, since and seconds of vehicles that have driven on
@@ -52,7 +52,8 @@ class StaticObjects:
     def _start(self, background: Image) -> None:
         height, width = background.shape[1:]
         smallest = max(SMALLEST, self._settings.smallest_object / 100 * width * height)
-        self._scene = Scene(background, smallest, raster(self._of(ZoneKind.IGNORE), (width, height)) == 0)
+        watched = raster(self._of(ZoneKind.IGNORE), (width, height)) == 0
+        self._scene = Scene(background, smallest, watched, self._device)
 
     def update(
         self,
