@@ -10,7 +10,19 @@ from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
-from analytics import alarms, child, coverage, events, jobs, recordings, results, sequence, timeline, zones
+from analytics import (
+    alarms,
+    child,
+    classifying,
+    coverage,
+    events,
+    jobs,
+    recordings,
+    results,
+    sequence,
+    timeline,
+    zones,
+)
 from analytics.errors import InputError
 from analytics.jobs import Lease, job
 from analytics.models.cameras import Camera
@@ -161,6 +173,7 @@ def _order(footage: Footage) -> Order:
         accepted=alarms.accepted(source.run),
         device=settings.DEVICE,
         real_time=footage.real_time,
+        label=spotter.label if (spotter := classifying.spotter(camera.id)) else None,
     )
 
 

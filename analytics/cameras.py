@@ -5,7 +5,7 @@ from dataclasses import asdict
 from django.db import transaction
 from django.db.models import F
 
-from analytics import analysis, events, evidence, footage
+from analytics import analysis, events, evidence, footage, streams
 from analytics.errors import InputError
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
@@ -52,6 +52,7 @@ def outdate(camera: Camera) -> None:
 
 @transaction.atomic
 def delete(camera: Camera) -> None:
+    streams.remove(camera)
     analysis.analyse.cancel(camera.id)
     if camera.is_demo:
         Site.objects.update(demo_removed=True)

@@ -1,17 +1,13 @@
 """Parts of the Plotly figures that `<plot-chart>` draws. A colour may be a CSS variable: "var(--accent)"."""
 
 from datetime import datetime
-from html import escape
 from typing import Any
 
 from django.utils import timezone
 
+from analytics.learning.figures import text as text
+
 Figure = dict[str, Any]  # {"data": [...], "layout": {...}}; with no data the page shows its empty state
-
-
-def text(value: str) -> str:
-    """Plotly reads a label as markup, and `%{` as a template."""
-    return escape(value, quote=False).replace("%{", "&#37;{")
 
 
 def local(moment: datetime) -> str:

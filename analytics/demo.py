@@ -11,11 +11,17 @@ from analytics.live import Interest
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
+from analytics.questions import places
 from analytics.simulation.demo import DEMO_ZONES, EPISODE_SECONDS
 
 EPISODE = timedelta(seconds=EPISODE_SECONDS)
 OPENING_EPISODES = 4  # analysed at full speed, so that there is soon something to explore
 MOST_EPISODES = 30
+PLACES = {
+    "Road": ((0.5, 0.55), (0.5, 0.85)),
+    "Footpath": ((0.5, 0.88), (0.5, 1.0)),
+    "Forecourt": ((0.1, 0.2), (0.53, 0.2), (0.53, 0.44), (0.1, 0.44)),
+}
 
 
 @transaction.atomic
@@ -25,6 +31,8 @@ def start() -> None:
     camera, created = Camera.objects.get_or_create(is_demo=True, defaults={"name": "Demo site"})
     if created:
         zones.add(camera, DEMO_ZONES)
+        for name, points in PLACES.items():
+            places.save(camera, name, points)
     generate.request(camera.id)
 
 

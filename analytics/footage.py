@@ -131,7 +131,7 @@ def delete(footage: Footage) -> None:
 
 
 def discard_files(footage: Footage) -> None:
-    for path in (footage.path, footage.copy_path, footage.lock_path):
+    for path in (footage.path, footage.copy_path, footage.digest_path, footage.lock_path):
         transaction.on_commit(partial(path.unlink, missing_ok=True))
 
 

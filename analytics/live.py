@@ -30,7 +30,7 @@ def jpeg(image: Image) -> bytes:
 def packet(
     snapshot: Snapshot, interest: Interest, label: Callable[[Mover], str] | None = None, **header: Any
 ) -> bytes:
-    """The header needs `camera`, and should have `time` (epoch seconds, or None) and `seconds` (into a file)."""
+    """The header needs `camera`, and `time` (epoch seconds) or else `seconds` (into a file)."""
     pictures = {"picture": jpeg(snapshot.picture), "mask": cv2.imencode(".png", snapshot.mask)[1].tobytes()}
     if interest is Interest.LAYERS:
         pictures |= {name: jpeg(snapshot.layers[name]()) for name in LAYERS}

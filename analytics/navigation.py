@@ -15,9 +15,11 @@ CAMERA = [
     ("Activities", "activities", Role.VIEWER),
     ("Search", "search", Role.VIEWER),
     ("Counts", "counts", Role.VIEWER),
+    ("Visits", "visits", Role.VIEWER),
     ("Maps", "maps", Role.VIEWER),
     ("Report", "report", Role.VIEWER),
     ("Zones", "zones", Role.OPERATOR),
     ("Tuning", "tuning", Role.OPERATOR),
+    ("Stream", "stream", Role.ADMIN),
     ("Settings", "camera-settings", Role.OPERATOR),
 ]

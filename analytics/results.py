@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from analytics import alarms, coverage, events, tracks
+from analytics import alarms, classifying, coverage, events, tracks, trees
 from analytics.models.footage import Footage
 from analytics.sources import Source
 from analytics.vision.records import Incident, Track
@@ -10,14 +10,18 @@ from analytics.vision.records import Incident, Track
 
 def store(source: Source, records: Sequence[Track | Incident]) -> None:
     """Call inside `lease.writing()`. Storing a record again changes nothing."""
-    if tracks.store(source, [record for record in records if isinstance(record, Track)]):
+    if rows := tracks.store(source, [record for record in records if isinstance(record, Track)]):
+        classifying.classify(source.camera, rows)
         events.publish("tracks", source.camera.id)
-    alarms.store(source, [record for record in records if isinstance(record, Incident)])
+    incidents = [record for record in records if isinstance(record, Incident)]
+    alarms.store(source, incidents)
+    trees.notice(source.camera, incidents)
 
 
 def finished(footage: Footage) -> None:
     """A file has been analysed to its end."""
     alarms.finished(footage)
+    trees.footage_added(footage)
     events.publish("tracks", footage.camera_id)
 
 
@@ -26,6 +30,7 @@ def redate(footage: Footage) -> None:
     tracks.redate(footage)
     alarms.redate(footage)
     coverage.of_footage(footage)
+    trees.footage_added(footage)
     events.publish("tracks", footage.camera_id)
 
 

@@ -61,6 +61,12 @@ def tidy_after_last_run() -> None:
             leftover.unlink()
 
 
+def require_device() -> None:
+    from analytics.vision import devices
+
+    devices.require(settings.DEVICE)
+
+
 def require_scaled() -> None:
     if not settings.REDIS_URL or connection.vendor != "postgresql":
         raise InputError(

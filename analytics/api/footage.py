@@ -54,7 +54,7 @@ def upload_footage(
     started_at: Form[datetime | None] = None,
     batch: Form[UUID | None] = None,
 ) -> Status[Footage]:
-    """Stores one file and queues its analysis. Files with the same `batch` can be shifted in time together."""
+    """Stores one file and queues its analysis. Files of one `batch` can be shifted in time together."""
     return Status(201, footage.add(access.camera(request, camera_id, Role.OPERATOR), file, started_at, batch))
 
 

@@ -94,6 +94,10 @@ class Footage(models.Model):
         return self.path.with_suffix(".mp4")
 
     @property
+    def digest_path(self) -> Path:
+        return self.path.with_suffix(".digest.mp4")
+
+    @property
     def lock_path(self) -> Path:
         return self.path.with_suffix(".lock")
 

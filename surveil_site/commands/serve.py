@@ -10,6 +10,7 @@ def serve(host: str, port: int, demo: bool) -> None:
     from surveil_site import running
 
     running.set_up_django()
+    running.require_device()
     with running.claim_data_folder():
         listener = running.listen(host, port)
         running.prepare()

@@ -15,5 +15,6 @@ def worker(queues: tuple[str, ...]) -> None:
 
     running.set_up_django()
     running.require_scaled()
+    running.require_device()
     running.prepare()
     running.work(dict.fromkeys(queues) or running.QUEUES)

@@ -1,4 +1,4 @@
-"""A recorder's export as it really comes: cut into files, shuffled, overlapping, motion-only or sent twice."""
+"""A recorder's export as it really comes: shuffled, overlapping, motion-only or sent twice."""
 
 from datetime import UTC, datetime, timedelta
 

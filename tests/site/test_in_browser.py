@@ -4,7 +4,8 @@ from analytics.simulation import Route, Scene, walker
 from tests.support.servers import wait_for
 
 WHITE_PIXELS = """view => {
-  const canvas = view.querySelector("canvas"), {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  const canvas = view.querySelector("canvas");
+  const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   return data.filter((value, index) => index % 4 == 0 && value > 200).length;
 }"""
 
@@ -24,6 +25,6 @@ def test_a_drop_on_the_home_page_shows_live_masks_and_then_plays_with_tracks(pag
     assert site.get("/api/tracks", camera=page.url.split("/")[-2])["count"] in range(21, 26)
 
     expect(page.locator("track-player video")).to_be_visible()
-    page.locator("#timeline .nsewdrag").click(force=True)
+    page.locator("#timeline [drawn] .nsewdrag").click(force=True)
     wait_for(lambda: 40 < page.locator("video").evaluate("video => video.currentTime") < 55, 20)
     wait_for(lambda: int(page.locator("track-player").get_attribute("data-movers") or 0) >= 1)
