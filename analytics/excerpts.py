@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
+from analytics import footage
 from analytics.jobs import Lease, job
-from analytics.models.streams import folder
+from analytics.models.streams import Stream, folder
 from analytics.video.buffer import SECONDS, Buffer, Period
 from analytics.video.clips import Stretch
 
@@ -21,6 +22,11 @@ def keep(camera_id: int, start: datetime, end: datetime) -> None:
     """Call while storing a live camera's alarm, which happens in the process that holds its buffer."""
     if keeper := _keepers.get(camera_id):
         keeper.wanted.append((start.timestamp(), end.timestamp()))
+
+
+def keep_recent(camera_id: int, start: datetime, end: datetime) -> None:
+    """The same from any process, by way of the camera's next report."""
+    Stream.objects.filter(camera_id=camera_id).update(wanted=[start.timestamp(), end.timestamp()])
 
 
 def stretches(camera_id: int, start: datetime, end: datetime) -> list[Stretch] | None:
@@ -51,7 +57,7 @@ class Keeper:
 
     def _write(self, name: str, data: bytes) -> None:
         path = folder(self._camera_id) / name
-        if path.exists():
+        if path.exists() or not footage.has_room(len(data)):
             return
         tidy.request(self._camera_id, after=KEPT_FOR)
         path.parent.mkdir(parents=True, exist_ok=True)

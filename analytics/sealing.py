@@ -12,12 +12,13 @@ def seal(text: str) -> str:
     return _fernet().encrypt(text.encode()).decode()
 
 
-def unseal(sealed: str) -> str:
+def unseal(sealed: str, secret: str | None = None) -> str:
+    """`secret` is the key of the site that sealed it, if that was another."""
     try:
-        return _fernet().decrypt(sealed).decode()
+        return _fernet(secret).decrypt(sealed).decode()
     except InvalidToken:
         raise InputError("This was saved under another secret key. Enter it again.") from None
 
 
-def _fernet() -> Fernet:
-    return Fernet(urlsafe_b64encode(salted_hmac("analytics.sealing", "", algorithm="sha256").digest()))
+def _fernet(secret: str | None = None) -> Fernet:
+    return Fernet(urlsafe_b64encode(salted_hmac("analytics.sealing", "", secret, algorithm="sha256").digest()))

@@ -43,10 +43,10 @@ class Server(servers.Server):
 class Camera:
     """Plays a file without B-frames round and round, and comes back when the server does."""
 
-    def __init__(self, video, url, first=0):
+    def __init__(self, video, url, first=0, repeat_from=0):
         self.sent = {}  # when each of the file's frames last left
         self._video, self._url = video, url
-        self._frames = count(first)
+        self._frames, self._repeat_from = count(first), repeat_from
         self._stopped, self._live = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_playing, daemon=True)
         self._thread.start()
@@ -74,7 +74,8 @@ class Camera:
         for n in count():
             if self._stopped.wait(began + n * step - time.monotonic()):
                 return
-            number = next(self._frames) % len(packets)
+            number, again = next(self._frames), self._repeat_from
+            number = min(number, again + (number - again) % (len(packets) - again))
             data, is_keyframe = packets[number]
             packet = av.Packet(data)
             packet.stream, packet.is_keyframe, packet.time_base = stream, is_keyframe, step

@@ -97,6 +97,7 @@ class Migration(migrations.Migration):
                 ('paused', models.BooleanField(default=False)),
                 ('run', models.UUIDField(null=True)),
                 ('checkpoint', models.CharField(blank=True, max_length=50)),
+                ('wanted', models.JSONField(null=True)),
                 ('reported_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('last_frame_at', models.DateTimeField(null=True)),
                 ('offline_since', models.DateTimeField(null=True)),

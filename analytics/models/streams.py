@@ -28,6 +28,7 @@ class Stream(models.Model):
 
     run = models.UUIDField(null=True)
     checkpoint = models.CharField(max_length=50, blank=True)  # a file in `folder`
+    wanted = models.JSONField(null=True)  # a recent [start, end] that someone asked to have as excerpts
 
     reported_at = models.DateTimeField(default=timezone.now)
     last_frame_at = models.DateTimeField(null=True)

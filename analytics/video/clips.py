@@ -37,9 +37,9 @@ class _NeedsEncoding(Exception):
     pass
 
 
-def write_clip(stretches: list[Stretch], out: Path, rate: float | None = None) -> float:
+def write_clip(stretches: Iterable[Stretch], out: Path, rate: float | None = None) -> float:
     """Join the stretches, at the size of the first, and give the clip's length in seconds."""
-    return write_frames(joined(_stretch(*stretch, rate) for stretch in stretches), out)
+    return write_frames(joined(read_stretch(*stretch, rate) for stretch in stretches), out)
 
 
 def joined(runs: Iterable[Iterable[Frame]]) -> Iterator[Frame]:
@@ -101,7 +101,7 @@ def write_playable(
         return None
 
 
-def _stretch(path: Path, start: float, end: float, rate: float | None) -> Iterator[Frame]:
+def read_stretch(path: Path, start: float, end: float, rate: float | None = None) -> Iterator[Frame]:
     with VideoFile(path, rate) as video:
         video.skip_towards(start)
         frames = dropwhile(lambda frame: frame.t < start - TICK, video.frames())

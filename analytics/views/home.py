@@ -1,7 +1,7 @@
 """The wall."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +15,7 @@ from analytics.models.footage import Status
 from analytics.models.tracks import Track
 
 MOST_COLUMNS = 6
+MOST_CLASSES = 4
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -41,10 +42,18 @@ def _cameras(request: HttpRequest) -> list[Camera]:
 def _today(cameras: list[Camera]) -> dict[int, list[tuple[str, int]]]:
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
     tracks = Track.objects.filter(camera__in=cameras, started_at__range=(midnight, timezone.now()))
-    counts = defaultdict(list)
-    for camera_id, count in tracks.values_list("camera").annotate(Count("id")):
-        counts[camera_id].append(("Tracks", count))
-    return counts
+    tracks = tracks.exclude(activity__clutter=True).exclude(shape__clutter=True)
+    counts: dict[int, Counter[str | None]] = {camera.id: Counter() for camera in cameras}
+    for camera_id, name, count in tracks.values_list("camera", "activity__name").annotate(Count("id")):
+        counts[camera_id][name] = count
+    return {camera_id: _largest(by_name) for camera_id, by_name in counts.items()}
+
+
+def _largest(counts: Counter[str | None]) -> list[tuple[str, int]]:
+    """The busiest classes, and all the rest as one."""
+    named = [(name, count) for name, count in counts.most_common() if name][:MOST_CLASSES]
+    rest = counts.total() - sum(count for _, count in named)
+    return [*named, ("Other" if named else "Journeys", rest)] if rest else named
 
 
 urlpatterns = [path("", home, name="home"), path("wall/counts", counts, name="wall-counts")]

@@ -1,15 +1,18 @@
 """A live camera's dealings with the database, on other threads, so that a slow database costs no frames."""
 
 import logging
+import math
+import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from django.db import Error, connection
 
-from analytics import alarms, events
+from analytics import alarms, classifying, events
 from analytics.excerpts import Keeper
 from analytics.jobs import Lease
+from analytics.learning.spotting import Spotter
 from analytics.live import Interest
 from analytics.models.site import Site
 from analytics.models.streams import Stream
@@ -19,6 +22,7 @@ from analytics.watching.reports import Report
 logger = logging.getLogger(__name__)
 
 MOST_UNSTORED = 60  # reports that wait while the database is away
+SPOTTER_LASTS = 30.0  # seconds, after which a new tree or class name takes effect
 
 # Shared by all of a process's cameras, so that a hundred of them need two connections.
 _threads = ThreadPoolExecutor(2, "clerk")
@@ -43,6 +47,8 @@ class Clerk:
         self.unstored: deque[Report] = deque()
         self._lease, self._keeper = lease, keeper
         self._work: Future[None] | None = None
+        self.spotter: Spotter | None = None
+        self._renewed = -math.inf
 
     def send(self, report: Report) -> None:
         self.unstored.append(report)
@@ -70,10 +76,21 @@ class Clerk:
             while self.unstored:
                 stream = reports.store(self._lease, self.unstored[0])
                 self.unstored.popleft()
-                self._keeper.write()
+                self._keep_excerpts(stream)
+                self._renew_spotter()
                 self.orders = Orders.of(stream)
         except (Error, OSError) as error:
             connection.close()
             if len(self.unstored) > MOST_UNSTORED:
                 raise
             logger.warning("Camera %s cannot store its results for now: %s", self._lease.subject, error)
+
+    def _keep_excerpts(self, stream: Stream) -> None:
+        if stream.wanted:
+            self._keeper.wanted.append(tuple(stream.wanted))
+            Stream.objects.filter(pk=stream.pk, wanted=stream.wanted).update(wanted=None)
+        self._keeper.write()
+
+    def _renew_spotter(self) -> None:
+        if time.monotonic() - self._renewed > SPOTTER_LASTS:
+            self.spotter, self._renewed = classifying.spotter(self._lease.subject), time.monotonic()

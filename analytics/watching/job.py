@@ -65,7 +65,7 @@ class Watcher:
         self.accepted: set[int] = set()
         self.began = self.reported = time.time()
         self.cpu, self.shown = time.thread_time(), 0.0
-        self.was_alive = self.unfit = False
+        self.has_news = self.unfit = False
 
     def run(self) -> None:
         setup = self.clerk.orders.setup
@@ -79,11 +79,14 @@ class Watcher:
         self.clerk.finish(self.report(last=True))
 
     def take(self, frame: Frame) -> None:
+        self.has_news |= frame.index == 1
         if not self.analysis.fits(frame):
             self.unfit = True
             return
         if self.has_begun():
-            self.analysis.push(frame, self.show)
+            self.analysis.push(frame, self.look)
+        else:
+            self.video.dropped = 0  # none was wanted yet
         if not (self.analysis.warm and self.has_begun()) and self.clerk.orders.interest:
             picture = frame.yuv(analysis_size(frame.size, self.camera.settings))
             self.show(
@@ -97,13 +100,19 @@ class Watcher:
             self.turn = _take_turn()
         return time.monotonic() >= self.turn
 
+    def look(self, snapshot: Snapshot) -> None:
+        if (spotter := self.clerk.spotter) and (odd := spotter.spot(snapshot)):
+            self.analysis.findings.records += odd
+            self.has_news = True
+        self.show(snapshot)
+
     def show(self, snapshot: Snapshot) -> None:
-        interest = self.clerk.orders.interest
+        interest, spotter = self.clerk.orders.interest, self.clerk.spotter
         if interest is not Interest.NONE and time.monotonic() - self.shown > PICTURE_EVERY:
             self.shown, moment = time.monotonic(), self.analysis.origin + snapshot.t
-            events.publish_picture(
-                self.camera.id, live.packet(snapshot, interest, camera=self.camera.id, time=moment)
-            )
+            label = spotter.label if spotter else None
+            packet = live.packet(snapshot, interest, label, camera=self.camera.id, time=moment)
+            events.publish_picture(self.camera.id, packet)
 
     def obey(self) -> None:
         for incident_id in set(self.clerk.orders.accepted) - self.accepted:
@@ -111,7 +120,7 @@ class Watcher:
             self.accepted.add(incident_id)
 
     def is_report_due(self) -> bool:
-        is_news = self.analysis.urgent or (self.video.alive_at > 0) != self.was_alive
+        is_news = self.analysis.urgent or self.has_news
         return (self.clerk.is_free() and is_news) or abs(time.time() - self.reported) >= REPORT_EVERY
 
     def report(self, last: bool = False) -> Report:
@@ -135,7 +144,7 @@ class Watcher:
             lag=video.lag,
             load=(cpu - self.cpu) / elapsed,
         )
-        self.reported, self.cpu, self.was_alive = now, cpu, video.alive_at > 0
+        self.reported, self.cpu, self.has_news = now, cpu, False
         return report
 
 
