@@ -12,7 +12,7 @@ from django.db import Error, connection
 from analytics import alarms, classifying, events
 from analytics.excerpts import Keeper
 from analytics.jobs import Lease
-from analytics.learning.spotting import Spotter
+from analytics.learning.spotter import Spotter
 from analytics.live import Interest
 from analytics.models.site import Site
 from analytics.models.streams import Stream
