@@ -34,16 +34,15 @@ def changed_pixels(distances: Image, watched: Image, strictness: float) -> Image
 
 
 def note_arrivals(
-    picture: Image, earlier: Image, background: Image, distances: Image, objects: Image, arrived: Image
+    picture: Image, earlier: Image, background: Image, distances: Image, arrived: Image, strictness: float
 ) -> None:
     """Objects arrive at a pixel with a jump, where light fades in. The mark lasts while the pixel differs."""
-    arrived |= objects
     planes = picture.reshape(3, -1), earlier.reshape(3, -1), background.reshape(3, -1)
-    _note_arrivals(*planes, distances.ravel(), np.uint8(MATCH), arrived.ravel())
+    _note_arrivals(*planes, distances.ravel(), np.uint8(MATCH), np.int16(strictness * JUMP), arrived.ravel())
 
 
 def sort_outlines(
-    changed: Image, picture: Image, background: Image, arrived: Image
+    changed: Image, picture: Image, background: Image, arrived: Image, strictness: float
 ) -> tuple[list[Array], list[Array]]:
     """The outlines of objects, and those of changes to the scenery, which the background should take in."""
     found = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
@@ -54,7 +53,15 @@ def sort_outlines(
         np.array([len(outline) for outline in outlines]).cumsum(),
         np.empty(len(outlines), np.uint8),
     )
-    _judge(np.concatenate(outlines).reshape(-1, 2), ends, picture, background, arrived, verdicts)
+    _judge(
+        np.concatenate(outlines).reshape(-1, 2),
+        ends,
+        picture,
+        background,
+        arrived,
+        strictness * EDGE,
+        verdicts,
+    )
     judged = list(zip(outlines, verdicts.tolist(), strict=True))
     return [o for o, verdict in judged if verdict == OBJECT], [
         o for o, verdict in judged if verdict == SCENERY
@@ -108,11 +115,17 @@ def _apart(one: Image, other: Image, i: int) -> np.int16:
 
 @pixel_kernel
 def _note_arrivals(
-    picture: Image, earlier: Image, background: Image, distances: Image, match: np.uint8, arrived: Image
+    picture: Image,
+    earlier: Image,
+    background: Image,
+    distances: Image,
+    match: np.uint8,
+    least: np.int16,
+    arrived: Image,
 ) -> None:
     for i in range(len(arrived)):
         jump = _apart(picture, earlier, i)
-        sudden = (jump > JUMP) & (np.int16(jump + jump) > _apart(picture, background, i))
+        sudden = (jump > least) & (np.int16(jump + jump) > _apart(picture, background, i))
         arrived[i] = (distances[i] >= match) & (sudden | (arrived[i] > 0))
 
 
@@ -126,7 +139,13 @@ def _edge(picture: Image, x: int, y: int, other_x: int, other_y: int) -> int:
 
 @pixel_kernel
 def _judge(
-    points: Array, ends: Array, picture: Image, background: Image, arrived: Image, verdicts: Image
+    points: Array,
+    ends: Array,
+    picture: Image,
+    background: Image,
+    arrived: Image,
+    edge: float,
+    verdicts: Image,
 ) -> None:
     """An object's outline is an edge in the picture; a ghost's is an edge in the background."""
     right, bottom = arrived.shape[1] - 1, arrived.shape[0] - 1
@@ -145,8 +164,8 @@ def _judge(
             now = _edge(picture, inner_x, inner_y, outer_x, outer_y)
             before = _edge(background, inner_x, inner_y, outer_x, outer_y)
             seen += 1
-            new += now > 1.5 * before + EDGE
-            gone += before > 1.5 * now + EDGE
+            new += now > 1.5 * before + edge
+            gone += before > 1.5 * now + edge
             came += arrived[inner_y, inner_x] > 0
         if abs(area) / 2 < (SLENDER * len(outline) if len(outline) > THREAD else SPECK):
             verdicts[blob] = NOTHING

@@ -96,8 +96,8 @@ def _refit(seen: Array, known: Array, count: int, fit: Array) -> float:
                 total, sx, sy = total + weight, sx + weight * x, sy + weight * y
                 sxx, sxy = sxx + weight * x * x, sxy + weight * x * y
             sx, sy, sxx, sxy = sx / total, sy / total, sxx / total, sxy / total
-            # A flat scene cannot tell gain from offset: there, brightness scales and colour shifts.
-            likely, doubt = (1.0, 4.0) if c else ((sy + 4) / (max(sx, 0) + 4), 25.0)
+            # A flat scene cannot tell gain from offset: there, brightness scales, and colour with it.
+            likely, doubt = (float(fit[0, 0]), 4.0) if c else ((sy + 4) / (max(sx, 0) + 4), 25.0)
             slope = (sxy - sx * sy + doubt * likely) / (sxx - sx * sx + doubt)
             fit[c, 0] = min(max(slope, LEAST_GAIN), MOST_GAIN)
             fit[c, 1] = sy - fit[c, 0] * sx

@@ -48,7 +48,7 @@ class Foreground:
         self, settings: Settings, zones: Sequence[Zone], warmup: Sequence[Image], device: str = "cpu"
     ) -> None:
         self._settings, self._strictness = settings, 2 ** ((5 - settings.sensitivity) / 7)
-        self._ignored = [zone for zone in zones if zone.kind == ZoneKind.IGNORE]
+        self._ignored: Sequence[Zone] = [zone for zone in zones if zone.kind == ZoneKind.IGNORE]
         self._view, self._make_mixture = View(), version_for(device, Mixture)
         self.fault: Fault | None = None
         self.renewed = False
@@ -69,7 +69,6 @@ class Foreground:
         self._view, self.renewed = View(), False
 
     def _start(self, background: Image) -> None:
-        _, height, width = background.shape
         self._mixture = self._make_mixture(
             background, self._settings.gaussians, self._settings.background_share
         )
@@ -77,7 +76,8 @@ class Foreground:
         self.levelled = self._background = self._earlier = background
         self._nothing, self._since_earlier = np.zeros_like(background[0]), 0.0
         self._objects = self._mask = self._distances = self._changed = self._nothing
-        self._arrived, self._watched = self._nothing.copy(), ~raster(self._ignored, (width, height))
+        self._arrived = self._nothing.copy()
+        self.ignore(self._ignored)
 
     def update(self, picture: Image, dt: float, held: Array) -> Image:
         """`held` are the pixel boxes of known objects, which are kept out of the background."""
@@ -90,7 +90,7 @@ class Foreground:
         self.fault = self._view.fault(likeness, (dx, dy), picture, background, dt)
         if self.fault:
             return self._wait(self.fault, picture, dt)
-        self.levelled = level(exposed, background, cells)
+        self.levelled = level(exposed, background, cells, self._strictness)
         self._learn(dt, held)
         if self._exposure.worn_out(dt) or (likeness.intact > FAMILIAR and self._flooded()):
             self._relight(steady, background)
@@ -118,22 +118,28 @@ class Foreground:
 
     def _relight(self, picture: Image, background: Image) -> None:
         """Start afresh in the new light. Where objects hide the scene, the old background stands in."""
-        objects, mask, arrived = self._objects, self._mask, self._arrived
-        hidden = cv2.dilate(objects, NEIGHBOURS, iterations=4) > 0
-        self._start(np.where(hidden, self._exposure.relight(background), picture))
-        self._objects, self._mask, self._arrived = objects, mask, arrived
-        self.levelled, self.renewed = picture, True
+        hidden = cv2.dilate(self._objects, NEIGHBOURS, iterations=4) > 0
+        self.levelled = np.where(hidden, self._exposure.relight(background), picture)
+        self._absorb(~self._nothing)
+        self._exposure, self._lessons = Exposure(), Lessons(self._settings.learning_time)
+        self.levelled, self._earlier, self.renewed = picture, picture, True
 
     def _find_objects(self, picture: Image, background: Image, dt: float) -> None:
-        note_arrivals(picture, self._earlier, background, self._distances, self._objects, self._arrived)
+        self._arrived |= self._objects  # what was once found need not prove itself again
+        note_arrivals(picture, self._earlier, background, self._distances, self._arrived, self._strictness)
         self._since_earlier += dt
         if self._since_earlier >= JUMP_SECONDS:
             self._earlier, self._since_earlier = picture, 0.0
-        objects, scenery = sort_outlines(self._changed, picture, background, self._arrived)
+        objects, scenery = sort_outlines(self._changed, picture, background, self._arrived, self._strictness)
         if scenery:
             self._absorb(cv2.dilate(filled(scenery, self._nothing), NEIGHBOURS) > 0)
         self._objects = filled(objects, self._nothing)
         self._mask = without_shadows(self._objects, objects, picture, background)
+
+    def ignore(self, zones: Sequence[Zone]) -> None:
+        """Blank these zones from now on, and no others: ignore zones come and go with their schedules."""
+        self._ignored, (height, width) = zones, self._nothing.shape
+        self._watched = ~raster(zones, (width, height))
 
     def background(self) -> Image:
         return self._background

@@ -22,7 +22,7 @@ NOISE, NOISE_SHARE = f32(2.5), f32(0.04)
 TEXTURE = f32(4**2)
 TINT_NOISE = f32(4)
 DEEPEST_SHADE = f32(0.25)
-STEP = f32(1.15)  # the most that gain may differ between neighbours
+STEP = 0.15  # the most that gain may differ between neighbours, at the middle sensitivity
 SLIGHT = f32(0.04)  # a gain this near to one is within the noise
 LET_THROUGH = f32(2)  # levels; the background must go on learning the real light
 AROUND = 6  # cells
@@ -37,11 +37,17 @@ def measure_cells(picture: Image, background: Image) -> Array:
     return cells
 
 
-def level(picture: Image, background: Image, cells: Array) -> Image:
+def level(picture: Image, background: Image, cells: Array, strictness: float = 1.0) -> Image:
     """Move each pixel as near to the background as the gains around it allow."""
     gains, kinds = np.empty(cells.shape[1:], f32), np.empty(cells.shape[1:], np.uint8)
     _classify(cells.reshape(len(MEASURES), -1), gains.ravel(), kinds.ravel())
-    _spread(gains.ravel(), kinds.ravel(), kinds.shape[1], np.empty(kinds.size + 1, np.int32))
+    _spread(
+        gains.ravel(),
+        kinds.ravel(),
+        kinds.shape[1],
+        f32(1 + STEP * strictness),
+        np.empty(kinds.size + 1, np.int32),
+    )
     _fill_in(gains, kinds)
     levelled, least, most = picture.copy(), cv2.erode(gains, NEIGHBOURS), cv2.dilate(gains, NEIGHBOURS)
     _level(levelled, background, least, most, np.empty((2, STRIP), f32))
@@ -108,7 +114,7 @@ def _classify(cells: Array, gains: Array, kinds: Image) -> None:
 
 
 @pixel_kernel
-def _spread(gains: Array, kinds: Image, width: int, stack: Array) -> None:
+def _spread(gains: Array, kinds: Image, width: int, step: f32, stack: Array) -> None:
     """Few cells are LIKE, so they look for a lit neighbour rather than the other way round."""
     for start in range(len(kinds)):
         if kinds[start] != LIKE:
@@ -119,7 +125,7 @@ def _spread(gains: Array, kinds: Image, width: int, stack: Array) -> None:
             i = stack[depth]
             x, was_lit = i % width, kinds[i] == LIT
             for j in (i - width, i + width, i - 1 if x else -1, i + 1 if x + 1 < width else -1):
-                if not (0 <= j < len(kinds) and max(gains[i], gains[j]) < STEP * min(gains[i], gains[j])):
+                if not (0 <= j < len(kinds) and max(gains[i], gains[j]) < step * min(gains[i], gains[j])):
                     continue
                 if kinds[j] == (LIKE if was_lit else LIT):
                     reached = j if was_lit else i
