@@ -61,10 +61,7 @@ def merge(row: TrackClass, into: TrackClass) -> None:
 
 
 def inherit(
-    camera: Camera,
-    kind: str,
-    names: Sequence[str],
-    votes: Iterable[tuple[int, int | None]],
+    camera: Camera, kind: str, names: Sequence[str], votes: Iterable[tuple[int, int | None]]
 ) -> list[int]:
     """The class for each leaf of a new tree. A vote is one track's new leaf and its class until now.
 

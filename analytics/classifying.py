@@ -26,11 +26,7 @@ def in_use(camera_id: int) -> tuple[Learning, Tree, Knowledge] | None:
     learning = rows.filter(camera_id=camera_id).first()
     if not (learning and learning.tree):
         return None
-    return (
-        learning,
-        learning.tree,
-        _knowledge(learning.tree.id, learning.tree.created_at),
-    )
+    return (learning, learning.tree, _knowledge(learning.tree.id, learning.tree.created_at))
 
 
 @lru_cache(maxsize=64)
@@ -40,22 +36,14 @@ def _knowledge(tree_id: int, created_at: datetime) -> Knowledge:
 
 
 def stored(track: Track) -> Stored:
-    return Stored(
-        bytes(track.packed_points),
-        np.array(track.segments),
-        bytes(track.packed_silhouettes),
-    )
+    return Stored(bytes(track.packed_points), np.array(track.segments), bytes(track.packed_silhouettes))
 
 
 def classify(camera: Camera, tracks: Sequence[Track]) -> None:
     """For tracks that have just been stored, in the same transaction."""
     if tracks and (found := in_use(camera.id)):
         learning, tree, knowledge = found
-        _record(
-            tree,
-            tracks,
-            knowledge.judge([stored(track) for track in tracks], learning.camera.aspect),
-        )
+        _record(tree, tracks, knowledge.judge([stored(track) for track in tracks], learning.camera.aspect))
         oddities.consider(learning, knowledge.activities, tracks)
 
 
@@ -68,11 +56,7 @@ def spotter(camera_id: int) -> Spotter | None:
     watched = [row.always_alarm or oddities.empty_slot(learning, row.id, now) is not None for row in rows]
     threshold = oddities.threshold(learning, knowledge.activities)
     return Spotter(
-        knowledge.activities,
-        learning.camera.aspect,
-        [row.name for row in rows],
-        threshold,
-        watched,
+        knowledge.activities, learning.camera.aspect, [row.name for row in rows], threshold, watched
     )
 
 
@@ -95,21 +79,14 @@ def reclassify(lease: Lease) -> float | None:
     findings = child.call(lease.beat, knowledge.judge, columns, before.camera.aspect) if tracks else []
     with lease.writing():
         learning = classes.locked(before.camera)
-        if (learning.tree_id, learning.unclassified_below) == (
-            tree.id,
-            before.unclassified_below,
-        ):
+        if (learning.tree_id, learning.unclassified_below) == (tree.id, before.unclassified_below):
             tree.refresh_from_db(fields=["leaves"])
             _write_batch(before, tree, knowledge, tracks, findings)
     return 0
 
 
 def _write_batch(
-    learning: Learning,
-    tree: Tree,
-    knowledge: Knowledge,
-    tracks: list[Track],
-    findings: list[Finding],
+    learning: Learning, tree: Tree, knowledge: Knowledge, tracks: list[Track], findings: list[Finding]
 ) -> None:
     everyone = Track.objects.filter(id__in=[track.id for track in tracks])
     remaining = set(everyone.values_list("id", flat=True))
@@ -120,10 +97,7 @@ def _write_batch(
     oddities.consider(learning, knowledge.activities, unjudged)
     learning.unclassified_below = tracks[-1].id if len(tracks) == BATCH else None
     learning.save(update_fields=["unclassified_below"])
-    events.publish(
-        "learning" if learning.unclassified_below is None else "tracks",
-        learning.camera_id,
-    )
+    events.publish("learning" if learning.unclassified_below is None else "tracks", learning.camera_id)
 
 
 def _record(tree: Tree, tracks: Sequence[Track], findings: Sequence[Finding]) -> bool:
@@ -132,11 +106,7 @@ def _record(tree: Tree, tracks: Sequence[Track], findings: Sequence[Finding]) ->
     for track, (judgement, leaf) in zip(tracks, findings, strict=True):
         activity = tree.leaves["activity"][judgement.leaf]
         shape = None if leaf is None else tree.leaves["shape"][leaf]
-        same = (track.activity_id, track.shape_id, track.reason) == (
-            activity,
-            shape,
-            judgement.reason,
-        )
+        same = (track.activity_id, track.shape_id, track.reason) == (activity, shape, judgement.reason)
         if not same or track.unusual is None or abs(track.unusual - judgement.unusual) > 0.5:
             track.activity_id, track.shape_id = activity, shape
             track.unusual, track.reason = judgement.unusual, judgement.reason

@@ -44,8 +44,7 @@ class Knowledge:
         state = checkpoint.loads(data)
         shapes = part("shapes", state)
         return cls(
-            restored(Activities, part("activities", state)),
-            restored(Shapes, shapes) if shapes else None,
+            restored(Activities, part("activities", state)), restored(Shapes, shapes) if shapes else None
         )
 
     def dumps(self) -> bytes:
@@ -62,13 +61,7 @@ class Knowledge:
     def judge(self, tracks: Sequence[Stored], aspect: float) -> list[Finding]:
         shapes, seen = {}, _with_silhouettes(tracks)
         if self.shapes and seen:
-            shapes = dict(
-                zip(
-                    seen,
-                    self.shapes.classify(_silhouettes(tracks, seen)).tolist(),
-                    strict=True,
-                )
-            )
+            shapes = dict(zip(seen, self.shapes.classify(_silhouettes(tracks, seen)).tolist(), strict=True))
         judgements = Pieces.of(tracks, aspect).judge(self.activities)
         return [Finding(judgement, shapes.get(index)) for index, judgement in enumerate(judgements)]
 
@@ -78,10 +71,7 @@ def learn(tracks: Sequence[Stored], aspect: float, marks: Array) -> Knowledge:
     activities = Activities.learn(Pieces.of(tracks, aspect).longest(), marks=marks[:, 0])
     seen = _with_silhouettes(tracks)
     seen = np.array(seen, int)[draw(len(seen), MOST_SEQUENCES)].tolist()
-    return Knowledge(
-        activities,
-        Shapes.learn(_silhouettes(tracks, seen), marks[seen, 1]) if seen else None,
-    )
+    return Knowledge(activities, Shapes.learn(_silhouettes(tracks, seen), marks[seen, 1]) if seen else None)
 
 
 def _with_silhouettes(tracks: Sequence[Stored]) -> list[int]:

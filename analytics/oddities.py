@@ -53,18 +53,11 @@ def consider(learning: Learning, model: Activities, tracks: Sequence[Track]) -> 
 
 
 def _always(own: list[TrackClass]) -> str:
-    return next(
-        (f"“{row.name}” is always worth an alarm" for row in own if row.always_alarm),
-        "",
-    )
+    return next((f"“{row.name}” is always worth an alarm" for row in own if row.always_alarm), "")
 
 
 def _objection(
-    learning: Learning,
-    model: Activities,
-    track: Track,
-    own: list[TrackClass],
-    limit: float,
+    learning: Learning, model: Activities, track: Track, own: list[TrackClass], limit: float
 ) -> str:
     # Off every route, a track's activity is only the least bad guess, so it is not dismissed as that.
     if any(row.clutter and (row.kind == "shape" or track.reason != reasons.OFF_ROUTE) for row in own):
@@ -94,15 +87,11 @@ def _called_normal(learning: Learning, model: Activities, track: Track, **where:
         return False
     own, theirs = (
         Pieces.of(
-            [Stored(bytes(row.packed_points), np.array(row.segments)) for row in rows],
-            learning.camera.aspect,
+            [Stored(bytes(row.packed_points), np.array(row.segments)) for row in rows], learning.camera.aspect
         )
         for rows in ([track], examples)
     )
-    return model.resembles(
-        own.paths.take(np.array([model.assess(own.paths).unusual.argmax()])),
-        theirs.paths,
-    )
+    return model.resembles(own.paths.take(np.array([model.assess(own.paths).unusual.argmax()])), theirs.paths)
 
 
 @transaction.atomic
@@ -112,10 +101,7 @@ def call_normal(alarm: Alarm, user: User) -> None:
     if row := alarm.camera.classes.filter(id=alarm.details.get("activity")).first():
         example.activity, example.count = row, alarm.details["rate"]
     elif alarm.kind == Kind.UNUSUAL_PATH and alarm.track:
-        example.packed_points, example.segments = (
-            alarm.track.packed_points,
-            alarm.track.segments,
-        )
+        example.packed_points, example.segments = (alarm.track.packed_points, alarm.track.segments)
     else:
         raise InputError("Only an unusual event whose track or class is still kept can be called normal.")
     example.slot = slot(alarm.since_at) if alarm.since_at else None

@@ -143,10 +143,7 @@ def _paths(node: Node) -> Figure:
     paths = [
         figures.lines(_outlines(node.camera, node.latest(row, each)), row.color, 1.5) for row in node.rows
     ]
-    return _scene(
-        node.camera,
-        paths + figures.flows(model, node.number, [row.color for row in node.leaves]),
-    )
+    return _scene(node.camera, paths + figures.flows(model, node.number, [row.color for row in node.leaves]))
 
 
 def _outlines(camera: Camera, tracks: QuerySet[Track]) -> Array:
@@ -158,9 +155,7 @@ def _outlines(camera: Camera, tracks: QuerySet[Track]) -> Array:
 def _scene(camera: Camera, traces: list[Trace]) -> Figure:
     corners = np.array([[0, 0], [camera.aspect, 1]])
     return figures.scene_figure(
-        traces,
-        corners,
-        reverse("camera-picture", args=[camera.id]) if camera.width else "",
+        traces, corners, reverse("camera-picture", args=[camera.id]) if camera.width else ""
     )
 
 
@@ -232,12 +227,7 @@ def _times(stamps: Array) -> list[str]:
 
 def _bars(rows: Sequence[TrackClass], edges: Array, counts: Array, watched: Array, unit: str) -> Figure:
     times, width = _times(edges), (edges[1] - edges[0]) * 1000
-    place = {
-        "type": "bar",
-        "x": times[:-1],
-        "offset": 0.15 * width,
-        "width": 0.7 * width,
-    }
+    place = {"type": "bar", "x": times[:-1], "offset": 0.15 * width, "width": 0.7 * width}
     bars = [
         {
             **place,
@@ -249,17 +239,10 @@ def _bars(rows: Sequence[TrackClass], edges: Array, counts: Array, watched: Arra
     ]
     gaps = np.flatnonzero(np.diff(watched == 0, prepend=False, append=False)).reshape(-1, 2)
     layout = {"barmode": "stack", "showlegend": False, "hoverlabel": {"namelength": -1}}
-    axes = {
-        "xaxis": {"type": "date"},
-        "yaxis": {"title": {"text": f"tracks {unit}"}, "rangemode": "tozero"},
-    }
+    axes = {"xaxis": {"type": "date"}, "yaxis": {"title": {"text": f"tracks {unit}"}, "rangemode": "tozero"}}
     return {
         "data": bars,
-        "layout": {
-            **layout,
-            **axes,
-            "shapes": [charts.gap(times[a], times[b]) for a, b in gaps],
-        },
+        "layout": {**layout, **axes, "shapes": [charts.gap(times[a], times[b]) for a, b in gaps]},
     }
 
 

@@ -120,9 +120,7 @@ def restore_tree(request: HttpRequest, tree_id: int) -> LearningOut:
 @router.get("/cameras/{int:camera_id}/classes", response=list[ClassOut])
 @paginate
 def list_classes(
-    request: HttpRequest,
-    camera_id: int,
-    kind: Literal["activity", "shape"] = "activity",
+    request: HttpRequest, camera_id: int, kind: Literal["activity", "shape"] = "activity"
 ) -> QuerySet[TrackClass]:
     return classes.current([access.camera(request, camera_id).id], kind)
 
@@ -130,11 +128,7 @@ def list_classes(
 @router.patch("/classes/{int:class_id}", response=ClassOut)
 def change_class(request: HttpRequest, class_id: int, choices: Choices) -> TrackClass:
     row = _class(request, class_id)
-    before: dict[str, Any] = {
-        "name": row.name,
-        "clutter": row.clutter,
-        "always_alarm": row.always_alarm,
-    }
+    before: dict[str, Any] = {"name": row.name, "clutter": row.clutter, "always_alarm": row.always_alarm}
     classes.choose(row, **before | choices.model_dump(exclude_none=True))
     return row
 

@@ -7,6 +7,7 @@ from analytics.learning.paths import DX, DY, HEADING, SIZE, SPEED
 from analytics.learning.unusual import ORDINARY, STRETCH, Norms
 
 OFF_ROUTE = "Where almost nothing usually goes"
+BESIDE_ROUTE = "A little off the usual routes"
 ODD_COMBINATION = "Joins routes that are rarely taken together"
 ERRATIC = "Swerved or doubled back"
 NUMBERS = dict(enumerate(["twice", "three times", "four times", "five times"], 2))
@@ -27,7 +28,7 @@ def odd_states(norms: Norms, states: Array) -> str:
         rest = np.delete(squares[worst], overlooked, axis=-1).sum(axis=-1) + norms.rarity
         if np.median(rest.min(axis=1)) < min(ORDINARY, np.median(surprises[worst]) / 2):
             return describe(states[worst], norms.means[rest.argmin(axis=1)])
-    return OFF_ROUTE
+    return OFF_ROUTE if np.median(surprises[worst]) > 2 * ORDINARY else BESIDE_ROUTE
 
 
 def _odd_heading(states: Array, usual: Array) -> str:

@@ -17,7 +17,8 @@ CUES = STATE, COMBINATION, DELAY, SWERVES = range(4)
 STRETCH = 5  # steps; a tracker's slip is shorter
 ORDINARY = 8.0  # nats
 FOLDS = 5
-WORTH_WORDS = 1.5  # a lower score is ordinary, whatever the budget
+WORTH_WORDS = 1.5  # a lower score is ordinary
+WORTH_ALARM = 2.5  # a quiet camera's budget need not be spent
 # However regular a site has been so far, no prototype is held to less than these deviations.
 LEAST_SPREAD = np.array([0.03, 0.03, 0.15, 0.15, 0.12, 0.18])
 LEAST_CUE_SPREAD = np.array([0.4, 0.12, 0.15, 0.4])
@@ -135,7 +136,7 @@ class Judge:
         known = min(max(share, 20 / len(self.held_out)), 0.1)
         below, top, above = np.quantile(self.held_out, 1 - known * np.array([5, 1, 1 / 5]))
         decay = max(min(top - below, above - top) / np.log(5), 0.7) * (1 + 40 / len(self.held_out))
-        return float(max(top + decay * np.log(max(known / share, 1)), WORTH_WORDS))
+        return float(max(top + decay * np.log(max(known / share, 1)), WORTH_ALARM))
 
 
 def _held_out_cues(steps: Steps, codes: sparse.csr_array, normal: Array) -> Array:

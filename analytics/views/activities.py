@@ -44,20 +44,9 @@ def _context(request: HttpRequest, camera_id: int) -> dict[str, Any]:
     node, kind = _node(request, camera), _kind(request)
     query = f"kind={kind}&version={node.version.version}&node={node.number}" if node else f"kind={kind}"
     learning = trees.state(camera)
-    status = {
-        "learning": learning,
-        "busy": trees.learn.pending(camera.id),
-        "enough": trees.ENOUGH_TRACKS,
-    }
+    status = {"learning": learning, "busy": trees.learn.pending(camera.id), "enough": trees.ENOUGH_TRACKS}
     gathered = trees.in_view(learning)
-    return {
-        "camera": camera,
-        "node": node,
-        "kind": kind,
-        "query": query,
-        "gathered": gathered,
-        **status,
-    }
+    return {"camera": camera, "node": node, "kind": kind, "query": query, "gathered": gathered, **status}
 
 
 def page(request: HttpRequest, camera_id: int) -> HttpResponse:
@@ -113,20 +102,14 @@ def learn(request: HttpRequest, camera_id: int) -> HttpResponse:
     fields = {
         name: forms.DateTimeField(label=name.capitalize(), required=False) for name in ("since", "until")
     }
-    trees.request(
-        camera,
-        *(cleaned(field, request.POST.get(name)) for name, field in fields.items()),
-    )
+    trees.request(camera, *(cleaned(field, request.POST.get(name)) for name, field in fields.items()))
     return HttpResponse(status=204)
 
 
 @require_POST
 def budget(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id, Role.OPERATOR)
-    trees.set_budget(
-        camera,
-        cleaned(forms.FloatField(label="The budget"), request.POST.get("alarms_a_day")),
-    )
+    trees.set_budget(camera, cleaned(forms.FloatField(label="The budget"), request.POST.get("alarms_a_day")))
     return HttpResponse(status=204)
 
 
@@ -179,16 +162,8 @@ def forget_normal(request: HttpRequest, example_id: int) -> HttpResponse:
 
 urlpatterns = [
     path("cameras/<int:camera_id>/activities", page, name="activities"),
-    path(
-        "cameras/<int:camera_id>/activities/parts/<slug:name>",
-        part,
-        name="activities-part",
-    ),
-    path(
-        "cameras/<int:camera_id>/activities/charts/<slug:name>",
-        chart,
-        name="activities-chart",
-    ),
+    path("cameras/<int:camera_id>/activities/parts/<slug:name>", part, name="activities-part"),
+    path("cameras/<int:camera_id>/activities/charts/<slug:name>", chart, name="activities-chart"),
     path("cameras/<int:camera_id>/activities/learn", learn, name="learn"),
     path("cameras/<int:camera_id>/activities/budget", budget, name="budget"),
     path("trees/<int:tree_id>/restore", restore, name="tree-restore"),
