@@ -109,3 +109,8 @@ def call_normal(alarm: Alarm, user: User) -> None:
     example.save()
     reviews.review([alarm], user, Action.DISMISS, "This is normal.")
     events.publish("learning", alarm.camera_id)
+
+
+def alarm_again(example: NormalExample) -> None:
+    example.delete()
+    events.publish("learning", example.camera_id)

@@ -12,7 +12,7 @@ from analytics import access, classes, oddities, trees
 from analytics.models.accounts import Role
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
-from analytics.models.trees import TrackClass, Tree
+from analytics.models.trees import NormalExample, TrackClass, Tree
 
 router = Router(tags=["Learning"])
 
@@ -141,8 +141,21 @@ def merge_class(request: HttpRequest, class_id: int, merge: Merge) -> TrackClass
     return into
 
 
+@router.post("/classes/{int:class_id}/separate", response=ClassOut)
+def separate_class(request: HttpRequest, class_id: int) -> TrackClass:
+    row = _class(request, class_id)
+    trees.separate(row)
+    return row
+
+
 @router.post("/alarms/{int:alarm_id}/normal", response={204: None})
 def call_normal(request: HttpRequest, alarm_id: int) -> Status[None]:
     alarm = access.row(request, Alarm.objects.all(), Role.OPERATOR, id=alarm_id)
     oddities.call_normal(alarm, access.require(request))
+    return Status(204, None)
+
+
+@router.delete("/alarms/{int:alarm_id}/normal", response={204: None})
+def alarm_again(request: HttpRequest, alarm_id: int) -> Status[None]:
+    oddities.alarm_again(access.row(request, NormalExample.objects.all(), Role.OPERATOR, alarm_id=alarm_id))
     return Status(204, None)

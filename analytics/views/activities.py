@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from analytics import access, classes, events, oddities, portraits, trees, volumes
+from analytics import access, classes, oddities, portraits, trees, volumes
 from analytics.learning.unusual import WORTH_WORDS
 from analytics.models.accounts import Role
 from analytics.models.alarms import Alarm
@@ -154,9 +154,7 @@ def call_normal(request: HttpRequest, alarm_id: int) -> HttpResponse:
 
 @require_POST
 def forget_normal(request: HttpRequest, example_id: int) -> HttpResponse:
-    example = access.row(request, NormalExample.objects.all(), Role.OPERATOR, id=example_id)
-    example.delete()
-    events.publish("learning", example.camera_id)
+    oddities.alarm_again(access.row(request, NormalExample.objects.all(), Role.OPERATOR, id=example_id))
     return HttpResponse(status=204)
 
 
