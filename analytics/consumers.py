@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
@@ -42,6 +43,15 @@ class Dashboard(AsyncWebsocketConsumer):  # type: ignore[misc]
         await self.subscribe()
         self.pulse = asyncio.create_task(self.keep_pulse())
 
+    async def send(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        with suppress(OSError):  # the browser has gone, and `disconnect` follows
+            await super().send(text_data, bytes_data)
+
+    async def close(self, code: int | None = None) -> None:
+        self.allowed = set()
+        with suppress(OSError):
+            await super().close(code)
+
     async def disconnect(self, code: int) -> None:
         if self.pulse:
             self.pulse.cancel()
@@ -80,11 +90,11 @@ class Dashboard(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.picture({"camera": camera_id, "packet": packet})
 
     async def keep_pulse(self) -> None:
-        while True:
+        alive = True
+        while alive:
             await self.send('{"event": "pulse"}')
             await asyncio.sleep(PULSE_SECONDS)
-            if not await self.refresh():
-                return
+            alive = await self.refresh()
 
     async def refresh(self) -> bool:
         try:

@@ -10,13 +10,14 @@ const LAYER_NAMES = {
 
 export const layerName = (layer) => LAYER_NAMES[layer] ?? layer[0].toUpperCase() + layer.slice(1).replaceAll("_", " ");
 
+/** Without a `camera` attribute, a viewer shows only what it is given. */
 class Viewer extends HTMLElement {
   connectedCallback() {
     this.camera = Number(this.getAttribute("camera"));
-    this.stop = watch(this);
+    if (this.camera) this.stop = watch(this);
   }
 
-  disconnectedCallback() { this.stop(); }
+  disconnectedCallback() { this.stop?.(); }
 }
 
 /** Attributes: `layer` (picture by default), `tint` to lay the mask over it, `bare` for no tracks or time. */

@@ -31,12 +31,17 @@ function setLink(state) {
   document.querySelector("#signed-out").hidden = state !== "signed-out";
 }
 
-async function showFrame(from, buffer) {
+/** A packet from `live.packet`, with its pictures decoded. */
+export async function unpack(buffer) {
   let offset = 4 + new DataView(buffer).getUint32(0);
   const frame = JSON.parse(new TextDecoder().decode(buffer.slice(4, offset)));
+  const decoded = frame.pictures.map(async ([name, size]) => [name, await createImageBitmap(new Blob([buffer.slice(offset, (offset += size))]))]);
+  return { ...frame, pictures: Object.fromEntries(await Promise.all(decoded)) };
+}
+
+async function showFrame(from, buffer) {
+  const frame = await unpack(buffer);
   try {
-    const decoded = frame.pictures.map(async ([name, size]) => [name, await createImageBitmap(new Blob([buffer.slice(offset, (offset += size))]))]);
-    frame.pictures = Object.fromEntries(await Promise.all(decoded));
     for (const viewer of [...viewers]) if (viewer.camera === frame.camera) viewer.show(frame);
   } finally {
     if (from.readyState === WebSocket.OPEN) from.send(JSON.stringify({ ack: frame.camera }));
