@@ -1,5 +1,6 @@
 """What the dashboards show of a camera's tree: each node's paths, silhouettes, hours and volumes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -27,6 +28,7 @@ from analytics.questions import periods
 
 NOTHING: Figure = {"data": [], "layout": {}}
 PATHS_SHOWN = 200
+EXAMPLES = 8
 GALLERY = 3, 8
 
 
@@ -95,17 +97,20 @@ class Node:
         )
 
     @property
-    def tracks(self) -> QuerySet[Track]:
-        tracks = self.camera.tracks.filter(id__gte=self.version.first_track).order_by("-id")
-        return tracks.filter(**{f"{self.kind}__in": self.rows}) if self.number else tracks
+    def count(self) -> int:
+        # A class belongs to one camera, and without that filter its index alone gives the answer.
+        whose = {f"{self.kind}__in": self.rows} if self.number else {"camera": self.camera}
+        return Track.objects.filter(id__gte=self.version.first_track, **whose).count()
 
-    def latest(self, row: TrackClass, count: int) -> QuerySet[Track]:
+    def latest(self, row: TrackClass, total: int) -> QuerySet[Track]:
+        """A class's part of the total that is shown for this node."""
         tracks = Track.objects.filter(id__gte=self.version.first_track, **{self.kind: row})
-        return tracks.order_by("-id")[:count]
+        return tracks.order_by("-id")[: math.ceil(total / len(self.rows))]
 
     @property
     def examples(self) -> list[Track]:
-        return list(self.tracks.exclude(thumbnail=b"").only("camera_id", "started_at", "start_s")[:8])
+        latest = (self.latest(row, EXAMPLES).defer("packed_points") for row in self.rows[:EXAMPLES])
+        return [track for tracks in latest for track in tracks if track.thumbnail][:EXAMPLES]
 
     @property
     def others(self) -> list[TrackClass]:
@@ -139,11 +144,11 @@ def picture(node: Node) -> Figure:
 
 
 def _paths(node: Node) -> Figure:
-    model, each = node.knowledge.activities, min(PATHS_SHOWN // len(node.rows), 60)
+    total, colors = min(PATHS_SHOWN, 60 * len(node.rows)), [row.color for row in node.leaves]
     paths = [
-        figures.lines(_outlines(node.camera, node.latest(row, each)), row.color, 1.5) for row in node.rows
+        figures.lines(_outlines(node.camera, node.latest(row, total)), row.color, 1.5) for row in node.rows
     ]
-    return _scene(node.camera, paths + figures.flows(model, node.number, [row.color for row in node.leaves]))
+    return _scene(node.camera, paths + figures.flows(node.knowledge.activities, node.number, colors))
 
 
 def _outlines(camera: Camera, tracks: QuerySet[Track]) -> Array:
@@ -160,8 +165,7 @@ def _scene(camera: Camera, traces: list[Trace]) -> Figure:
 
 
 def _gallery(node: Node) -> Figure:
-    each = -(-GALLERY[0] * GALLERY[1] // len(node.rows))
-    tracks = [track for row in node.rows for track in node.latest(row, each)]
+    tracks = [track for row in node.rows for track in node.latest(row, math.prod(GALLERY))]
     silhouettes = [
         track.silhouettes[len(track.silhouettes) // 2] for track in tracks if track.packed_silhouettes
     ]
@@ -170,7 +174,10 @@ def _gallery(node: Node) -> Figure:
 
 def oddity(track: Track) -> Figure:
     """One track against the normal ones."""
-    normal = _outlines(track.camera, track.camera.tracks.filter(unusual__lt=1).order_by("-id")[:80])
+    latest = track.camera.tracks.order_by("-id").values_list("id", "unusual")[:100]
+    normal = _outlines(
+        track.camera, Track.objects.filter(id__in=[each for each, score in latest if (score or 0) < 1])
+    )
     outline = Paths.of([track.points], track.camera.aspect).outlines(60)[0]
     return _scene(track.camera, figures.odd_traces(outline, normal, "#ffffff"))
 

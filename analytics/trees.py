@@ -161,7 +161,7 @@ def _is_due(learning: Learning) -> bool:
 
 
 def _fail(camera_id: int) -> None:
-    error = "Learning failed three times; the log has the details."
+    error = "Learning failed three times; the log has the details. “Learn now” tries again."
     if camera := Camera.objects.filter(id=camera_id).first():
         Learning.objects.update_or_create(camera=camera, defaults={"error": error})
         events.publish("learning", camera_id)
@@ -208,7 +208,7 @@ def _marks(learning: Learning, tracks: list[Track]) -> np.ndarray:
 def _seconds_seen(learning: Learning) -> float:
     """While the tracks that it learns from were recorded."""
     dated = material(learning).exclude(started_at=None).order_by("started_at")
-    start = dated.values_list("started_at", flat=True).first() if first_track(learning) else learning.since
+    start = dated.values_list("started_at", flat=True).first()
     spans = coverage.spans(learning.camera, start, learning.until)
     seconds = sum((min(b, learning.until or b) - max(a, start or a)).total_seconds() for a, b in spans)
     if not (learning.since or learning.until):

@@ -31,14 +31,15 @@ class Hours:
 
 def counts(camera: Camera, rows: Sequence[TrackClass], edges: Array) -> Array:
     """(intervals, classes), by when each track began. Clutter of the other kind is left out."""
-    table = np.zeros((len(edges) - 1, len(rows)))
+    table, columns = np.zeros((len(edges) - 1, len(rows))), np.array([row.id for row in rows])
     kind, other = ("shape", "activity") if rows[0].kind == "shape" else ("activity", "shape")
     clutter = list(camera.classes.filter(kind=other, clutter=True).values_list("id", flat=True))
     pages = ledger.pages(camera.id).filter(Q(written=False) | Q(last__gte=edges[0], first__lt=edges[-1]))
     for sheet in ledger.sheets(list(pages), corners=False):
-        facts = sheet.facts[~np.isin(sheet.facts[other], clutter) & (sheet.facts["start"] < edges[-1])]
-        for column, row in enumerate(rows):
-            table[:, column] += np.histogram(facts["start"][facts[kind] == row.id], edges)[0]
+        start = sheet.facts["start"]
+        wanted = (start >= edges[0]) & (start < edges[-1]) & ~np.isin(sheet.facts[other], clutter)
+        tracks, column = np.nonzero(sheet.facts[kind][wanted, None] == columns)
+        np.add.at(table, (np.searchsorted(edges, start[wanted][tracks], "right") - 1, column), 1)
     return table
 
 

@@ -18,6 +18,11 @@ COMPARED = {
     SPEED: ("slower", "faster", 0.3),
     SIZE: ("smaller", "larger", 0.15),
 }
+COMPARED_SHAPES = {
+    0: ("broader", "narrower", 0.2),
+    1: ("sparser", "fuller", 0.1),
+    2: ("heavier on the left", "heavier on the right", 0.05),
+}
 
 
 def activity_names(tree: Tree, steps: Steps, classes: Array) -> Array:
@@ -41,8 +46,8 @@ def shape_names(tree: Tree, pictures: Array) -> Array:
     widths, heights = (_extent(pictures.sum(axis=axis)) for axis in (1, 2))
     slimness, fill = np.log(heights / widths), pictures.sum(axis=(1, 2)) / (widths * heights)
     names = [_outline(*each) for each in zip(slimness, fill, strict=True)]
-    words = {0: ("broader", "narrower", 0.2), 1: ("sparser", "fuller", 0.1)}
-    return _told_apart(tree, names, np.stack([slimness, fill], axis=1), words)
+    lean = pictures.sum(axis=1) @ np.linspace(-1, 1, pictures.shape[2]) / pictures.sum(axis=(1, 2)).clip(1e-9)
+    return _told_apart(tree, names, np.stack([slimness, fill, lean], axis=1), COMPARED_SHAPES)
 
 
 def _route(starts: Array, ends: Array, travel: Array) -> str:
@@ -87,18 +92,31 @@ def _outline(slimness: float, fill: float) -> str:
 
 
 def _told_apart(tree: Tree, names: list[str], traits: Array, words: dict[int, Trait]) -> Array:
-    """Classes that share a name get the trait in which they differ most, or else a number."""
     namesakes = defaultdict(list)
-    for leaf in tree.leaves:
+    for leaf in tree.leaves.tolist():
         namesakes[names[leaf]].append(leaf)
-    for leaves in (leaves for leaves in namesakes.values() if len(leaves) > 1):
-        column = max(words, key=lambda each: np.ptp(traits[leaves, each]) / words[each][2])
-        low, high, _ = words[column]
-        between = ["in between"] if len(leaves) == 3 else [f"no. {n}" for n in range(2, len(leaves))]
-        for leaf, word in zip(
-            sorted(leaves, key=traits[:, column].__getitem__), [low, *between, high], strict=True
-        ):
-            names[leaf] += f" ({word})"
-    if len(names) > 1:
-        names[0] = "everything"
-    return np.array(names)
+    for leaves in namesakes.values():
+        for leaf, marks in _distinctions(leaves, traits, words).items():
+            names[leaf] += f" ({', '.join(marks)})" if marks else ""
+    return np.array(["everything", *names[1:]] if len(names) > 1 else names)
+
+
+def _distinctions(
+    leaves: list[int], traits: Array, words: dict[int, Trait], room: int = 2
+) -> dict[int, list[str]]:
+    """Parts namesakes at the most noticeable gap in any trait, then each side again, and at last by number."""
+    if len(leaves) == 1:
+        return {leaves[0]: []}
+    if not room:
+        return {leaf: [f"no. {number}"] for number, leaf in enumerate(leaves, 1)}
+    gaps = {
+        column: np.diff(np.sort(traits[leaves, column])) / notice for column, (_, _, notice) in words.items()
+    }
+    column = max(gaps, key=lambda each: gaps[each].max())
+    order, cut = sorted(leaves, key=lambda leaf: traits[leaf, column]), gaps[column].argmax() + 1
+    others = {each: trait for each, trait in words.items() if each != column}
+    return {
+        leaf: [word, *marks]
+        for word, side in zip(words[column][:2], (order[:cut], order[cut:]), strict=True)
+        for leaf, marks in _distinctions(side, traits, others, room - 1).items()
+    }
