@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from analytics import events, evidence
-from analytics.models.alarms import Alarm, Pictures
+from analytics.models.alarms import Alarm, Clip, Pictures
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track
@@ -46,9 +46,9 @@ def _of_incident(source: Source, incident: Incident) -> Alarm:
 
 
 def raise_for_track(track: Track, kind: Kind, reason: str) -> Alarm:
-    """An alarm about a whole journey. It is raised at the journey's end, and so is over at once."""
+    """An alarm about a whole journey. It is raised at the latest point, and is over at once."""
     points = track.points
-    x, y, w, h = (float(points[name][len(points) // 2]) for name in "xywh")
+    x, y, w, h = (float(points[name][-1]) for name in "xywh")
     alarm = Alarm(camera_id=track.camera_id, footage_id=track.footage_id, kind=kind.value, reason=reason)
     alarm.key, alarm.run, alarm.track_number = f"{track.run}:{track.number}", track.run, track.number
     alarm.raised_at, alarm.raised_s = track.started_at, track.start_s + track.duration
@@ -76,6 +76,7 @@ def _raise(alarm: Alarm, before: bytes = b"", after: bytes = b"") -> Alarm:
     if earlier := _earlier(alarm):
         alarm.id, alarm.created_at = earlier.id, earlier.created_at
         alarm.state, alarm.accepted = earlier.state, earlier.accepted
+    alarm.clip = Clip.PENDING if evidence.periods(alarm) else Clip.NONE
     alarm.save()
     Pictures(alarm=alarm, before=before, after=after).save()
     if alarm.live:
@@ -154,7 +155,13 @@ def forget(footage: Footage) -> None:
 
 def withdraw(alarms: QuerySet[Alarm]) -> None:
     """Take alarms out of sight. One that is raised again comes back with its id and its reviews."""
-    for camera_id in set(alarms.values_list("camera_id", flat=True)):
-        events.publish("alarms", camera_id)
     evidence.discard(alarms)
     alarms.update(withdrawn=True)
+
+
+@transaction.atomic
+def delete(alarms: QuerySet[Alarm]) -> None:
+    ids = list(alarms.values_list("id", flat=True))  # dropping their clips may change what the query finds
+    rows = Alarm.with_withdrawn.filter(id__in=ids)
+    evidence.discard(rows)
+    rows.delete()

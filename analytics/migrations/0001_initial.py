@@ -39,6 +39,7 @@ class Migration(migrations.Migration):
                 ('state', models.CharField(choices=[('new', 'New'), ('acknowledged', 'Acknowledged'), ('confirmed', 'Confirmed'), ('dismissed', 'Dismissed')], default='new', max_length=12)),
                 ('accepted', models.BooleanField(default=False)),
                 ('clip', models.CharField(choices=[('pending', 'Pending'), ('ready', 'Ready'), ('none', 'None')], default='pending', max_length=10)),
+                ('clip_key', models.UUIDField(default=uuid.uuid4)),
                 ('withdrawn', models.BooleanField(default=False)),
             ],
         ),

@@ -1,6 +1,7 @@
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
+from uuid import uuid4
 
 from django.conf import settings
 from django.db import models
@@ -76,6 +77,7 @@ class Alarm(models.Model):
     state = models.CharField(max_length=12, choices=State, default=State.NEW)
     accepted = models.BooleanField(default=False)  # its object belongs to the background
     clip = models.CharField(max_length=10, choices=Clip, default=Clip.PENDING)
+    clip_key = models.UUIDField(default=uuid4)  # names its file
     # Its footage is being analysed afresh. If the incident is found again, it gets this row and its reviews.
     withdrawn = models.BooleanField(default=False)
 
@@ -111,7 +113,7 @@ class Alarm(models.Model):
 
     @property
     def can_belong(self) -> bool:
-        return self.kind in OF_OBJECTS and not self.accepted
+        return self.kind in OF_OBJECTS and self.lasted is None and not self.accepted
 
     @property
     def since_s(self) -> float:
@@ -128,19 +130,20 @@ class Alarm(models.Model):
     def when(self, after_raising: float) -> datetime | None:
         return self.raised_at + timedelta(seconds=after_raising) if self.raised_at else None
 
+    @property
+    def tracks(self) -> models.QuerySet[Track]:
+        """At most one."""
+        if self.run is None or self.track_number is None:
+            return Track.objects.none()
+        return Track.objects.filter(run=self.run, number=self.track_number)
+
     @cached_property
     def track(self) -> Track | None:
-        if self.run is None or self.track_number is None:
-            return None
-        return Track.objects.filter(run=self.run, number=self.track_number).first()
+        return self.tracks.first()
 
     @property
     def clip_path(self) -> Path:
-        return clips_folder(self.camera_id) / f"{self.id}.mp4"
-
-
-def clips_folder(camera_id: int) -> Path:
-    return Path(settings.MEDIA_ROOT, "clips", str(camera_id))
+        return Path(settings.MEDIA_ROOT, "clips", f"{self.clip_key.hex}.mp4")
 
 
 class Pictures(models.Model):
