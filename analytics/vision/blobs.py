@@ -3,7 +3,7 @@
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.kernels import kernel, rule
+from analytics.kernels import pixel_kernel, rule
 
 # A blob is a row of these, in pixels. Right and bottom lie just outside it.
 LEFT, TOP, RIGHT, BOTTOM, AREA = range(5)
@@ -26,7 +26,7 @@ def find_blobs(mask: Image, smallest: float) -> Array:
     return blobs[np.argsort(-blobs[:, AREA])[:MOST_BLOBS]] if len(blobs) > MOST_BLOBS else blobs
 
 
-@kernel
+@pixel_kernel
 def _find_runs(pixels: Image, words: Array, width: int, runs: Array) -> int:
     count = above = at = 0
     while at < pixels.size:
@@ -61,7 +61,7 @@ def _root(runs: Array, run: int) -> int:
     return run
 
 
-@kernel
+@pixel_kernel
 def _gather(runs: Array, smallest: float, blobs: Array) -> int:
     """Sum each region into the row of its first run, then move those that are large enough to the front."""
     for run in range(len(blobs)):

@@ -1,17 +1,17 @@
-"""The paths of followed objects, with their clean segments, silhouettes and thumbnails."""
+"""The paths of followed objects, with the clean segments in them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 
-import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
 from analytics.vision.groups import Division
 from analytics.vision.objects import Sighting
-from analytics.vision.records import MOST_SILHOUETTES, POINT, SILHOUETTE_SIDE, Box, Mover, Track
+from analytics.vision.portraits import Portraits
+from analytics.vision.records import POINT, Box, Mover, Track
 
 REPORT_SECONDS = 20.0  # how often a journey that goes on is given out
 MOST_POINTS = 4096
@@ -26,12 +26,8 @@ class Journey:
     count: int = 0
     segment: int = 0  # negative between segments
     report_due: float = 0.0
-    sample_due: float = 0.0
-    sample_every: float = 0.4
-    best_view: float = 0.0
     steps: Array = field(default_factory=lambda: np.zeros(64, _STEP))
-    silhouettes: list[Array] = field(default_factory=list)
-    thumbnail: bytes = b""
+    portraits: Portraits = field(default_factory=Portraits)
 
     def add(self, sighting: Sighting) -> None:
         if not sighting.clean:
@@ -55,20 +51,6 @@ class Journey:
         self.count = len(steps)
         self.steps = np.resize(steps, min(2 * self.count, max(MOST_POINTS, self.count + 1)))
 
-    def sample(self, t: float, sighting: Sighting, mask: Image) -> None:
-        """Keep silhouettes from all along the way: of its whole blob, so that a group is seen as one."""
-        blob = sighting.blob_left, sighting.box[1], sighting.blob_right - sighting.blob_left, sighting.h
-        self.silhouettes.append(_silhouette(crop(mask, _widened(blob, 0.1))))
-        if len(self.silhouettes) == 2 * MOST_SILHOUETTES:
-            self.silhouettes, self.sample_every = self.silhouettes[::2], 2 * self.sample_every
-        self.sample_due = t + self.sample_every
-
-    def photograph(self, sighting: Sighting, jpeg: Callable[[Box], bytes], sharp: bool) -> None:
-        """Only a much better view is worth the encoding."""
-        view = sighting.w * sighting.h * (1 if sighting.clean else 0.2) * (1 if sharp else 0.3)
-        if view > 2 * self.best_view:
-            self.best_view, self.thumbnail = view, jpeg(_widened(sighting.box, 0.2))
-
     def take_up(self, earlier: "Journey") -> None:
         """Put the journey of an object that was lost in front of this one."""
         before, after = earlier.steps[: earlier.count], self.steps[: self.count]
@@ -76,9 +58,7 @@ class Journey:
         after["segment"][after["segment"] > 0] += abs(earlier.segment)
         self.segment += abs(earlier.segment) * (1 if self.segment > 0 else -1)
         self._hold(np.concatenate([before[before["t"] < after["t"][0]], after]))
-        self.silhouettes = _spread(earlier.silhouettes + self.silhouettes)
-        if earlier.best_view > self.best_view:
-            self.best_view, self.thumbnail = earlier.best_view, earlier.thumbnail
+        self.portraits.take_up(earlier.portraits)
 
     def share(self, division: Division, whole: bool) -> "Journey":
         """A member's part of this journey, since it was last seen narrower; or else the `whole`."""
@@ -89,9 +69,7 @@ class Journey:
         together["x"] += division.offset * together["w"]
         together["w"] *= division.width
         together["area"] *= division.width
-        member = Journey(
-            segment=self.segment, sample_every=self.sample_every, silhouettes=self.silhouettes[:]
-        )
+        member = Journey(segment=self.segment, portraits=Portraits(samples=self.portraits.samples[:]))
         member._hold(steps if whole else together)
         return member
 
@@ -102,24 +80,20 @@ class Journey:
         return self.steps[: self.count][list(POINT.names or ())].astype(POINT)
 
     def track(self) -> Track:
-        silhouettes = np.array(_spread(self.silhouettes), bool).reshape(-1, SILHOUETTE_SIDE, SILHOUETTE_SIDE)
-        return Track(self.id, self.points(), self.segments(), silhouettes, self.thumbnail)
+        portraits = self.portraits
+        return Track(self.id, self.points(), self.segments(), portraits.silhouettes(), portraits.thumbnail())
 
     def state(self) -> State:
-        return {
-            "counts": np.array([self.id, self.segment]),
-            "times": np.array([self.report_due, self.sample_due, self.sample_every, self.best_view]),
-            "steps": self.steps.copy(),
-            "count": np.array(self.count),
-            "silhouettes": np.array(self.silhouettes, bool),
-            "thumbnail": np.frombuffer(self.thumbnail, np.uint8),
+        own = {
+            "counts": np.array([self.id, self.segment, self.count]),
+            "report_due": np.array(self.report_due),
         }
+        return own | {"steps": self.steps.copy()} | nest("portraits", self.portraits.state())
 
     def restore(self, state: State) -> None:
-        self.id, self.segment = state["counts"].tolist()
-        self.report_due, self.sample_due, self.sample_every, self.best_view = state["times"].tolist()
-        self.steps, self.count = state["steps"].copy(), int(state["count"])
-        self.silhouettes, self.thumbnail = list(state["silhouettes"]), state["thumbnail"].tobytes()
+        self.id, self.segment, self.count = state["counts"].tolist()
+        self.report_due, self.steps = float(state["report_due"]), state["steps"].copy()
+        self.portraits.restore(part("portraits", state))
 
 
 class Journeys:
@@ -133,13 +107,11 @@ class Journeys:
         before, self._open = self._open, {}
         due = []
         for sighting in sightings:
-            journey = before.pop(sighting.serial, None) or self._open.setdefault(sighting.serial, Journey())
+            journey = before.pop(sighting.serial, None) or self._open.get(sighting.serial) or Journey()
             self._open[sighting.serial] = journey
             journey.add(sighting)
-            if sighting.clean and sighting.id and t >= journey.sample_due:
-                journey.sample(t, sighting, mask)
             if sighting.seen and sighting.id:
-                journey.photograph(sighting, jpeg, sharp)
+                journey.portraits.offer(sighting, mask, jpeg, sharp)
             if sighting.id != journey.id:
                 journey.id, journey.report_due = sighting.id, t + REPORT_SECONDS
             elif journey.id and t >= journey.report_due:
@@ -194,32 +166,3 @@ def _thinned(steps: Array) -> Array:
     kept, between = steps[::2], steps[1:-1:2]
     off_line = sum(abs(between[axis] - np.interp(between["t"], kept["t"], kept[axis])) for axis in "xy")
     return np.delete(steps, 1 + 2 * np.argsort(off_line, kind="stable")[: len(between) // 2])
-
-
-def _spread(silhouettes: list[Array]) -> list[Array]:
-    count = min(len(silhouettes), MOST_SILHOUETTES)
-    return [silhouettes[index * len(silhouettes) // count] for index in range(count)]
-
-
-def _widened(box: Box, margin: float) -> Box:
-    left, top, width, height = box
-    return left - margin * width, top - margin * height, (1 + 2 * margin) * width, (1 + 2 * margin) * height
-
-
-def crop(image: Image, box: Box) -> Image:
-    rows, columns = image.shape[-2:]
-    left, top, width, height = box
-    across = slice(max(0, int(left * columns)), int((left + width) * columns) + 1)
-    return image[..., max(0, int(top * rows)) : int((top + height) * rows) + 1, across]
-
-
-def _silhouette(mask: Image) -> Array:
-    """Centred in a square, so that it keeps its proportions."""
-    left, top, width, height = cv2.boundingRect(mask)
-    scale = max(width, height, 1) / SILHOUETTE_SIDE
-    middle = (SILHOUETTE_SIDE - 1) / 2 * scale
-    source = np.array(
-        [[scale, 0, left + (width - 1) / 2 - middle], [0, scale, top + (height - 1) / 2 - middle]]
-    )
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(cv2.warpAffine(mask, source, (SILHOUETTE_SIDE, SILHOUETTE_SIDE), flags=flags) > 127)

@@ -6,7 +6,7 @@ Noise is measured in an object's own size and in seconds, so the same figures se
 import math
 
 from analytics.arrays import Array
-from analytics.kernels import kernel, rule
+from analytics.kernels import pixel_kernel, rule
 from analytics.vision.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP
 from analytics.vision.hypotheses import (
     ALONE,
@@ -40,7 +40,7 @@ def _noise(it: Hypothesis) -> float:
     return ((0.06 if it.sight == ALONE else 0.12) * _size(it) + 0.3) ** 2
 
 
-@kernel
+@pixel_kernel
 def predict(hypotheses: Array, dt: float, slope: float, rows: int) -> None:
     for index in range(len(hypotheses)):
         it = hypotheses[index]
@@ -94,7 +94,7 @@ def _assume_size(it: Hypothesis, dt: float, scales: Array, person: Array) -> Non
         it.area += gain * (person[2] * scale**2 - it.area)
 
 
-@kernel
+@pixel_kernel
 def correct(hypotheses: Array, t: float, dt: float, scales: Array, person: Array) -> None:
     for index in range(len(hypotheses)):
         it = hypotheses[index]
@@ -165,7 +165,7 @@ def _distance(it: Hypothesis, seed: Hypothesis) -> float:
     return math.hypot(math.hypot(it.x - seed.x, it.y - seed.y) / reach, math.log(it.area / seed.area) / 1.5)
 
 
-@kernel
+@pixel_kernel
 def hypothesise(pool: Array, count: int, t: float, blobs: Array, owners: Array, smallest: float) -> int:
     """Make each unexplained blob a seed, and pair it with the likeliest seeds of the frame before."""
     old = count
@@ -208,7 +208,7 @@ def _is_over(it: Hypothesis, t: float, width: int, height: int) -> bool:
     return bool(it.doubt > DOUBT_SECONDS or t - it.seen > (0.4 if gone else LOST_SECONDS))
 
 
-@kernel
+@pixel_kernel
 def prune(hypotheses: Array, t: float, width: int, height: int) -> int:
     """Keep at the front those that live on, and return how many they are."""
     count = 0

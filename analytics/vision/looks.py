@@ -2,10 +2,8 @@
 
 import math
 
-import numpy as np
-
 from analytics.arrays import Array, Image
-from analytics.kernels import kernel, rule
+from analytics.kernels import pixel_kernel, rule
 from analytics.vision.blobs import AREA, BOTTOM, CUT, LEFT, RIGHT, TOP, USUAL
 from analytics.vision.hypotheses import (
     ALONE,
@@ -25,6 +23,7 @@ from analytics.vision.hypotheses import (
 
 # What a perfect likeness is worth against the motion model: in choosing a blob, and a place in it.
 CHOOSING, PLACING = 4.0, 16.0
+_WORST = -1e9
 UNLIKE = 80.0  # the colour distance, in levels, at which a pixel counts only for being foreground
 
 
@@ -42,7 +41,7 @@ def _within(centre: float, length: float, low: float, high: float, extent: int) 
     return min(max(centre, min(one, other)), max(one, other))
 
 
-@kernel
+@pixel_kernel
 def _likeness(it: Hypothesis, x: float, y: float, picture: Image, mask: Image, taken: Image) -> float:
     """How well its look fits at a place, up to 1. Pixels that another object has taken count neither way."""
     height, width = mask.shape
@@ -66,7 +65,7 @@ def _likeness(it: Hypothesis, x: float, y: float, picture: Image, mask: Image, t
     return score / weight
 
 
-@kernel
+@pixel_kernel
 def price(
     hypotheses: Array, t: float, blobs: Array, picture: Image, mask: Image, taken: Image, costs: Array
 ) -> None:
@@ -76,7 +75,7 @@ def price(
         spread = _spread(it)
         for at in range(len(blobs)):
             blob = blobs[at]
-            costs[index, at] = np.inf
+            costs[index, at] = 2 * NULL_MATCH
             if it.hits < PAIR or t - it.matched > COAST_SECONDS:
                 continue
             x = _within(it.x, it.w, blob[LEFT], blob[RIGHT], mask.shape[1])
@@ -95,11 +94,11 @@ def price(
             costs[index, at] = cost + max(0.0, math.log(0.5 * it.area / blob[AREA]))
 
 
-@kernel
+@pixel_kernel
 def _search(it: Hypothesis, blob: Array, picture: Image, mask: Image, taken: Image) -> float:
     """Find the place in a blob that best fits its look and its motion, and return the likeness there."""
     spread = _spread(it)
-    best, likeness = -np.inf, 0.0
+    best, likeness = _WORST, 0.0
     it.found_x, it.found_y = it.x, it.y
     step = max(1.0, 0.8 * math.sqrt(spread))
     for reach in (2, 1):
@@ -109,7 +108,7 @@ def _search(it: Hypothesis, blob: Array, picture: Image, mask: Image, taken: Ima
                 x = _within(around_x + across * step, it.w, blob[LEFT], blob[RIGHT], mask.shape[1])
                 y = _within(around_y + down * step, it.h, blob[TOP], blob[BOTTOM], mask.shape[0])
                 prior = -((x - it.x) ** 2 + (y - it.y) ** 2) / (2 * spread)
-                if prior + PLACING <= best or (best > -np.inf and x == it.found_x and y == it.found_y):
+                if prior + PLACING <= best or (best > _WORST and x == it.found_x and y == it.found_y):
                     continue
                 fit = _likeness(it, x, y, picture, mask, taken)
                 if prior + PLACING * fit > best:
@@ -118,7 +117,7 @@ def _search(it: Hypothesis, blob: Array, picture: Image, mask: Image, taken: Ima
     return likeness
 
 
-@kernel
+@pixel_kernel
 def _take(it: Hypothesis, taken: Image) -> None:
     height, width = taken.shape
     left, top = it.found_x - it.w / 2, it.found_y - it.h / 2
@@ -170,7 +169,7 @@ def _neighbours(it: Hypothesis, hypotheses: Array) -> float:
     return float(area)
 
 
-@kernel
+@pixel_kernel
 def measure(
     hypotheses: Array,
     t: float,
@@ -208,7 +207,7 @@ def measure(
             it.sight = COVERED
 
 
-@kernel
+@pixel_kernel
 def remember(hypotheses: Array, dt: float, picture: Image, mask: Image) -> None:
     """Blend what is seen of each lone object into its look."""
     height, width = mask.shape

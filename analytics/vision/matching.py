@@ -3,7 +3,7 @@
 import numpy as np
 
 from analytics.arrays import Array
-from analytics.kernels import kernel, rule
+from analytics.kernels import kernel, pixel_kernel, rule
 from analytics.vision.blobs import AREA, BOTTOM, COLUMNS, LEFT, RIGHT, TOP, USUAL
 from analytics.vision.hypotheses import (
     COAST_SECONDS,
@@ -30,7 +30,7 @@ def _belong_together(it: Hypothesis, one: Array, other: Array) -> bool:
     return bool(fits and usual_areas < 1.35 and beside < 0.25 * height + 1)
 
 
-@kernel
+@pixel_kernel
 def join_fragments(hypotheses: Array, t: float, blobs: Array) -> int:
     """Make one blob of those that together fit an object's predicted box. Returns how many are left."""
     count = len(blobs)
@@ -97,7 +97,7 @@ def assign(hypotheses: Array, blobs: Array, costs: Array, owners: Array) -> None
         _swap(hypotheses, costs, pairs[pair, 0], pairs[pair, 1])
 
 
-@kernel
+@pixel_kernel
 def _swap(hypotheses: Array, costs: Array, index: int, wanted: int) -> None:
     """Trade blobs with another object if that costs the two of them less, as when they part."""
     it = hypotheses[index]
@@ -116,7 +116,7 @@ def _is_inside(it: Hypothesis, other: Hypothesis) -> bool:
     return bool(across > 0 and across * down > 0.7 * it.w * it.h)
 
 
-@kernel
+@pixel_kernel
 def cover(hypotheses: Array, blobs: Array) -> None:
     """Where one object accounts for a whole blob, a smaller one inside it is behind it, or a double."""
     for index in range(len(hypotheses)):

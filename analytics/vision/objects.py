@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from analytics.arrays import Array
-from analytics.kernels import kernel, rule
+from analytics.kernels import pixel_kernel, rule
 from analytics.vision.hypotheses import (
     ALONE,
     COVERED,
@@ -73,7 +73,7 @@ def _is_object(it: Hypothesis, height: int) -> bool:
     return bool(it.fitness > SURE and max(math.hypot(across, down), centre / 2.5) > far_enough)
 
 
-@kernel
+@pixel_kernel
 def _colour_distance(one: Array, other: Array) -> float:
     """Between two looks, by bands: a person may have turned since they were last seen."""
     total = 0.0
@@ -120,7 +120,7 @@ def _is_left_behind(old: Hypothesis, new: Hypothesis) -> bool:
     return bool(beside and lower and slower and old.found_area < 1.5 * new.area)
 
 
-@kernel
+@pixel_kernel
 def confirm(hypotheses: Array, counts: Array, height: int) -> None:
     """Give each new object an id: that of a lost one, if it fits."""
     for index in range(len(hypotheses)):
@@ -132,9 +132,9 @@ def confirm(hypotheses: Array, counts: Array, height: int) -> None:
             lost = hypotheses[other]
             if not lost.id or (lost.sight > COVERED and not _is_left_behind(lost, it)):
                 continue
-            cost = (
-                3.0 if lost.sight > COVERED else _join_cost(it, lost) if lost.seen < it.born + 0.5 else np.inf
-            )
+            if lost.sight <= COVERED and lost.seen > it.born + 0.5:
+                continue
+            cost = 3.0 if lost.sight > COVERED else _join_cost(it, lost)
             if cost < cheapest:
                 earlier, cheapest = other, cost
         if earlier < 0:
@@ -145,7 +145,7 @@ def confirm(hypotheses: Array, counts: Array, height: int) -> None:
             it.id, lost.id, lost.fitness, lost.sight = lost.id, 0, 0.0, HIDDEN
 
 
-@kernel
+@pixel_kernel
 def _note(
     out: Any, it: Hypothesis, t: float, box: tuple[float, float, float, float], width: int, height: int
 ) -> None:
@@ -161,7 +161,7 @@ def _note(
     out.dx, out.dy, out.area = it.dx / width, it.dy / height, it.area / width / height
 
 
-@kernel
+@pixel_kernel
 def report(hypotheses: Array, t: float, counts: Array, width: int, height: int, sightings: Array) -> int:
     """Number what has become worth following, and note where it began as well as where all now are."""
     count = 0
@@ -181,7 +181,7 @@ def report(hypotheses: Array, t: float, counts: Array, width: int, height: int, 
     return count
 
 
-@kernel
+@pixel_kernel
 def hold(hypotheses: Array, t: float, longest_rest: float, boxes: Array) -> int:
     """The boxes in which the background must not learn, so that someone who stops stays an object."""
     count = 0

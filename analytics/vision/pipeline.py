@@ -8,6 +8,7 @@ import numpy as np
 
 from analytics.arrays import State, nest, part
 from analytics.video.frame import Frame, Size
+from analytics.vision.devices import require
 from analytics.vision.foreground import WARMUP_SECONDS, analysis_size
 from analytics.vision.records import Record, Stay
 from analytics.vision.settings import Settings
@@ -29,6 +30,7 @@ class Pipeline:
         every_frame: bool = False,
         device: str = "cpu",
     ) -> None:
+        require(device)
         self._settings = settings
         self._make_stages = partial(Stages, settings, zones, origin=origin, device=device)
         self._every_frame, self._period = every_frame, 1 / settings.analysis_rate

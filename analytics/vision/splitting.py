@@ -3,7 +3,7 @@
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.kernels import kernel, rule
+from analytics.kernels import kernel, pixel_kernel, rule
 from analytics.vision.blobs import AREA, BOTTOM, CUT, LEFT, RIGHT, TOP, USUAL
 
 # Between two objects the outline narrows to this share of the narrower. One large object has no such neck.
@@ -17,7 +17,7 @@ def _is_usual(width: float, height: float, area: float, scale: float, usual: Arr
     return bool(0.55 < across < 1.6 and 0.8 < down < 1.22 and 0.6 < share < 1.45)
 
 
-@kernel
+@pixel_kernel
 def mark_usual(blobs: Array, scales: Array, usual: Array) -> None:
     """Note which blobs are the size of one usual object. `scales` is by row."""
     for at in range(len(blobs)):
@@ -29,7 +29,7 @@ def mark_usual(blobs: Array, scales: Array, usual: Array) -> None:
                 blob[USUAL] = blob[AREA] / scale**2 / usual[kind, 2]
 
 
-@kernel
+@pixel_kernel
 def _tighten(blob: Array, mask: Image) -> None:
     left, top, right, bottom, area = blob[RIGHT], blob[BOTTOM], blob[LEFT], blob[TOP], 0
     for v in range(int(blob[TOP]), int(blob[BOTTOM])):

@@ -13,14 +13,15 @@ from analytics.video.frame import Frame, Size
 from analytics.video.pixels import to_bgr, to_jpeg
 from analytics.vision.drift import Drift
 from analytics.vision.foreground import Foreground
-from analytics.vision.journeys import Journeys, crop
+from analytics.vision.journeys import Journeys
+from analytics.vision.portraits import crop
 from analytics.vision.records import Box, Incident, Record, Snapshot
 from analytics.vision.settings import Settings
 from analytics.vision.static import StaticObjects
 from analytics.vision.tamper import Tamper
 from analytics.vision.tracker import Tracker
 from analytics.vision.visits import Visits
-from analytics.vision.zones import Zone
+from analytics.vision.zones import Zone, ZoneKind
 
 # An object that has not stirred for this long, beyond any loitering wait, may fade into the background.
 LONGEST_REST = 600.0
@@ -62,13 +63,14 @@ class Stages:
         device: str,
     ) -> None:
         self._origin = origin
+        self._ignorable = self._ignored = [zone for zone in zones if zone.kind == ZoneKind.IGNORE]
         self.foreground = Foreground(settings, zones, [sample.picture for sample in warmup], device)
         self.tamper = Tamper()
         self.drift = Drift()
         self.tracker = Tracker(size, settings.smallest_object / 100 * size[0] * size[1])
         self.journeys = Journeys()
         self.visits = Visits(zones)
-        self.static = StaticObjects(settings, zones)
+        self.static = StaticObjects(settings, zones, device)
         if warmup:
             self.static.seed([sample.picture for sample in warmup], [sample.t for sample in warmup])
         self._was_blind = False
@@ -76,6 +78,8 @@ class Stages:
 
     def update(self, sample: Sample) -> Iterator[Record]:
         number, t, dt, after_gap, damaged, picture, frame = sample
+        local = self._local(t)
+        self._follow_schedules(local)
         if after_gap:
             self.tracker.clear()
         if damaged:
@@ -85,7 +89,7 @@ class Stages:
         sightings = self.tracker.update(t, dt, picture, mask)
         self.journeys.divide(self.tracker.divisions)
         yield from self.journeys.update(t, sightings, mask, sample.jpeg, sharp=frame is not None)
-        local, movers = self._local(t), partial(self.journeys.movers, sightings)
+        movers = partial(self.journeys.movers, sightings)
         for incident in self.visits.update(t, dt, local, sightings, self.journeys.points):
             yield self._illustrated(incident, sample)
         blind = damaged or self.foreground.fault is not None
@@ -102,11 +106,17 @@ class Stages:
         self.drift.update(t, picture)
         return mask
 
+    def _follow_schedules(self, local: datetime | None) -> None:
+        ignored = [zone for zone in self._ignorable if zone.applies(local)]
+        if ignored != self._ignored:
+            self._ignored = ignored
+            self.foreground.ignore(ignored)
+
     def _local(self, t: float) -> datetime | None:
+        if not self._origin:
+            return None
         # Adding to a local time would lose or gain an hour when the clocks change.
-        return self._origin and (self._origin.astimezone(UTC) + timedelta(seconds=t)).astimezone(
-            self._origin.tzinfo
-        )
+        return (self._origin.astimezone(UTC) + timedelta(seconds=t)).astimezone(self._origin.tzinfo)
 
     def _illustrated(self, incident: Incident, sample: Sample) -> Incident:
         if incident.cleared is not None:

@@ -108,6 +108,9 @@ class Visits:
         visit.reason = f"Someone or something {what}."
         return visit.incident()
 
+    def causes(self) -> list[float]:
+        return [visit.since for visit in self._open.values() if not visit.number]
+
     def state(self) -> State:
         visits = json.dumps([astuple(visit) for visit in self._open.values()])
         return {"visits": np.array(visits), "counts": np.array([self._newest_track, self._incidents])}
