@@ -99,6 +99,11 @@ def likeness(track: Track) -> Likeness:
     return tuple(_features(Sheet.of(track.sketch), np.arange(1))[0].tolist())
 
 
+def whole(track: Track) -> Match:
+    path = sketches.path(ledger.journeys([track])[track.id])
+    return Match(track, 0, float(path[-1, 0]), 0, False, path)
+
+
 def matches(found: Array) -> list[Match]:
     rows = Track.objects.select_related("activity", "shape", "footage")
     names = ("camera", "started_at", "start_s", "duration", "unusual", "reason", "sketch", "footage__name")

@@ -1,0 +1,73 @@
+"""Playing what was found: one track's moment, or all of a recording's active stretches."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from analytics import access, playback
+from analytics.models.footage import Footage
+from analytics.models.tracks import Track
+from analytics.questions import digest, search
+from analytics.views.forms import cleaned
+
+LEAD_IN = 1.5  # seconds
+
+
+def track_page(request: HttpRequest, track_id: int) -> HttpResponse:
+    track = access.row(
+        request, Track.objects.select_related("camera", "footage", "activity", "shape"), id=track_id
+    )
+    t = max(_seconds(request) - LEAD_IN, 0)
+    footage, seconds = _recorded(track, t)
+    context = {"camera": track.camera, "track": track, "match": search.whole(track), "t": t}
+    return render(request, "questions/track.html", context | {"footage": footage, "seconds": seconds})
+
+
+def _recorded(track: Track, t: float) -> tuple[Footage | None, float]:
+    """The file that holds a moment of a track, which may come after its own, and the seconds into it."""
+    if track.footage is None:
+        return None, 0
+    clock = track.footage.offset + max(track.start_s + t, 0)
+    later = Footage.objects.filter(run=track.run, offset__gt=track.footage.offset, offset__lte=clock)
+    footage = later.order_by("offset").last() or track.footage
+    return footage if footage.path.exists() else None, clock - footage.offset
+
+
+def moment(request: HttpRequest, footage_id: int) -> HttpResponse:
+    footage = _footage(request, footage_id)
+    context = {"footage": footage, "seconds": _seconds(request), "ready": playback.is_ready(footage)}
+    return render(request, "questions/player.html", context)
+
+
+def digest_page(request: HttpRequest, footage_id: int) -> HttpResponse:
+    footage = _footage(request, footage_id)
+    state = digest.state(footage)
+    stretches = [(start, end, end - start, footage.when(start)) for start, end in state["stretches"]]
+    context = {"camera": footage.camera, "footage": footage, "digest": state, "stretches": stretches}
+    return render(request, "questions/digest.html", context)
+
+
+def digest_video(request: HttpRequest, footage_id: int) -> HttpResponse:
+    footage = _footage(request, footage_id)
+    if request.method == "POST":
+        digest.request(footage)
+    return render(
+        request, "questions/digest_video.html", {"footage": footage, "digest": digest.state(footage)}
+    )
+
+
+def _footage(request: HttpRequest, footage_id: int) -> Footage:
+    return access.row(request, Footage.objects.select_related("camera"), id=footage_id)
+
+
+def _seconds(request: HttpRequest) -> float:
+    return float(cleaned(forms.FloatField(label="t", required=False, min_value=0), request.GET.get("t")) or 0)
+
+
+urlpatterns = [
+    path("tracks/<int:track_id>/", track_page, name="track"),
+    path("footage/<int:footage_id>/moment", moment, name="moment"),
+    path("footage/<int:footage_id>/digest", digest_page, name="digest"),
+    path("footage/<int:footage_id>/digest/video", digest_video, name="digest-video"),
+]
