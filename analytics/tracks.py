@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from analytics import packing
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track
-from analytics.questions import ledger, rests, sketches
+from analytics.questions import archive, ledger, rests, sketches
 from analytics.sources import Source
 from analytics.vision import records
 
@@ -55,6 +55,12 @@ def redate(footage: Footage) -> None:
 
 def forget(footage: Footage) -> None:
     delete(footage.tracks.all())
+
+
+@transaction.atomic
+def expire(tracks: QuerySet[Track]) -> None:
+    """Delete some hundreds of tracks, but go on counting and mapping them."""
+    delete(Track.objects.filter(id__in=archive.take_in(tracks)))
 
 
 @transaction.atomic

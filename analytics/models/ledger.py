@@ -8,7 +8,7 @@ class LedgerPage(models.Model):
     """A camera's tracks in one range of ids, as arrays. It is derived from their rows: see `questions.ledger`."""
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="ledger")
-    number = models.BigIntegerField()
+    number = models.BigIntegerField()  # below zero for a page of the archive
     stamp = models.UUIDField()  # new with every change to its tracks
     written = models.BooleanField(default=False, db_index=True)  # until then the rest means nothing
     tracks = models.IntegerField(default=0)

@@ -44,6 +44,7 @@ class Question:
     size: Range = ANY
     stay: Range = ANY  # in the region if there is one, otherwise in view
     unusual: Range = ANY
+    archived: bool = True  # whether tracks whose rows have expired count too
 
     @property
     def is_line(self) -> bool:
@@ -113,7 +114,8 @@ def meet(sheet: Sheet, rows: Array, place: Polygon) -> Array:
 
 
 def _pages(question: Question) -> list[LedgerPage]:
-    return [page for page in ledger.pages(question.camera_id) if _matters(page, question)]
+    pages = ledger.pages(question.camera_id)
+    return [page for page in (pages if question.archived else pages.filter(number__gte=0)) if _matters(page, question)]
 
 
 def _matters(page: LedgerPage, question: Question) -> bool:

@@ -10,6 +10,7 @@ from analytics import coverage
 from analytics.arrays import Array
 from analytics.models.cameras import Camera
 from analytics.models.places import Place
+from analytics.models.trees import TrackClass
 from analytics.questions import asking, periods
 from analytics.questions.asking import Answer, Question
 from analytics.questions.ledger import Sheet
@@ -30,14 +31,14 @@ SIDES: dict[str, Polygon] = {
 class Tally:
     """Rows that share a quarter hour, a class and a way; and the time spent, by quarter hour."""
 
+    stays: Array  # how many fall between each pair of STAY_EDGES
+    stayed: Array  # their sum, for each page
     quarters: Array
     classes: Array
     ways: Array
     counts: Array
     busy_quarters: Array
     busy_seconds: Array
-    stays: Array  # how many fall between each pair of STAY_EDGES
-    stayed: Array  # their sum, for each page
 
     def total(self, way: int | None = None, class_id: int | None = None) -> int:
         return int(self.counts[self.where(way, class_id)].sum())
@@ -103,7 +104,11 @@ def tally(question: Question, by: str = "activity") -> Tally:
     empty = (np.zeros(0, int),) * 6
     parts = [(*empty, np.zeros(len(STAY_EDGES) - 1, int), np.zeros(0)), *asking.ask(question, _tally, by)]
     *columns, stays, stayed = zip(*parts, strict=True)
-    return Tally(*map(np.concatenate, columns), stays=np.sum(stays, axis=0), stayed=np.concatenate(stayed))
+    quarters, classes, *rest = map(np.concatenate, columns)
+    # The archive remembers classes that have since gone.
+    known = TrackClass.objects.filter(camera=question.camera_id).values_list("id", flat=True)
+    classes = np.where(np.isin(classes, list(known)), classes, 0)
+    return Tally(np.sum(stays, axis=0), np.concatenate(stayed), quarters, classes, *rest)
 
 
 def timeline(

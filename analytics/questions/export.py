@@ -1,6 +1,6 @@
 """Tracks, point by point, for other programs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -17,19 +17,18 @@ from analytics.questions.asking import Question
 
 
 def points_csv(camera: Camera, question: Question) -> Download:
-    """As `surveil learn` reads it. Times are Unix time, or seconds into a file that is chosen or has no start."""
+    chunks = points(camera, _tracks(question), in_file=bool(question.footage))
+    return Download(_gathered(chunks), "text/csv", f"{camera.name} tracks", "csv")
 
-    def chunks() -> Iterator[str]:
-        yield "track_id,t,x,y,w,h\n"
-        for track in _tracks(question):
-            points = track.points
-            start = (
-                track.started_at.timestamp() if track.started_at and not question.footage else track.start_s
-            )
-            table = np.column_stack([start + points["t"], _boxes(points, points["t"], camera)])
-            yield _lines(f"{track.id},%.3f,%.2f,%.2f,%.2f,%.2f\n", table)
 
-    return Download(_gathered(chunks()), "text/csv", f"{camera.name} tracks", "csv")
+def points(camera: Camera, tracks: Iterable[Track], in_file: bool = False) -> Iterator[str]:
+    """As `surveil learn` reads them. Times are Unix time where that is known, or else seconds into the file."""
+    yield "track_id,t,x,y,w,h\n"
+    for track in tracks:
+        rows = track.points
+        start = track.started_at.timestamp() if track.started_at and not in_file else track.start_s
+        table = np.column_stack([start + rows["t"], _boxes(rows, rows["t"], camera)])
+        yield _lines(f"{track.id},%.3f,%.2f,%.2f,%.2f,%.2f\n", table)
 
 
 def mot(footage: Footage, question: Question) -> Download:

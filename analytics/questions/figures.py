@@ -32,7 +32,7 @@ _STAYS = {
 
 
 def by_class(timeline: Timeline, known: Classes) -> Figure:
-    rows = [(class_id, known.get(class_id, known[0])) for class_id in timeline.tally.class_ids]
+    rows = [(class_id, known[class_id]) for class_id in timeline.tally.class_ids]
     bars = [_bars(timeline.counts(class_id=class_id), row.name, row.color) for class_id, row in rows]
     return _over_time(timeline, bars or [_bars(timeline.counts(), "All")], "Count")
 

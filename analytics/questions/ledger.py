@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import Literal
 from uuid import uuid4
 
 import numpy as np
@@ -85,13 +86,13 @@ def pages(camera_id: int) -> QuerySet[LedgerPage]:
 
 def sheets(wanted: Sequence[LedgerPage], corners: bool = True) -> Iterator[Sheet]:
     """One for each page, in order. Only a few are in memory at a time."""
-    columns = ["facts", "corners"] if corners else ["facts"]
+    names = ["facts", "corners"] if corners else ["facts"]
     for first in range(0, len(wanted), PAGES_A_QUERY):
         batch = wanted[first : first + PAGES_A_QUERY]
         rows = LedgerPage.objects.filter(id__in=[page.id for page in batch], written=True)
-        stored = {page_id: data for page_id, *data in rows.values_list("id", *columns)}
+        stored = {page_id: data for page_id, *data in rows.values_list("id", *names)}
         for page in batch:
-            yield _unpack(*stored.pop(page.id)) if page.id in stored else _from_tracks(page)
+            yield unpack(*stored.pop(page.id)) if page.id in stored else _from_tracks(page)
 
 
 @job(queue="control")
@@ -113,16 +114,21 @@ def write(page: LedgerPage) -> None:
     if not len(sheet.facts):
         unchanged.delete()
         return
+    unchanged.update(**columns(sheet))
+
+
+def columns(sheet: Sheet) -> dict[str, object]:
+    """Of the page that holds a sheet."""
     dated = sheet.facts[~np.isnan(sheet.facts["start"])]
-    unchanged.update(
-        written=True,
-        tracks=len(sheet.facts),
-        undated=len(dated) < len(sheet.facts),
-        first=dated["start"].min() if len(dated) else None,
-        last=(dated["start"] + dated["duration"]).max() if len(dated) else None,
-        facts=sheet.facts.tobytes(),
-        corners=sheet.corners.tobytes(),
-    )
+    return {
+        "written": True,
+        "tracks": len(sheet.facts),
+        "undated": len(dated) < len(sheet.facts),
+        "first": dated["start"].min() if len(dated) else None,
+        "last": (dated["start"] + dated["duration"]).max() if len(dated) else None,
+        "facts": sheet.facts.tobytes(),
+        "corners": sheet.corners.tobytes(),
+    }
 
 
 def _blank(keys: Iterable[tuple[int, int]]) -> None:
@@ -136,27 +142,28 @@ def _blank(keys: Iterable[tuple[int, int]]) -> None:
     )
 
 
-def _unpack(facts: bytes, corners: bytes = b"") -> Sheet:
+def unpack(facts: bytes, corners: bytes = b"") -> Sheet:
     return Sheet(np.frombuffer(facts, FACT), np.frombuffer(corners, CORNER))
 
 
 def _from_tracks(page: LedgerPage) -> Sheet:
-    ids = (page.number * PAGE_IDS, (page.number + 1) * PAGE_IDS - 1)
-    sequels = Rest.objects.filter(sequel__id__range=ids).values("sequel")
-    tracks = (
-        Track.objects.filter(camera_id=page.camera_id, id__range=ids)
-        .exclude(id__in=sequels)
-        .exclude(sketch=b"")
-    )
+    first = page.number * PAGE_IDS
+    return sheet_of(page.camera_id, "range", (first, first + PAGE_IDS - 1))
+
+
+def sheet_of(camera_id: int, lookup: Literal["range", "in"], ids: Sequence[int]) -> Sheet:
+    """From the tracks' rows. One that went on from another's rest is part of that one."""
+    sequels = Rest.objects.filter(**{f"sequel__id__{lookup}": ids}).values("sequel")
+    tracks = Track.objects.filter(camera_id=camera_id, **{f"id__{lookup}": ids}).exclude(id__in=sequels)
     names = ("sketch", "id", "started_at", "duration", "unusual", "footage_id", "activity_id", "shape_id")
-    rows = list(tracks.order_by("id").values_list(*names))
+    rows = list(tracks.exclude(sketch=b"").order_by("id").values_list(*names))
     facts = np.zeros(len(rows), FACT)
-    facts[list(_COLUMNS.names or ())] = np.array([_columns(*row[1:]) for row in rows], _COLUMNS)
+    facts[list(_COLUMNS.names or ())] = np.array([_fact(*row[1:]) for row in rows], _COLUMNS)
     facts[list(MEASURES.names or ())] = np.frombuffer(
         b"".join(row[0][: MEASURES.itemsize] for row in rows), MEASURES
     )
     paths = [row[0][MEASURES.itemsize :] for row in rows]
-    for track_id, chain in _chains(Q(camera=page.camera_id, arrival__id__range=ids)).items():
+    for track_id, chain in _chains(Q(**{f"arrival__id__{lookup}": ids})).items():
         for row in np.flatnonzero(facts["id"] == track_id):
             corners = _joined(chain[0].arrival, chain)
             paths[row] = corners.tobytes()
@@ -165,7 +172,7 @@ def _from_tracks(page: LedgerPage) -> Sheet:
     return Sheet(facts, np.frombuffer(b"".join(paths), CORNER))
 
 
-def _columns(
+def _fact(
     track_id: int, start: datetime | None, duration: float, unusual: float | None, *links: int | None
 ) -> tuple[float | None, ...]:
     return track_id, start.timestamp() if start else None, duration, unusual, *(link or 0 for link in links)

@@ -1,7 +1,7 @@
 """The tracks or visits that answer a question, best first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
@@ -80,7 +80,7 @@ def find(
     most, count, best = offset + limit, 0, [np.zeros(0, FOUND)]
     # Rounded up, so that the next few pages of results come from the same kept answers.
     kept = -(-most // 200) * 200
-    for total, found in asking.ask(question, _best, order, kept, visits, paths=isinstance(order, tuple)):
+    for total, found in asking.ask(replace(question, archived=False), _best, order, kept, visits, paths=isinstance(order, tuple)):
         count += int(total)
         best.append(found)
         if len(best) > 64:
@@ -90,7 +90,7 @@ def find(
 
 def every(question: Question, visits: bool = False) -> Iterator[tuple[Array, Array]]:
     """All that is found, in batches of `FOUND` with their facts, in the order in which it was stored."""
-    for sheet in asking.sheets(question):
+    for sheet in asking.sheets(replace(question, archived=False)):
         hits = _hits(sheet, question, visits)
         yield _found(sheet, hits), sheet.facts[hits["row"]]
 

@@ -32,7 +32,7 @@ def classes(camera: Camera) -> Classes:
 def by_class(tally: Tally, known: Classes, line: bool) -> list[Row]:
     rows = []
     for class_id in tally.class_ids:
-        row = {"class_id": class_id or None, "name": known.get(class_id, known[0]).name}
+        row = {"class_id": class_id or None, "name": known[class_id].name}
         rows.append(row | summary(tally, line, class_id))
     return rows
 
@@ -85,7 +85,7 @@ def flattened(timeline: Timeline, line: bool, known: Classes) -> tuple[list[str]
     """`by_interval` as a header and rows, with a column for each class and way."""
     own = ["start", "end", "analysed_s", *_ways(line), *([] if line else ["mean_present"])]
     parts = [(class_id, way) for class_id in timeline.tally.class_ids for way in _ways(line)]
-    header = own + [f"{known.get(class_id, known[0]).name}: {way}" for class_id, way in parts]
+    header = own + [f"{known[class_id].name}: {way}" for class_id, way in parts]
     rows = (
         [row[name] for name in own] + [row["classes"][class_id][way] for class_id, way in parts]
         for row in by_interval(timeline, line)

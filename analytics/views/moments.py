@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.urls import path
 
 from analytics import access, playback
+from analytics.models.alarms import Clip
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track
 from analytics.questions import digest, search
@@ -21,7 +22,10 @@ def track_page(request: HttpRequest, track_id: int) -> HttpResponse:
     t = max(_seconds(request) - LEAD_IN, 0)
     footage, seconds = _recorded(track, t)
     context = {"camera": track.camera, "track": track, "match": search.whole(track), "t": t}
-    return render(request, "questions/track.html", context | {"footage": footage, "seconds": seconds})
+    alarms = list(track.camera.alarms.filter(run=track.run, track_number=track.number))
+    clip = next((alarm.id for alarm in alarms if alarm.clip == Clip.READY), None)
+    context |= {"footage": footage, "seconds": seconds, "alarms": alarms, "clip": clip}
+    return render(request, "questions/track.html", context)
 
 
 def _recorded(track: Track, t: float) -> tuple[Footage | None, float]:
