@@ -26,7 +26,7 @@ class Download(StreamingHttpResponse):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         """Django's own would gather everything into a list before it sent any."""
         chunks = iter(self)
-        while (chunk := await sync_to_async(next)(chunks, None)) is not None:
+        while (chunk := await sync_to_async(lambda: next(chunks, None))()) is not None:
             yield chunk
 
 

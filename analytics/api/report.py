@@ -1,15 +1,13 @@
 from datetime import date
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
-from analytics import access, downloads, evidence
+from analytics import access
 from analytics.api.counts import ClassOut, CountOut, IntervalOut
 from analytics.api.search import MatchOut
-from analytics.downloads import Download
-from analytics.models.alarms import Alarm, Clip
-from analytics.questions import bundle, report, tables
+from analytics.questions import report, tables
 from analytics.questions.report import Report
 
 router = Router(tags=["Reports"])
@@ -46,15 +44,3 @@ class ReportOut(Schema):
 def daily_report(request: HttpRequest, camera_id: int, day: date | None = None) -> Report:
     """Without a day, the latest on which the camera saw anything."""
     return report.of(access.camera(request, camera_id), day)
-
-
-@router.get("/alarms/{int:alarm_id}/bundle.zip", url_name="alarm-bundle")
-def incident_bundle(request: HttpRequest, alarm_id: int) -> Download | HttpResponse:
-    """The clip, pictures, history and checksums. Answers 202 while the clip is being cut."""
-    alarm = access.row(request, Alarm.objects.all(), id=alarm_id)
-    if alarm.clip == Clip.PENDING:
-        evidence.ask(alarm)
-        waiting = {"Retry-After": "2", "Refresh": "2"}
-        return JsonResponse({"detail": "The clip is being cut; the bundle follows."}, status=202, headers=waiting)
-    data = bundle.zipped(alarm, by=str(request.user))
-    return Download([data], "application/zip", f"incident {alarm.id} {alarm}", "zip")

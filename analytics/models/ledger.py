@@ -5,7 +5,7 @@ from analytics.models.tracks import Track
 
 
 class LedgerPage(models.Model):
-    """A camera's tracks in one range of ids, as arrays. It is derived from their rows: see `questions.ledger`."""
+    """A camera's tracks in one range of ids, as arrays. See `questions.ledger`."""
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="ledger")
     number = models.BigIntegerField()  # below zero for a page of the archive

@@ -82,7 +82,7 @@ def sheets(question: Question) -> Iterator[Sheet]:
 
 
 def hits(sheet: Sheet, question: Question) -> Array:
-    """Of `geometry.HIT`, track by track and in time order: crossings, stays in the region, or whole tracks."""
+    """Of `geometry.HIT`, track by track and in time order: crossings, stays or whole tracks."""
     rows = np.flatnonzero(_passes(sheet.facts, question))
     found = meet(sheet, rows, question.place)
     wanted = _in_period(sheet.facts["start"][found["row"]] + found["t"], found["stay"], question)
@@ -115,7 +115,11 @@ def meet(sheet: Sheet, rows: Array, place: Polygon) -> Array:
 
 def _pages(question: Question) -> list[LedgerPage]:
     pages = ledger.pages(question.camera_id)
-    return [page for page in (pages if question.archived else pages.filter(number__gte=0)) if _matters(page, question)]
+    return [
+        page
+        for page in (pages if question.archived else pages.filter(number__gte=0))
+        if _matters(page, question)
+    ]
 
 
 def _matters(page: LedgerPage, question: Question) -> bool:

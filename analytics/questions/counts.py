@@ -114,7 +114,7 @@ def tally(question: Question, by: str = "activity") -> Tally:
 def timeline(
     camera: Camera, question: Question, tally: Tally, interval: Interval | None = None, most: int = 0
 ) -> Timeline:
-    """From the first thing analysed in the period to the last; in longer intervals, if need be, to keep to `most`."""
+    """From the period's first footage to its last, in longer intervals if there would be over `most`."""
     start, end = question.period
     bounds = (periods.utc(bound) if np.isfinite(bound) else None for bound in question.period)
     spans = coverage.spans(camera, *bounds)
@@ -132,7 +132,7 @@ def timeline(
 
 
 def totals(question: Question, places: list[Polygon]) -> Array:
-    """For each place, in one reading of the ledger: how many met it, how many forward and how many backward."""
+    """For each place, in one reading of the ledger: the total, forward and backward."""
     return _summed(question, _totals, places, (len(places), 3))
 
 

@@ -1,4 +1,4 @@
-"""The stretches of a recording in which something moves, to play one after another or to keep as one video."""
+"""The stretches of a recording in which something moves, to play in turn or to keep as one video."""
 
 from typing import Any
 

@@ -22,7 +22,7 @@ def points_csv(camera: Camera, question: Question) -> Download:
 
 
 def points(camera: Camera, tracks: Iterable[Track], in_file: bool = False) -> Iterator[str]:
-    """As `surveil learn` reads them. Times are Unix time where that is known, or else seconds into the file."""
+    """As `surveil learn` reads them. Times are Unix time if it is known, or else seconds into the file."""
     yield "track_id,t,x,y,w,h\n"
     for track in tracks:
         rows = track.points

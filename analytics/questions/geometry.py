@@ -11,7 +11,7 @@ from analytics.arrays import Array
 from analytics.kernels import kernel, rule
 from analytics.questions.sketches import STEPS, STILL
 
-# One crossing, or one stay in a region. `t` counts from the track's start; `way` is 1 forward and -1 backward.
+# One crossing, or one stay in a region. `t` counts from the track's start; `way` is 1 forward, -1 back.
 HIT = np.dtype([("row", "i8"), ("t", "f8"), ("stay", "f8"), ("way", "i8")])
 HEADINGS = 8
 
@@ -91,7 +91,7 @@ def _next_edge(region: Array, x: float, y: float, dx: float, dy: float, after: f
 
 @kernel
 def stays(corners: Array, ends: Array, rows: Array, margins: Array, region: Array, hits: Array) -> int:
-    """A stay ends only once the track is a margin clear of the region, so hovering on its edge is one stay."""
+    """A stay ends only once the track is a margin clear of the region, so hovering on its edge is one."""
     left, top, right, bottom = 1.0, 1.0, 0.0, 0.0
     for n in range(len(region)):
         left, right = min(left, region[n, 0]), max(right, region[n, 0])

@@ -142,7 +142,7 @@ def _blank(keys: Iterable[tuple[int, int]]) -> None:
     )
 
 
-def unpack(facts: bytes, corners: bytes = b"") -> Sheet:
+def unpack(facts: bytes | memoryview, corners: bytes | memoryview = b"") -> Sheet:
     return Sheet(np.frombuffer(facts, FACT), np.frombuffer(corners, CORNER))
 
 

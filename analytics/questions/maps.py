@@ -23,7 +23,7 @@ class Maps:
     tracks: int
 
     def arrows(self) -> list[dict[str, float]]:
-        """A cell's commonest headings, each with its neighbours folded in; degrees clockwise from the right."""
+        """Each cell's commonest headings, with their neighbours folded in; clockwise from the right."""
         before, after = np.roll(self.flow, 1, axis=2), np.roll(self.flow, -1, axis=2)
         tracks = (self.flow + before + after) * ((self.flow >= before) & (self.flow > after))
         rows, columns, _ = self.flow.shape
@@ -51,7 +51,7 @@ def draw(question: Question) -> Maps:
 
 
 def overlay(grid: Array) -> bytes:
-    """A PNG to stretch over the picture. Colour follows the square root, or one busy spot would hide the rest."""
+    """A PNG to lay over the picture. Colour follows the square root, or one busy spot would hide all."""
     smooth = cv2.GaussianBlur(cv2.resize(grid, None, fx=8, fy=8, interpolation=cv2.INTER_NEAREST), (0, 0), 4)
     level = np.sqrt(smooth / (smooth.max() or 1))
     colours = cv2.applyColorMap((level * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)

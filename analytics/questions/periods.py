@@ -51,7 +51,7 @@ def edges(start: float, end: float, interval: Interval) -> Array:
         first, last = local(start).date(), local(max(end - 1e-3, start)).date()
         return np.array([midnight(first + timedelta(days=n)) for n in range((last - first).days + 2)])
     floor = start - (start + (local(start).utcoffset() or timedelta()).total_seconds()) % step
-    return np.round(floor) + step * np.arange(max(np.ceil((end - floor) / step), 1) + 1)
+    return np.arange(round(floor), max(end, floor + 1) + step, step, float)
 
 
 def seen(spans: Sequence[Span], edges: Array) -> Array:
@@ -61,4 +61,4 @@ def seen(spans: Sequence[Span], edges: Array) -> Array:
     times = np.array([(start.timestamp(), end.timestamp()) for start, end in spans])
     total = np.cumsum(np.diff(times, axis=1))
     by_then = np.column_stack([np.concatenate([[0], total[:-1]]), total])
-    return np.diff(np.interp(edges, times.ravel(), by_then.ravel()))
+    return np.asarray(np.diff(np.interp(edges, times.ravel(), by_then.ravel())))

@@ -51,7 +51,7 @@ def of(camera: Camera, day: date | None) -> Report:
     if not 1971 < day.year < 2999:
         raise InputError(f"The year {day.year} is out of range.")
     since, until = map(periods.utc, periods.whole_days(day))
-    question = filters.Filters(since=since, until=until).question(camera)
+    question = filters.Filters.model_validate({"since": since, "until": until}).question(camera)
     tally = counts.tally(question)
     edges = periods.edges(*question.period, "hour")
     alarms = camera.alarms.filter(raised_at__gte=since, raised_at__lt=until)
@@ -68,6 +68,8 @@ def of(camera: Camera, day: date | None) -> Report:
 
 
 def _by_kind(alarms: QuerySet[Alarm]) -> list[Row]:
-    verdicts = {state.value: Count("id", filter=Q(state=state)) for state in (State.CONFIRMED, State.DISMISSED)}
+    verdicts = {
+        state.value: Count("id", filter=Q(state=state)) for state in (State.CONFIRMED, State.DISMISSED)
+    }
     rows = alarms.values("kind").annotate(total=Count("id"), **verdicts).order_by("-total", "kind")
     return [{**row, "name": KINDS[row["kind"]]} for row in rows]

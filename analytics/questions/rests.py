@@ -1,4 +1,4 @@
-"""Joins the track that parked to the track that drove off, however long the background held it between them."""
+"""Joins the track that parked to the track that drove off, however long it stood between them."""
 
 from collections.abc import Sequence
 from datetime import timedelta

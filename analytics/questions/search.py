@@ -29,7 +29,7 @@ LIKENESS_POINTS = 8
 DOUBLING = 0.08
 Likeness = tuple[float, ...]
 
-# `at` is Unix time, or NaN. A hit that `remains` lasted to the end of a track that has not been seen to leave.
+# `at` is Unix time, or NaN. A hit that `remains` lasted to the end of a track that came to rest.
 FOUND = np.dtype(
     [("id", "i8"), ("rank", "f8"), ("at", "f8"), ("t", "f4"), ("stay", "f4"), ("way", "i1"), ("remains", "?")]
 )
@@ -80,7 +80,9 @@ def find(
     most, count, best = offset + limit, 0, [np.zeros(0, FOUND)]
     # Rounded up, so that the next few pages of results come from the same kept answers.
     kept = -(-most // 200) * 200
-    for total, found in asking.ask(replace(question, archived=False), _best, order, kept, visits, paths=isinstance(order, tuple)):
+    for total, found in asking.ask(
+        replace(question, archived=False), _best, order, kept, visits, paths=isinstance(order, tuple)
+    ):
         count += int(total)
         best.append(found)
         if len(best) > 64:

@@ -1,4 +1,4 @@
-"""The pages that put a question to a camera's tracks: search, counts, visits and maps. They share one form."""
+"""Search, counts, visits and maps: the pages that put one form's question to a camera's tracks."""
 
 import json
 from base64 import b64encode

@@ -1,0 +1,170 @@
+"""How quickly pages answer with a million stored tracks: python -m benchmarks.queries
+
+One camera holds them all: what the tracker found on the generated site, repeated over 100 days. The rows
+have real sketches, times and classes, but no points or pictures, which none of these pages reads.
+PostgreSQL is measured too if it is installed, on a server that is started for the purpose.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import click
+import django
+import numpy as np
+
+START, DAYS = datetime(2026, 1, 5, tzinfo=UTC), 100
+LINE, REGION = "line=0.45,0.1,0.55,0.95", "region=0.2,0.3,0.7,0.25,0.8,0.9,0.5,0.7,0.25,0.95"
+DASHBOARDS = {
+    "Search": "search?",
+    "Search, most unusual first": "search?order=unusual",
+    "Counts, with three saved places": "counts?",
+    "Counts at a saved line": "counts?place=1",
+    "Visits to a saved region": "visits?place=3",
+    "Maps": "maps?",
+}
+DRAWN = {
+    "Search at a new line": f"search?{LINE}",
+    "Search in a new region": f"search?{REGION}",
+    "Counts at a new line": f"counts?{LINE}",
+    "Counts in a new region": f"counts?{REGION}",
+    "More like this": "search?like=5",
+}
+OTHERS = {
+    "Daily report": "/cameras/1/report",
+    "Crossings call, all time": f"/api/cameras/1/crossings?{LINE}",
+}
+
+
+def seed(count: int) -> None:
+    from django.core.management import call_command
+    from django.db import connection, transaction
+
+    from analytics.models.cameras import Camera
+    from analytics.models.tracks import Track
+    from analytics.questions import ledger, places
+
+    call_command("migrate", verbosity=0)
+    camera = Camera.objects.create(name="Benchmark", width=640, height=360)
+    camera.coverage.create(start=START, end=START + timedelta(days=DAYS))
+    places.save(camera, "Road", ((0.5, 0.55), (0.5, 0.85)))
+    places.save(camera, "Footpath", ((0.5, 0.88), (0.5, 1)))
+    places.save(camera, "Forecourt", ((0.1, 0.2), (0.53, 0.2), (0.53, 0.44), (0.1, 0.44)))
+    for kind in ["activity"] * 8 + ["shape"] * 4:
+        camera.classes.create(kind=kind, name=kind, color="#5b8def")
+    names = "camera_id, run, number, started_at, start_s, duration, sketch, activity_id, shape_id, unusual"
+    blanks = "reason, packed_points, segments, packed_silhouettes, thumbnail"
+    with transaction.atomic(), connection.cursor() as cursor:
+        insert = (
+            f"INSERT INTO analytics_track ({names}, {blanks}) VALUES ({'%s, ' * 10} '', '', '[]', '', '')"
+        )
+        cursor.executemany(insert, rows(count))
+        ledger.touch(Track.objects.all())
+        cursor.execute("ANALYZE")
+    for page in ledger.blank_pages():
+        ledger.write(page)
+
+
+def rows(count: int) -> Iterator[tuple[Any, ...]]:
+    from analytics.questions.sketches import sketch
+    from analytics.simulation.site import site_scene
+    from analytics.vision.pipeline import Pipeline
+    from analytics.vision.records import Track
+    from analytics.vision.settings import Settings
+
+    pipeline, run = Pipeline(Settings()), uuid4().hex
+    found = (record for frame in site_scene(240).frames() for record in pipeline.push(frame))
+    points = {record.id: record.points for record in found if isinstance(record, Track)}
+    samples = [(float(np.ptp(each["t"])), sketch(each)) for each in points.values()]
+    random = np.random.default_rng(0)
+    picks, scores = (
+        random.integers(len(samples), size=count).tolist(),
+        random.exponential(0.4, count).tolist(),
+    )
+    for n, (pick, score) in enumerate(zip(picks, scores, strict=True)):
+        start = (START + timedelta(days=DAYS * n / count)).replace(tzinfo=None).isoformat(" ")
+        yield 1, run, n, start, 0, *samples[pick], 1 + pick % 8, 9 + pick % 4, score
+
+
+def measure() -> dict[str, Any]:
+    from django.test import Client
+
+    from analytics.models.accounts import Role, User
+    from analytics.questions import asking
+
+    client = Client(SERVER_NAME="localhost")
+    client.force_login(User.objects.get_or_create(username="benchmark", role=Role.ADMIN)[0])
+
+    def once(url: str, fresh: bool) -> float:
+        if fresh:
+            asking.forget_answers()
+        start = time.perf_counter()
+        status = client.get(url).status_code
+        assert status == 200, f"{url} answered {status}"
+        return time.perf_counter() - start
+
+    def best(url: str, fresh: bool = True) -> str:
+        return f"{1000 * min(once(url, fresh) for _ in range(3)):.0f}"
+
+    times = {}
+    for name, tail in (DASHBOARDS | DRAWN).items():
+        url = f"/cameras/1/{tail}"
+        times[name] = [best(url), best(f"{url}&period=all"), best(f"{url}&period=all", fresh=False)]
+    times |= {name: [best(url), "", ""] for name, url in OTHERS.items()}
+    tracemalloc.start()
+    once(f"/cameras/1/counts?{REGION}&period=all", fresh=True)
+    return {"times": times, "megabytes": round(tracemalloc.get_traced_memory()[1] / 1e6)}
+
+
+def in_own_process(folder: Path, tracks: int, database_url: str = "") -> dict[str, Any]:
+    settings = {"SURVEIL_DATA_DIR": str(folder), "DATABASE_URL": database_url, "REDIS_URL": ""}
+    command = [sys.executable, "-m", "benchmarks.queries", "--here", "--tracks", str(tracks)]
+    return dict(json.loads(subprocess.check_output(command, env=os.environ | settings)))
+
+
+def on_each_database(tracks: int) -> Iterator[tuple[str, dict[str, Any]]]:
+    with tempfile.TemporaryDirectory() as data, tempfile.TemporaryDirectory() as cluster:
+        yield "SQLite", in_own_process(Path(data), tracks)
+        if shutil.which("postgres") or Path("/usr/lib/postgresql").exists():
+            from tests.support.servers import Postgres
+
+            server = Postgres(cluster)
+            try:
+                yield "PostgreSQL", in_own_process(Path(data), tracks, server.new_database())
+            finally:
+                server.stop()
+
+
+@click.command()
+@click.argument("data", required=False, expose_value=False)
+@click.option("--tracks", default=1_000_000)
+@click.option("--here", is_flag=True, hidden=True)
+def main(tracks: int, here: bool) -> None:
+    if here:
+        os.environ["DJANGO_SETTINGS_MODULE"] = "surveil_site.settings"
+        django.setup()
+        seed(tracks)
+        print(json.dumps(measure()))
+        return
+    for database, result in on_each_database(tracks):
+        print(f"| {database}, {tracks:,} tracks (ms) | As it opens | All time | All time, again |")
+        print("|---|--:|--:|--:|")
+        for name, times in result["times"].items():
+            print(f"| {name} | {' | '.join(times)} |")
+        print(f"\nCounting in a new region over all time allocates at most {result['megabytes']} MB.\n")
+    print("Whole pages, the best of three. With this many tracks a page opens on the latest seven days.")
+    print("Only “again” may use answers that an earlier request worked out.")
+
+
+if __name__ == "__main__":
+    main()
