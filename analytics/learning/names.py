@@ -104,7 +104,7 @@ def _told_apart(tree: Tree, names: list[str], traits: Array, words: dict[int, Tr
 def _distinctions(
     leaves: list[int], traits: Array, words: dict[int, Trait], room: int = 2
 ) -> dict[int, list[str]]:
-    """Parts namesakes at the most noticeable gap in any trait, then each side again, and at last by number."""
+    """Parts namesakes at the most noticeable gap in any trait, then each side again, then by number."""
     if len(leaves) == 1:
         return {leaves[0]: []}
     if not room:
