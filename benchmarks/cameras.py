@@ -88,10 +88,10 @@ def number_of(jpeg):
 
 
 class Wall:
-    """Does what the home page does, short of drawing."""
+    """Does what the home page does, short of drawing. `cameras` maps ids to their sources, if known."""
 
     def __init__(self, site, browser, cameras):
-        self.delays, self._cameras = [], cameras
+        self.pictures, self.delays, self._cameras = 0, [], cameras
         cookie = {"Cookie": f"sessionid={browser.cookies['sessionid']}"}
         url = site.url.replace("http", "ws") + "/ws/"
         self._open = ExitStack()
@@ -106,13 +106,18 @@ class Wall:
 
     def _receive(self):
         with suppress(ConnectionClosed):
-            for n, message in enumerate(message for message in self._socket if isinstance(message, bytes)):
-                now, end = time.time(), 4 + int.from_bytes(message[:4])
-                header = json.loads(message[4:end])
-                self._socket.send(json.dumps({"ack": header["camera"]}))
-                if n % 7 == 0:
-                    number = number_of(message[end : end + header["pictures"][0][1]])
-                    self.delays.append(now - self._cameras[header["camera"]].sent.get(number, 0))
+            for message in self._socket:
+                if isinstance(message, bytes):
+                    self._take(message, time.time())
+
+    def _take(self, message, now):
+        end = 4 + int.from_bytes(message[:4])
+        header = json.loads(message[4:end])
+        self._socket.send(json.dumps({"ack": header["camera"]}))
+        self.pictures += 1
+        if self.pictures % 7 == 0 and (camera := self._cameras[header["camera"]]):
+            number = number_of(message[end : end + header["pictures"][0][1]])
+            self.delays.append(now - camera.sent.get(number, 0))
 
 
 def start_site(stack, folder, mode):

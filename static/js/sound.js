@@ -24,7 +24,7 @@ function prepare() {
 }
 
 function sayIfBlocked() {
-  document.querySelector("#sound-blocked").hidden = !isWanted() || audio.state === "running";
+  document.querySelector("#sound-blocked")?.toggleAttribute("hidden", !isWanted() || audio.state === "running");
 }
 
 export function chime() {

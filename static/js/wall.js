@@ -51,18 +51,25 @@ class WallTile extends HTMLElement {
   }
 }
 
-function drawAll() {
+/** It keeps the wall's time, and so stops when a dropped file turns the page into a camera's. */
+class StallBanner extends HTMLElement {
+  connectedCallback() { this.timer = setInterval(() => drawAll(this), 250); }
+
+  disconnectedCallback() { clearInterval(this.timer); }
+}
+
+function drawAll(banner) {
   for (const tile of tiles()) tile.draw();
   const stalled = tiles().filter((tile) => tile.health.status && tile.state === "stalled");
   const which = stalled.length > 3 ? `${stalled.length} cameras` : stalled.map((tile) => tile.getAttribute("name")).join(", ");
-  const banner = document.querySelector("#stalled");
   banner.hidden = !stalled.length;
   setText(banner, `The analysis has stalled. No alarm can be raised for ${which}.`);
 }
 
 function alarm(camera) {
+  if (!tileOf(camera)) return;
+  tileOf(camera).alarmed = performance.now();
   chime();
-  Object.assign(tileOf(camera) ?? {}, { alarmed: performance.now() });
 }
 
 document.addEventListener("surveil", ({ detail }) => {
@@ -72,4 +79,4 @@ document.addEventListener("surveil", ({ detail }) => {
 });
 
 customElements.define("wall-tile", WallTile);
-setInterval(drawAll, 250);
+customElements.define("stall-banner", StallBanner);
