@@ -34,7 +34,10 @@ from analytics.sources import Source
 logger = logging.getLogger(__name__)
 
 TURN_SECONDS = 20  # after which a long file makes way for other work that is waiting
-CRASHED = "Reading this file crashed or hung three times. It is probably damaged; try exporting it again."
+# A file fails after three crashes of its reader with no checkpoint between them. Losing the whole worker is
+# seldom the file's fault, so that is a strike where the reader's crash is three.
+MOST_STRIKES, READER_STRIKES = 9, 3
+CRASHED = "Reading this file keeps crashing or hanging. It is probably damaged; try exporting it again."
 
 
 class Withdrawn(Exception):
@@ -77,18 +80,21 @@ def uploads_waiting() -> bool:
 
 
 def _attempt(lease: Lease, footage: Footage) -> None:
-    if footage.attempts >= jobs.MOST_ATTEMPTS:
+    if footage.strikes >= MOST_STRIKES:
         raise InputError(CRASHED)
     row = Footage.objects.filter(id=footage.id)
     # Counted first: whatever kills this process will not be able to count itself.
-    row.update(attempts=F("attempts") + 1)
+    row.update(strikes=F("strikes") + 1)
     try:
         if footage.digest:
             _analyse(lease, footage)
         else:
             _inspect(lease, footage)
     except (jobs.LeaseLost, Withdrawn):
-        row.update(attempts=0)
+        row.update(strikes=0)
+        raise
+    except child.ChildFailed:
+        row.update(strikes=footage.strikes + READER_STRIKES)
         raise
 
 
@@ -114,7 +120,7 @@ def _inspect(lease: Lease, footage: Footage) -> None:
     assert facts
     with lease.writing():
         footage = _current(footage)
-        footage.digest, footage.duration, footage.attempts = facts.digest, facts.duration, 0
+        footage.digest, footage.duration, footage.strikes = facts.digest, facts.duration, 0
         footage.width, footage.height = facts.size
         # A name is trusted over the metadata, which often holds the time of the export.
         if facts.recorded_at and not footage.started_at:
@@ -146,7 +152,7 @@ def _begin(footage: Footage) -> Footage:
     footage.status = Status.ANALYSING
     if not footage.run and (twin := sequence.twin(footage)):
         footage.status, footage.progress, footage.skipped = Status.DONE, 1.0, [[0, footage.duration]]
-        footage.revision, footage.attempts = footage.camera.revision, 0
+        footage.revision, footage.strikes = footage.camera.revision, 0
         footage.warnings = [f"This is the same recording as {twin.name}, so it is not counted again."]
     elif not footage.run:
         sequence.place(footage)
@@ -214,7 +220,7 @@ def _store(footage: Footage, update: Update, seconds_left: float | None) -> None
     if not Checkpoint.objects.filter(footage=footage).update(data=update.checkpoint):
         Checkpoint.objects.create(footage=footage, data=update.checkpoint)
     _note_on_camera(footage, update)
-    footage.progress, footage.seconds_left, footage.attempts = update.progress, seconds_left, 0
+    footage.progress, footage.seconds_left, footage.strikes = update.progress, seconds_left, 0
     footage.frames, footage.spans = update.frames, update.spans
     footage.duration = update.seconds if update.last else max(footage.duration, update.seconds)
     if footage.complete and not update.complete:

@@ -1,7 +1,6 @@
 """Taking footage in, and what users do with it afterwards."""
 
 import os
-import shutil
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -13,18 +12,15 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from analytics import analysis, events, results, sequence
+from analytics.disk import NO_ROOM
+from analytics.disk import has_room as has_room
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, StartSource, Status
 from analytics.models.site import Site
 from analytics.video.starts import start_from_name
 
-NO_ROOM = "The disk is too full to take more footage. Free some space, then try again."
 EARLIEST_YEAR, LATEST_YEAR = 1971, 2200
-
-
-def has_room(size: int) -> bool:
-    return bool(shutil.disk_usage(settings.MEDIA_ROOT).free - size > settings.LEAST_FREE_BYTES)
 
 
 def announce(camera: Camera, name: str, size: int, batch: UUID | None = None) -> Footage:
@@ -45,6 +41,8 @@ def add(
     footage = announce(camera, file.name or "", file.size or 0, batch)
     if start:
         footage.started_at, footage.start_source = _checked(start), StartSource.USER
+    if not has_room(footage.size):
+        raise InputError(NO_ROOM)
     default_storage.save(str(footage.path.relative_to(settings.MEDIA_ROOT)), file)
     arrived(footage)
     return footage
@@ -70,7 +68,7 @@ def cancel(footage: Footage) -> None:
 def retry(footage: Footage) -> None:
     """Go on from the last checkpoint."""
     stopped = Footage.objects.filter(id=footage.id, status__in=[Status.FAILED, Status.CANCELLED])
-    stopped.update(status=Status.QUEUED, error="", attempts=0)
+    stopped.update(status=Status.QUEUED, error="", strikes=0)
     _wake(footage.camera_id)
 
 

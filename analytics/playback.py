@@ -6,8 +6,8 @@ import numpy as np
 from django.db.models import F
 
 from analytics import child, events
+from analytics.disk import NO_ROOM, has_room
 from analytics.errors import InputError
-from analytics.footage import NO_ROOM, has_room
 from analytics.jobs import Lease, job
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track

@@ -1,5 +1,6 @@
 """The `surveil` command. Each subcommand imports its libraries only when it runs, so `--help` is instant."""
 
+import os
 from typing import Any
 
 import click
@@ -20,6 +21,8 @@ class Surveil(click.Group):
 @click.version_option(package_name="surveil-site")
 def main() -> None:
     """Video analytics for fixed cameras."""
+    # Before NumPy loads: its pool of threads would only spin, since the arrays here are small.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 for module in submodules("surveil_site.commands"):

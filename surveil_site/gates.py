@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import FileResponse, JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from analytics import access, footage, tokens
+from analytics import access, disk, tokens
 from analytics.media import SEND_FILE
 from analytics.models.accounts import Role
 
@@ -70,8 +70,8 @@ def _check_upload(connection: HTTPConnection, size: int) -> None:
     if not user.acts_as(Role.OPERATOR):
         raise Refused(403, "Only operators and admins upload footage.")
     # Django holds the body and the file that it takes from it at the same time.
-    if not footage.has_room(2 * size):
-        raise Refused(507, footage.NO_ROOM)
+    if not disk.has_room(2 * size):
+        raise Refused(507, disk.NO_ROOM)
 
 
 def send_files(app: ASGIApp) -> ASGIApp:

@@ -165,7 +165,7 @@ class Migration(migrations.Migration):
                 ('status', models.CharField(choices=[('uploading', 'Uploading'), ('queued', 'Waiting'), ('analysing', 'Analysing'), ('done', 'Done'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], default='uploading', max_length=10)),
                 ('progress', models.FloatField(default=0)),
                 ('seconds_left', models.FloatField(null=True)),
-                ('attempts', models.IntegerField(default=0)),
+                ('strikes', models.IntegerField(default=0)),
                 ('error', models.TextField(blank=True)),
                 ('run', models.UUIDField(db_index=True, null=True)),
                 ('offset', models.FloatField(default=0)),

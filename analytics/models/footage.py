@@ -48,7 +48,7 @@ class Footage(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.UPLOADING)
     progress = models.FloatField(default=0)
     seconds_left = models.FloatField(null=True)
-    attempts = models.IntegerField(default=0)  # since the last checkpoint
+    strikes = models.IntegerField(default=0)  # failed attempts since the last checkpoint
     error = models.TextField(blank=True)
 
     # Consecutive files share one run of the pipeline; the offset is its clock at this file's first frame.
@@ -70,7 +70,7 @@ class Footage(models.Model):
     )  # mean number of objects in view, in equal parts of the duration
 
     RESULT_FIELDS = (
-        *("progress", "seconds_left", "attempts", "error", "copy_error", "run", "frames", "complete"),
+        *("progress", "seconds_left", "strikes", "error", "copy_error", "run", "frames", "complete"),
         *("warnings", "skipped", "spans", "stays", "track_count", "activity"),
     )
 

@@ -10,7 +10,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_http_methods, require_POST
 from filelock import FileLock, Timeout
 
-from analytics import access, footage
+from analytics import access, disk, footage
 from analytics.errors import InputError
 from analytics.models.accounts import Role
 from analytics.models.footage import Footage, Status
@@ -22,8 +22,8 @@ def create(request: HttpRequest, camera_id: int) -> HttpResponse:
     size = _number(request, "Upload-Length")
     if size > settings.MOST_UPLOAD_BYTES:
         return _reply(413, f"A file may have up to {settings.MOST_UPLOAD_BYTES // 10**9} GB. Split this one.")
-    if not footage.has_room(size):
-        return _reply(507, footage.NO_ROOM)
+    if not disk.has_room(size):
+        return _reply(507, disk.NO_ROOM)
     name, batch = _metadata(request)
     file = footage.announce(camera, name, size, batch)
     file.path.touch()
@@ -53,8 +53,8 @@ def _append(request: HttpRequest, file: Footage) -> HttpResponse:
         return _reply(409, "The offset is not where this upload stands.")
     if offset + length > file.size:
         return _reply(413, "That is more than the size given for this file.")
-    if not footage.has_room(length):
-        return _reply(507, footage.NO_ROOM)
+    if not disk.has_room(length):
+        return _reply(507, disk.NO_ROOM)
     with file.path.open("ab") as stored:
         shutil.copyfileobj(request, stored, 2**20)
     return _progress(file, 204)

@@ -1,0 +1,11 @@
+"""The floor of free space, which keeps room for the database."""
+
+import shutil
+
+from django.conf import settings
+
+NO_ROOM = "The disk is too full to take more footage. Free some space, then try again."
+
+
+def has_room(size: int = 0) -> bool:
+    return bool(shutil.disk_usage(settings.MEDIA_ROOT).free - size > settings.LEAST_FREE_BYTES)
