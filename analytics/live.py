@@ -20,6 +20,7 @@ class Interest(IntEnum):
     NONE = 0
     PICTURE = 1  # the picture, the mask and the tracks
     LAYERS = 2  # the models behind them as well
+    STAGES = 3  # every step on the way to the mask, too
 
 
 def jpeg(image: Image) -> bytes:
@@ -32,8 +33,9 @@ def packet(
 ) -> bytes:
     """The header needs `camera`, and `time` (epoch seconds) or else `seconds` (into a file)."""
     pictures = {"picture": jpeg(snapshot.picture), "mask": cv2.imencode(".png", snapshot.mask)[1].tobytes()}
-    if interest is Interest.LAYERS:
-        pictures |= {name: jpeg(snapshot.layers[name]()) for name in LAYERS}
+    if interest >= Interest.LAYERS:
+        names = LAYERS if interest is Interest.LAYERS else snapshot.layers
+        pictures |= {name: jpeg(snapshot.layers[name]()) for name in names}
     header["movers"] = [_mover(mover, label(mover) if label else "") for mover in snapshot.movers()]
     header["pictures"] = [(name, len(data)) for name, data in pictures.items()]
     text = json.dumps(header).encode()

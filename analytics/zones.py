@@ -13,14 +13,4 @@ def of(camera: Camera) -> list[plain.Zone]:
 
 def add(camera: Camera, zones: Iterable[plain.Zone]) -> None:
     """For a camera that has no results yet to outdate."""
-    Zone.objects.bulk_create(
-        Zone(
-            camera=camera,
-            kind=it.kind.value,
-            name=it.name,
-            polygon=it.polygon,
-            wait=it.wait,
-            schedule=it.schedule,
-        )
-        for it in zones
-    )
+    Zone.objects.bulk_create(Zone(camera=camera).filled(zone) for zone in zones)

@@ -1,5 +1,6 @@
 from django.db import models
 
+from analytics import schedules
 from analytics.models.cameras import Camera
 from analytics.vision import zones
 
@@ -32,3 +33,12 @@ class Zone(models.Model):
     def plain(self) -> zones.Zone:
         polygon, schedule = tuple(map(tuple, self.polygon)), tuple(map(tuple, self.schedule))
         return zones.Zone(self.id, zones.ZoneKind(self.kind), self.name, polygon, self.wait, schedule)
+
+    def filled(self, zone: zones.Zone) -> "Zone":
+        self.kind, self.name, self.wait = zone.kind.value, zone.name, zone.wait
+        self.polygon, self.schedule = zone.polygon, zone.schedule
+        return self
+
+    @property
+    def hours(self) -> str:
+        return schedules.describe(self.plain.schedule)

@@ -1,0 +1,38 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from analytics import access, zoning
+from analytics.models.accounts import Role
+from analytics.models.footage import Status
+from analytics.models.zones import ZoneKind
+from analytics.vision import zones as plain
+
+PURPOSES = {
+    ZoneKind.INTRUSION: "An alarm when anything stays inside for the wait.",
+    ZoneKind.LOITERING: "An alarm when someone lingers inside for the wait.",
+    ZoneKind.NO_PARKING: "An alarm when a vehicle stands inside for the wait.",
+    ZoneKind.WATCH: "An alarm when an object is left or taken. With a watch zone, the rest of the picture raises none.",
+    ZoneKind.IGNORE: "Nothing inside is tracked or raises an alarm: for screens, trees or a neighbour's ground.",
+}
+
+
+def editor(request: HttpRequest, camera_id: int) -> HttpResponse:
+    camera = access.camera(request, camera_id, Role.OPERATOR)
+    kinds = [
+        (kind, purpose, zoning.usual_wait(camera, plain.ZoneKind(kind))) for kind, purpose in PURPOSES.items()
+    ]
+    limits = {"corners": zoning.MOST_CORNERS, "wait": zoning.LONGEST_WAIT}
+    return render(request, "zones/editor.html", {"camera": camera, "kinds": kinds, "most": limits})
+
+
+def outdated(request: HttpRequest, camera_id: int) -> HttpResponse:
+    camera = access.camera(request, camera_id, Role.OPERATOR)
+    count = camera.footage.filter(status=Status.DONE).exclude(revision=camera.revision).count()
+    return render(request, "zones/outdated.html", {"camera": camera, "outdated": count})
+
+
+urlpatterns = [
+    path("cameras/<int:camera_id>/zones/", editor, name="zones"),
+    path("cameras/<int:camera_id>/outdated", outdated, name="camera-outdated"),
+]

@@ -1,0 +1,55 @@
+"""Drawing, changing and removing a camera's zones."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from django.db import transaction
+
+from analytics import cameras
+from analytics.errors import InputError
+from analytics.models.cameras import Camera
+from analytics.models.zones import Zone
+from analytics.vision import zones as plain
+
+MOST_ZONES, MOST_CORNERS = 50, 100
+LONGEST_WAIT = 86400.0  # seconds
+SMALLEST_AREA = 1e-5  # of the picture
+WAITS = {plain.ZoneKind.NO_PARKING: 60.0, plain.ZoneKind.INTRUSION: 1.0, plain.ZoneKind.LOITERING: 30.0}
+
+
+def usual_wait(camera: Camera, kind: plain.ZoneKind) -> float:
+    return camera.settings.static_after if kind is plain.ZoneKind.WATCH else WAITS.get(kind, 0.0)
+
+
+@transaction.atomic
+def save(row: Zone, zone: plain.Zone) -> Zone:
+    """Give a row, new or stored, all that `zone` has but its id."""
+    zone = _checked(replace(zone, id=row.id))
+    if not row.id and row.camera.zones.count() >= MOST_ZONES:
+        raise InputError(f"A camera can have at most {MOST_ZONES} zones.")
+    if not row.id or zone != row.plain:
+        row.filled(zone).save()
+        cameras.outdate(row.camera)
+    return row
+
+
+@transaction.atomic
+def delete(row: Zone) -> None:
+    row.delete()
+    cameras.outdate(row.camera)
+
+
+def _checked(zone: plain.Zone) -> plain.Zone:
+    name = zone.name.strip()
+    if not 0 < len(name) <= 100 or not name.isprintable():
+        raise InputError("A zone's name must have 1 to 100 printable characters.")
+    if not 3 <= len(zone.polygon) <= MOST_CORNERS:
+        raise InputError(f"A zone must have 3 to {MOST_CORNERS} corners, not {len(zone.polygon)}.")
+    if not all(0 <= value <= 1 for corner in zone.polygon for value in corner):
+        raise InputError("A zone's corners must lie in the picture, from 0 to 1.")
+    if cv2.contourArea(cv2.convexHull(np.array(zone.polygon, np.float32))) < SMALLEST_AREA:
+        raise InputError("This zone encloses nothing. Move its corners apart.")
+    if not 0 <= zone.wait <= LONGEST_WAIT:
+        raise InputError(f"A zone's wait must be from 0 to {LONGEST_WAIT:g} s, not {zone.wait:g}.")
+    return replace(zone, name=name, schedule=tuple(sorted(set(zone.schedule))))

@@ -1,0 +1,140 @@
+// <zone-editor src="address"> lists a camera's zones, and changes one at a time through the API.
+import { element, request, toast } from "./page.js";
+import { centre, placed, rectangle, shape } from "./polygon.js";
+import "./schedule.js";
+
+const HINTS = {
+  drawing: "Click or tap each corner, then the first one again.",
+  shaping: "Drag the shape, a corner, or a dot between two. By keyboard: Tab to one, arrows move it (Shift for far), + adds, Delete removes.",
+};
+const MARGIN = 0.2; // of a vehicle's size, round the zone that is offered for it
+
+class ZoneEditor extends HTMLElement {
+  zones = [];
+  part = (selector) => this.querySelector(selector);
+
+  connectedCallback() {
+    this.form = this.part("form");
+    this.fields = this.form.elements;
+    this.polygon = this.part("polygon-input");
+    const buttons = {
+      "new-zone": () => this.open({ kind: "intrusion", polygon: [] }),
+      rectangle: () => (this.polygon.edit(rectangle(0.35, 0.35, 0.3, 0.3)), this.polygon.focus()),
+      finish: () => this.polygon.finish(),
+      "add-corner": () => this.polygon.add(),
+      "remove-corner": () => this.polygon.removeChosen(),
+      cancel: () => this.close(),
+      delete: () => confirm(`Delete the zone ${this.zone.name}?`) && this.send("DELETE"),
+    };
+    for (const [id, action] of Object.entries(buttons)) this.part(`#${id}`).onclick = action;
+    this.fields.kind.onchange = () => this.suggest();
+    this.polygon.onchange = () => this.showTools();
+    this.form.onsubmit = (event) => (event.preventDefault(), this.save());
+    addEventListener("beforeunload", (event) => this.zone && JSON.stringify(this.draft) !== this.opened && event.preventDefault());
+    this.load().then(() => this.takeOffer());
+  }
+
+  async load() {
+    try {
+      this.zones = (await (await request(this.getAttribute("src"))).json()).items;
+      this.show();
+    } catch (error) {
+      this.part(".zones").replaceChildren(element("li", { className: "notice bad" }, error.message));
+    }
+  }
+
+  /** A file's page links here with the box of a vehicle that stopped. */
+  takeOffer() {
+    const box = new URLSearchParams(location.search).get("no_parking")?.split(",").map(Number);
+    if (box?.length !== 4 || !box.every(Number.isFinite)) return;
+    const [x, y, w, h] = box;
+    this.open({ kind: "no_parking", polygon: rectangle(x - w * MARGIN, y - h * MARGIN, w * (1 + 2 * MARGIN), h * (1 + 2 * MARGIN)) });
+    history.replaceState(null, "", location.pathname);
+  }
+
+  show() {
+    this.part("#zone-list").hidden = Boolean(this.zone);
+    this.form.hidden = this.polygon.hidden = this.part("#shape-tools").hidden = !this.zone;
+    this.part("#unzoned").hidden = this.zones.some((zone) => zone.kind === "watch");
+    this.part(".zones").replaceChildren(...this.zones.map((zone) => this.entry(zone)));
+    this.part(".saved-zones").replaceChildren(...this.zones.filter((zone) => zone !== this.zone).flatMap((zone) => this.outline(zone)));
+  }
+
+  entry(zone) {
+    const kind = this.part(`option[value=${zone.kind}]`).text + (zone.kind === "ignore" ? "" : ` after ${zone.wait} s`);
+    const button = element("button", { onclick: () => this.open(zone) }, zone.name, element("span", { className: "muted small" }, `${kind} · ${zone.hours}`));
+    button.dataset.kind = zone.kind;
+    return element("li", {}, button);
+  }
+
+  outline(zone) {
+    const svg = Object.assign(shape(zone.polygon), { ariaHidden: true, onclick: () => this.open(zone) });
+    svg.dataset.kind = zone.kind;
+    return [svg, placed(element("span", { className: "ellipsis" }, zone.name), centre(zone.polygon))];
+  }
+
+  open(zone) {
+    const { kind, name, wait } = this.fields;
+    this.zone = zone;
+    this.suggested = null;
+    [kind.value, name.value] = [zone.kind, zone.name ?? ""];
+    this.suggest();
+    wait.value = zone.wait ?? wait.value;
+    this.part("weekly-schedule").periods = zone.schedule ?? [];
+    this.polygon.edit(zone.polygon);
+    this.form.querySelector("h2").textContent = zone.id ? "Change the zone" : "New zone";
+    this.part("#delete").hidden = !zone.id;
+    this.opened = JSON.stringify(this.draft);
+    this.show();
+    (zone.polygon.length ? this.polygon : this.part("#rectangle")).focus({ preventScroll: true });
+    this.part(".screen").scrollIntoView({ block: "nearest" });
+  }
+
+  /** A kind brings its usual wait, and a name unless the operator has given one. */
+  suggest() {
+    const { kind, name, wait } = this.fields, option = kind.selectedOptions[0];
+    const count = this.zones.filter((zone) => zone.kind === kind.value).length;
+    if (!name.value || name.value === this.suggested) name.value = this.suggested = `${option.text} zone ${count + 1}`;
+    wait.value = option.dataset.wait;
+    wait.closest("label").hidden = kind.value === "ignore";
+    this.part("#purpose").textContent = option.dataset.purpose;
+    this.polygon.dataset.kind = kind.value;
+  }
+
+  showTools() {
+    const { drawing, corners } = this.polygon, hint = HINTS[drawing ? "drawing" : "shaping"];
+    if (this.part("#hint").textContent !== hint) this.part("#hint").textContent = hint;
+    const offered = { rectangle: !corners.length, finish: drawing && corners.length >= 3, "add-corner": !drawing, "remove-corner": corners.length > (drawing ? 0 : 3) };
+    for (const [id, offer] of Object.entries(offered)) this.part(`#${id}`).hidden = !offer;
+  }
+
+  get draft() {
+    const { kind, name, wait, schedule } = this.fields;
+    return { kind: kind.value, name: name.value, wait: Number(wait.value), schedule: JSON.parse(schedule.value), polygon: this.polygon.corners };
+  }
+
+  save() {
+    if (this.polygon.corners.length < 3) return toast("Draw the zone on the picture first: it needs at least three corners.");
+    this.send(this.zone.id ? "PUT" : "POST", JSON.stringify(this.draft));
+  }
+
+  async send(method, body) {
+    this.form.inert = true;
+    try {
+      await request(this.zone.id ? `/api/zones/${this.zone.id}` : this.getAttribute("src"), { method, body });
+      await this.load();
+      this.close();
+    } catch (error) {
+      toast(error.message);
+    }
+    this.form.inert = false;
+  }
+
+  close() {
+    this.zone = null;
+    this.show();
+    this.part("#new-zone").focus();
+  }
+}
+
+customElements.define("zone-editor", ZoneEditor);
