@@ -5,9 +5,12 @@ The cache does not notice a change in another file, so a rule and its CPU loop s
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from filelock import FileLock
+from numba.core import caching, event
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -32,3 +35,24 @@ def pixel_kernel(function: F) -> F:
 def rule(function: F) -> F:
     """A step that is inlined into kernels, on the CPU and the GPU alike. Elsewhere it is plain Python."""
     return cast(F, register_jitable(forceinline=True, error_model="numpy")(function))
+
+
+class _Turns(event.Listener):  # type: ignore[misc]
+    """Processes that start together take turns at the compiler.
+
+    Numba looks in its cache under the same lock, so the later ones load what the first has compiled. Two that
+    wrote at once could also give one cache file to different signatures.
+    """
+
+    def __init__(self) -> None:
+        # Numba picks a folder that it can write to, even when the install is read-only.
+        self._lock = FileLock(Path(caching.FunctionCache(kernel).cache_path, "kernels.lock"))
+
+    def on_start(self, _: object) -> None:
+        self._lock.acquire()
+
+    def on_end(self, _: object) -> None:
+        self._lock.release()
+
+
+event.register("numba:compiler_lock", _Turns())

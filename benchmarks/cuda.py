@@ -1,4 +1,4 @@
-"""The pixel models and the whole pipeline on a CUDA card, beside one core: python -m benchmarks.cuda DATA_FOLDER
+"""The pixel models and the pipeline on a CUDA card, beside one core: python -m benchmarks.cuda DATA_FOLDER
 
 Takes the first speed/*.mp4 in the folder, scaled to the analysis size. Times are wall-clock, with all copies.
 """
@@ -58,9 +58,8 @@ def pipeline(frames: list[Frame], device: str) -> tuple[float, Image]:
 def compare(name: str, run: Callable[[str], tuple[float, Image]]) -> None:
     run("cpu"), run("cuda")  # to compile
     (cpu, expected), (card, found) = run("cpu"), run("cuda")
-    print(
-        f"| {name} | {cpu * 1e3:.2f} | {card * 1e3:.2f} | {cpu / card:.2f}x | {np.mean(expected == found):.3%} |"
-    )
+    agreement = np.mean(expected == found)
+    print(f"| {name} | {cpu * 1e3:.2f} | {card * 1e3:.2f} | {cpu / card:.2f}x | {agreement:.3%} |")
 
 
 @click.command()

@@ -22,7 +22,7 @@ NOTHING, OBJECT, SCENERY = range(3)
 
 
 def changed_pixels(distances: Image, watched: Image, strictness: float) -> Image:
-    """A pixel needs its neighbours' support, and no one of them counts for much: that drops rain and noise."""
+    """A pixel needs its neighbours' support, and none counts for much: that drops rain and noise."""
     alone, certain = np.uint8(strictness * ALONE), np.uint8(strictness * CERTAIN)
     together = np.uint16(strictness * TOGETHER * AROUND**2)
     changed, columns = (
@@ -131,10 +131,10 @@ def _note_arrivals(
 
 @rule
 def _edge(picture: Image, x: int, y: int, other_x: int, other_y: int) -> int:
-    edge = 0
+    edge = np.int64(0)
     for c in range(3):
         edge += (2 if c else 1) * abs(np.int64(picture[c, y, x]) - np.int64(picture[c, other_y, other_x]))
-    return edge
+    return int(edge)
 
 
 @pixel_kernel
@@ -153,7 +153,7 @@ def _judge(
         outline = points[ends[blob - 1] if blob else 0 : ends[blob]]
         area = seen = new = gone = came = 0
         for j in range(len(outline)):
-            x, y = np.int64(outline[j - 2, 0]), np.int64(outline[j - 2, 1])
+            x, y = outline[j - 2, 0], outline[j - 2, 1]
             area += x * outline[j - 1, 1] - y * outline[j - 1, 0]
             if j % 2 or not (0 < x < right and 0 < y < bottom):
                 continue

@@ -4,6 +4,7 @@ The arithmetic is the CPU's own rules; only the loops are written here. A thread
 batch of pictures, and the models stay on the card between batches.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from analytics.vision.static.layers import MEANS, TILE, Layers, meet_first, meet
 f32 = np.float32
 THREADS, FEWEST_BLOCKS = 256, 128  # Numba warns of fewer
 FIRST_MEAN = MEANS.start
+_kernel: Callable[[Callable[..., None]], Any] = cuda.jit
 
 
 class Resident:
@@ -52,7 +54,7 @@ def _flat(array: Array, *shape: int) -> Any:
     return cuda.to_device(array.reshape(*shape, -1))
 
 
-@cuda.jit
+@_kernel
 def _mix(
     leaders: Array, others: Array, pictures: Image, pace: Image, step: f32, share: f32, distances: Image
 ) -> None:
@@ -66,14 +68,14 @@ def _mix(
             )
 
 
-@cuda.jit
+@_kernel
 def _draw_leaders(leaders: Array, picture: Image) -> None:
     for i in range(cuda.grid(1), picture.shape[1], cuda.gridsize(1)):
         for c in range(3):
             picture[c, i] = np.int32(leaders[c, i] + f32(0.5))
 
 
-@cuda.jit
+@_kernel
 def _move_leaders(leaders: Array, pixels: Array, colours: Image) -> None:
     for j in range(cuda.grid(1), len(pixels), cuda.gridsize(1)):
         for c in range(3):
@@ -108,7 +110,7 @@ def _is_foreground(tiles: Array, i: int, x: Colour, samples: f32) -> bool:
     return bool(meet_first(tile, i % TILE, x, samples) and meet_others(tile, i % TILE, x, samples))
 
 
-@cuda.jit
+@_kernel
 def _compare(
     short: Array,
     long: Array,
@@ -127,7 +129,7 @@ def _compare(
             states[frame, i], evidence[i] = state, weighed(evidence[i], state, dt, ceiling)
 
 
-@cuda.jit
+@_kernel
 def _draw_layers(tiles: Array, picture: Image) -> None:
     for i in range(cuda.grid(1), picture.shape[1], cuda.gridsize(1)):
         for c in range(3):

@@ -87,7 +87,7 @@ def _refit(seen: Array, known: Array, count: int, fit: Array) -> float:
             gain, offset, roots = fit[c, 0], fit[c, 1], f32(0)
             for i in range(count):
                 roots += f32(math.sqrt(abs(seen[c, i] - gain * known[c, i] - offset)))
-            narrowness = f32(1 / max(1.5 * (roots / count) ** 2, 1))
+            narrowness = f32(1 / max(1.5 * float(roots / count) ** 2, 1.0))
             total = sx = sy = sxx = sxy = f32(0)
             for i in range(count):
                 x, y = known[c, i], seen[c, i]
@@ -97,7 +97,7 @@ def _refit(seen: Array, known: Array, count: int, fit: Array) -> float:
                 sxx, sxy = sxx + weight * x * x, sxy + weight * x * y
             sx, sy, sxx, sxy = sx / total, sy / total, sxx / total, sxy / total
             # A flat scene cannot tell gain from offset: there, brightness scales, and colour with it.
-            likely, doubt = (float(fit[0, 0]), 4.0) if c else ((sy + 4) / (max(sx, 0) + 4), 25.0)
+            likely, doubt = (float(fit[0, 0]), 4.0) if c else ((sy + 4) / (max(float(sx), 0.0) + 4), 25.0)
             slope = (sxy - sx * sy + doubt * likely) / (sxx - sx * sx + doubt)
             fit[c, 0] = min(max(slope, LEAST_GAIN), MOST_GAIN)
             fit[c, 1] = sy - fit[c, 0] * sx

@@ -96,7 +96,7 @@ class Foreground:
             self._relight(steady, background)
         else:
             self._find_objects(exposed, background, dt)
-        return shifted(self._mask, dx, dy, self._nothing) & self._watched
+        return np.asarray(shifted(self._mask, dx, dy, self._nothing) & self._watched, np.uint8)
 
     def _wait(self, fault: Fault, picture: Image, dt: float) -> Image:
         self._exposure.forget()
@@ -114,7 +114,7 @@ class Foreground:
         self._changed = changed_pixels(self._distances, self._watched, self._strictness)
 
     def _flooded(self) -> bool:
-        return cv2.countNonZero(self._changed) > FLOOD * self._changed.size
+        return bool(cv2.countNonZero(self._changed) > FLOOD * self._changed.size)
 
     def _relight(self, picture: Image, background: Image) -> None:
         """Start afresh in the new light. Where objects hide the scene, the old background stands in."""

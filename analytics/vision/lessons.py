@@ -41,7 +41,7 @@ class Lessons:
 
     def _pace(self, objects: Image, held: Array, unhurried: float) -> Image:
         """Rows under objects take turns, which is cheaper than all of them learning slowly."""
-        free = np.asarray(~cv2.dilate(objects, NEIGHBOURS), np.uint8)
+        free = ~np.asarray(cv2.dilate(objects, NEIGHBOURS), np.uint8)
         pace = free.copy()
         pace[int(self.count) % UNDER_OBJECTS :: UNDER_OBJECTS] |= round(FULL_PACE * unhurried)
         for box in map(window, held.tolist()):

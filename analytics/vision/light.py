@@ -44,7 +44,7 @@ def level(picture: Image, background: Image, cells: Array, strictness: float = 1
     _spread(
         gains.ravel(),
         kinds.ravel(),
-        kinds.shape[1],
+        cells.shape[2],
         f32(1 + STEP * strictness),
         np.empty(kinds.size + 1, np.int32),
     )

@@ -89,10 +89,10 @@ def _compare(cells: Array, columns: Array, least: float) -> tuple[float, float]:
         (row, column), had, has = divmod(block, BLOCKS), f32(0), f32(0)
         for x in range(column * across // BLOCKS, (column + 1) * across // BLOCKS):
             had, has = had + columns[row, 0, x], has + columns[row, 1, x]
-        judged += had > least
-        intact += had > least and has > MOSTLY * had
+        if had > least:
+            judged, intact = judged + 1, intact + (1 if has > MOSTLY * had else 0)
     # A scene with next to no edges gives no grounds for suspicion.
     return (
         intact / judged if judged >= BLOCKS else 1.0,
-        detail_left / detail_had if detailed > BLOCKS * least else 1.0,
+        float(detail_left / detail_had) if detailed > BLOCKS * least else 1.0,
     )

@@ -14,6 +14,7 @@ from analytics.arrays import Array, Image, State
 from analytics.kernels import pixel_kernel, rule
 
 f32 = np.float32
+Index = int | np.uint64
 Colour = tuple[f32, f32, f32]
 Gaussian = tuple[f32, f32, f32, f32, f32, f32]  # mean Y, U and V; luma variance; chroma variance; weight
 
@@ -29,17 +30,17 @@ MOST_LUMA, MOST_CHROMA = f32(30.0**2), f32(10.0**2)
 
 
 @rule
-def _load(planes: Array, i: int) -> Gaussian:
+def _load(planes: Array, i: Index) -> Gaussian:
     return planes[0, i], planes[1, i], planes[2, i], planes[3, i], planes[4, i], planes[5, i]
 
 
 @rule
-def _store(planes: Array, i: int, g: Gaussian) -> None:
+def _store(planes: Array, i: Index, g: Gaussian) -> None:
     planes[0, i], planes[1, i], planes[2, i], planes[3, i], planes[4, i], planes[5, i] = g
 
 
 @rule
-def _other(others: Array, i: int, k: int) -> Gaussian:
+def _other(others: Array, i: Index, k: int) -> Gaussian:
     return (
         others[i, k, 0],
         others[i, k, 1],
@@ -51,7 +52,7 @@ def _other(others: Array, i: int, k: int) -> Gaussian:
 
 
 @rule
-def _set_other(others: Array, i: int, k: int, g: Gaussian) -> None:
+def _set_other(others: Array, i: Index, k: int, g: Gaussian) -> None:
     others[i, k, 0], others[i, k, 1], others[i, k, 2], others[i, k, 3], others[i, k, 4], others[i, k, 5] = g
 
 
@@ -83,12 +84,12 @@ def _outranks(g: Gaussian, h: Gaussian) -> bool:
 
 
 @rule
-def colour(picture: Image, i: int) -> Colour:
+def colour(picture: Image, i: Index) -> Colour:
     return f32(picture[0, i]), f32(picture[1, i]), f32(picture[2, i])
 
 
 @rule
-def try_leader(leaders: Array, i: int, x: Colour, share: f32) -> tuple[f32, bool]:
+def try_leader(leaders: Array, i: Index, x: Colour, share: f32) -> tuple[f32, np.bool_]:
     """The distance from the leader, and whether another Gaussian could be nearer background."""
     g = _load(leaders, i)
     distance = _distance(g, x)
@@ -96,7 +97,7 @@ def try_leader(leaders: Array, i: int, x: Colour, share: f32) -> tuple[f32, bool
 
 
 @rule
-def teach_leader(leaders: Array, i: int, x: Colour, alpha: f32, share: f32) -> tuple[f32, bool]:
+def teach_leader(leaders: Array, i: Index, x: Colour, alpha: f32, share: f32) -> tuple[f32, np.bool_]:
     """Like `try_leader`, but a leader that matches learns, and after a miss the others have to."""
     distance, doubt = try_leader(leaders, i, x, share)
     missed = distance >= MATCH
@@ -105,7 +106,7 @@ def teach_leader(leaders: Array, i: int, x: Colour, alpha: f32, share: f32) -> t
 
 
 @rule
-def try_others(leaders: Array, others: Array, i: int, x: Colour, alpha: f32, share: f32) -> f32:
+def try_others(leaders: Array, others: Array, i: Index, x: Colour, alpha: f32, share: f32) -> f32:
     """Teach or replace another Gaussian. Gives the distance from the nearest that is background."""
     leader = _load(leaders, i)
     nearest, before, match = _distance(leader, x), leader[5], -1
@@ -124,7 +125,7 @@ def try_others(leaders: Array, others: Array, i: int, x: Colour, alpha: f32, sha
 
 
 @rule
-def _learn(leaders: Array, others: Array, i: int, match: int, x: Colour, alpha: f32) -> None:
+def _learn(leaders: Array, others: Array, i: Index, match: int, x: Colour, alpha: f32) -> None:
     leader, count = _load(leaders, i), others.shape[1]
     rest = ONE - leader[5]
     k = match if match >= 0 else count - 1
@@ -148,7 +149,7 @@ def _learn(leaders: Array, others: Array, i: int, match: int, x: Colour, alpha: 
 
 
 @rule
-def _share_out(others: Array, i: int) -> None:
+def _share_out(others: Array, i: Index) -> None:
     total = TINY * TINY
     for k in range(others.shape[1]):
         total += others[i, k, 5]
@@ -221,7 +222,7 @@ class Mixture:
         self._scratch = np.empty(TILE // 8, np.uint64), np.empty(TILE + 1, np.uint32)
 
     def update(self, picture: Image, alpha: float, pace: Image) -> Image:
-        """Learn at `alpha` times each pixel's `pace` out of FULL_PACE. Gives distances from the background."""
+        """Distances from the background. Each pixel learns at `alpha` times its share of FULL_PACE."""
         distances = np.empty_like(pace)
         inputs = picture.reshape(3, -1), pace.ravel(), f32(alpha / FULL_PACE), self._share
         _update(self._leaders, self._others, *inputs, *self._scratch, distances.ravel())

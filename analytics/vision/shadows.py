@@ -30,7 +30,7 @@ def without_shadows(objects: Image, outlines: Sequence[Array], picture: Image, b
 
 
 @rule
-def _is_solid(picture: Image, background: Image, x: int, y: int) -> bool:
+def _is_solid(picture: Image, background: Image, x: np.uint64, y: int) -> bool:
     ratio = (f32(picture[0, y, x]) - DARK) / max(f32(background[0, y, x]) - DARK, f32(1))
     fade = (f32(1) + ratio) / f32(2)  # colour fades with the light by anything from not at all to in full
     u, v = f32(background[1, y, x]) - GREY, f32(background[2, y, x]) - GREY

@@ -11,7 +11,7 @@ MOST = mixture.MOST_LUMA, mixture.MOST_CHROMA
 
 
 class Reference:
-    """The rule written plainly: whole weights, every Gaussian of every pixel each time, in double precision."""
+    """The rule written plainly: whole weights, and every Gaussian each time, in double precision."""
 
     def __init__(self, background, gaussians, share):
         self.share, self.pixels = share, np.arange(background[0].size)
