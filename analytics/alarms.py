@@ -97,7 +97,7 @@ def _earlier(alarm: Alarm) -> Alarm | None:
     else:
         low, high = alarm.since_s - SAME_TIME.seconds, alarm.since_s + SAME_TIME.seconds
         begun = withdrawn.alias(begun=F("raised_s") - F("waited"))
-        near = begun.filter(footage_id=alarm.footage_id, begun__range=(low, high))
+        near = begun.filter(footage=alarm.footage, begun__range=(low, high))
     same = [old for old in near if _overlap(old.box, alarm.box) > 0.3]
     return min(same, key=lambda old: _apart(old, alarm) / _overlap(old.box, alarm.box), default=None)
 

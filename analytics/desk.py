@@ -38,14 +38,14 @@ class Filter(BaseModel):
     footage: Id | None = None
     kind: Kind | None = None
     state: Literal["any", "open", "new", "acknowledged", "confirmed", "dismissed"] = Field(
-        "any", description="`open` is new or acknowledged"
+        default="any", description="`open` is new or acknowledged"
     )
     start: datetime | None = Field(
-        None, description="Raised from then on; with no offset, on the site's clock"
+        default=None, description="Raised from then on; with no offset, on the site's clock"
     )
-    end: datetime | None = Field(None, description="Raised before then")
-    after: Id | None = Field(None, description="Only higher ids, which came later")
-    up_to: Id | None = Field(None, description="Only this id and lower ones")
+    end: datetime | None = Field(default=None, description="Raised before then")
+    after: Id | None = Field(default=None, description="Only higher ids, which came later")
+    up_to: Id | None = Field(default=None, description="Only this id and lower ones")
 
     @field_validator("start", "end")
     @classmethod
@@ -94,7 +94,9 @@ def table(alarms: QuerySet[Alarm]) -> Iterator[tuple[object, ...]]:
 
 def verdicts(alarms: QuerySet[Alarm], *by: str) -> QuerySet[Alarm, dict[str, Any]]:
     counts = {state.value: Count("id", filter=Q(state=state)) for state in (State.CONFIRMED, State.DISMISSED)}
-    return alarms.exclude(state__in=OPEN).values(*by).annotate(**counts).order_by(*by)
+    judged = alarms.exclude(state__in=OPEN).order_by(*by)
+    rows: QuerySet[Alarm, dict[str, Any]] = judged.values(*by).annotate(**counts)
+    return rows
 
 
 def figure(alarms: QuerySet[Alarm], by_camera: bool) -> charts.Figure:

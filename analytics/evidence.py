@@ -8,7 +8,7 @@ from functools import partial
 from django.db import transaction
 from django.db.models import QuerySet
 
-from analytics import child, events, excerpts
+from analytics import child, disk, events, excerpts
 from analytics.errors import InputError
 from analytics.jobs import Lease, job
 from analytics.models.alarms import Alarm, Clip, Pictures
@@ -71,9 +71,7 @@ def cut(lease: Lease) -> float | None:
     stretches = list(_in_footage(alarm, alarm.footage)) if alarm.footage else _in_stream(alarm)
     if stretches is None:
         return 2
-    from analytics.footage import has_room  # that module stores alarms, and so imports this one
-
-    if not has_room(LARGEST_CLIP):
+    if not disk.has_room(LARGEST_CLIP):
         return 60
     with suppress(InputError):
         child.call(lease.beat, write_clip, stretches, alarm.clip_path, alarm.footage and alarm.footage.rate)

@@ -24,7 +24,7 @@ class ScheduleField(forms.Field):
     widget = ScheduleWidget
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"required": False})
+        super().__init__(required=False, **options)
 
     def prepare_value(self, value: Any) -> str:
         return value if isinstance(value, str) else _periods.dump_json(list(map(tuple, value or ()))).decode()

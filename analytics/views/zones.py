@@ -12,8 +12,8 @@ PURPOSES = {
     ZoneKind.INTRUSION: "An alarm when anything stays inside for the wait.",
     ZoneKind.LOITERING: "An alarm when someone lingers inside for the wait.",
     ZoneKind.NO_PARKING: "An alarm when a vehicle stands inside for the wait.",
-    ZoneKind.WATCH: "An alarm when an object is left or taken. With a watch zone, the rest of the picture raises none.",
-    ZoneKind.IGNORE: "Nothing inside is tracked or raises an alarm: for screens, trees or a neighbour's ground.",
+    ZoneKind.WATCH: "An alarm for left and taken objects. Outside watch zones, they then raise none.",
+    ZoneKind.IGNORE: "Nothing inside is tracked or raises an alarm: for screens, trees or a clock.",
 }
 
 
