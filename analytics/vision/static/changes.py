@@ -4,13 +4,11 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image
 from analytics.vision.static.layers import BLACK
 from analytics.vision.static.patches import (
-    SQUARE,
     Edges,
     Patch,
     difference,
@@ -33,7 +31,6 @@ LARGEST = 0.3  # of the picture
 class Change:
     patch: Patch  # without its shadow and reflection
     edges: Edges
-    jitter: bool  # the scene itself, a pixel or two aside
     opaque: bool  # no lamp or shadow could look like this
 
     @property
@@ -45,7 +42,7 @@ class Change:
         """Its outline is more than the scene's own edges, shifted or relit, and it is no sliver."""
         own, outline = sorted((self.edges.now, self.edges.then))
         clear = outline > 1.7 * own or self.edges.step > max(90, 0.8 * own)
-        return clear and self.edges.step > FAINTEST + 0.4 * own and self.patch.fill > 0.35 and not self.jitter
+        return clear and self.edges.step > FAINTEST + 0.4 * own and self.patch.fill > 0.35
 
 
 def examine(region: Patch, now: Image, then: Image, covered: Array) -> list[Change]:
@@ -116,16 +113,7 @@ def _matter(patch: Patch, now: Image, then: Image, hidden: Array) -> list[Change
     if np.count_nonzero(inside) > 40 and likeness(new, old, inside) > 0.75:
         return []
     darkening = middle(gain) ** (-1 if edges.then > edges.now else 1)
-    jitter = (_nearly(new[0], old[0]) & _nearly(old[0], new[0]))[patch.mask].mean() > 0.7
-    return [
-        Change(patch, edges, jitter, opaque=darkening < 0.5 or middle(tint) > 15 * max(darkening, 1) ** 2)
-    ]
-
-
-def _nearly(luma: Image, other: Image) -> Array:
-    """Where one picture is within the range that the other has close by."""
-    darkest, brightest = (spread(other, SQUARE, iterations=2) for spread in (cv2.erode, cv2.dilate))
-    return np.asarray(np.abs(np.clip(luma, darkest, brightest).astype(np.int16) - luma) < 8)
+    return [Change(patch, edges, opaque=darkening < 0.5 or middle(tint) > 15 * max(darkening, 1) ** 2)]
 
 
 def _strongest(patch: Patch, now: Image, then: Image, hidden: Array) -> list[Change]:

@@ -18,6 +18,7 @@ LOOK_BACK = 12  # ticks, for what has stood longer than that
 TRUSTED = 2.5  # seconds for which a thing must have been seen, if it is to be missed
 SMALLEST_VEHICLE = 0.002  # of the picture
 LARGE = 0.02  # of the picture: more likely a vehicle than luggage
+FLOOD = 0.15  # of the picture: so much new foreground is a change of light
 NOBODY = -1
 
 # A track's box in pixels, at one of the last HISTORY ticks.
@@ -58,7 +59,13 @@ class Past:
 
     def began(self, share: float) -> int | None:
         """The last tick at which no more than this share of the patch had changed."""
-        return next(iter(np.flatnonzero(self._covered[1:-2] <= share) + 1), None)
+        return next(iter((np.flatnonzero(self._covered[1:-2] <= share) + 1).tolist()), None)
+
+    def flooded(self) -> bool:
+        """Whether much of the picture changed together with it, as it does when lights are switched."""
+        began, sample = self.began(0.4), self._history[::4, ::4]
+        before, after = (np.mean(sample >> max((began or 1) + ago, 0) & 1) for ago in (1, -2))
+        return began is not None and bool(after - before > FLOOD)
 
     def mass(self, ago: int, lasting: int = 1) -> int:
         """Foreground nearby that lasted for so many ticks."""
@@ -117,6 +124,8 @@ class Past:
 def trace(change: Change, past: Past, dual: DualForeground, successor: bool) -> Origin:
     """`successor` says that another thing stood in this place until now."""
     patch, pixels = change.patch, dual.history.size
+    if past.flooded():
+        return Origin(Role.GHOST)
     plain = (
         change.distinct
         and min(patch.width, patch.height) >= 3
@@ -137,9 +146,9 @@ def _arrival(change: Change, past: Past, pixels: int, successor: bool) -> Origin
     start = LOOK_BACK if began is None or old else began
     lasting = 3 if old else 1  # What had stood for long was not left by a passer-by.
     owner = past.visitor(start + 1, 3 if old else max(start - 3, 0))
-    moments = (start, start // 2) if old else (start, start + 1)
+    moments = (2 * start - 3, start, start // 2) if old else (start, start + 1)
     carriers = [blob for ago in moments if (blob := past.blob(ago, lasting))]
-    if not carriers:
+    if not any(blob.area > 4 * SMALLEST for blob in carriers):
         return _out_of_nowhere(change, Role.OBJECT, pixels)
     carrier = max(carriers, key=lambda blob: blob.area)
     stature = min(carrier.height, max(past.height(owner), 0.5 * carrier.height))
@@ -177,7 +186,14 @@ def _departure(change: Change, past: Past, pixels: int, successor: bool) -> Orig
 def _out_of_nowhere(change: Change, role: Role, pixels: int) -> Origin:
     """With nobody seen, as over a gap in the video, it must not pass for a lamp, a digit, a person or a car."""
     patch = change.patch
-    if not change.opaque or patch.area < 0.0015 * pixels or _upright(patch, pixels) or patch.fill < 0.5:
+    own, outline = sorted((change.edges.now, change.edges.then))
+    if (
+        outline < 2.5 * own
+        or not change.opaque
+        or patch.area < 0.0015 * pixels
+        or _upright(patch, pixels)
+        or patch.fill < 0.5
+    ):
         return Origin(Role.GHOST)
     if patch.area > LARGE * pixels:
         return Origin(Role.VEHICLE if role is Role.OBJECT else Role.GHOST)

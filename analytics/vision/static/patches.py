@@ -14,6 +14,7 @@ from analytics.vision.records import Box, Polygon
 Window = tuple[slice, slice]
 
 MARGIN = 3  # pixels of surroundings kept around a patch
+TOUCHING = 4  # pixels
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -97,6 +98,11 @@ class Patch:
         """Whether one is straight above the other."""
         offset = 2 * self.rect[0] + self.width - 2 * other.rect[0] - other.width
         return abs(offset) < max(self.width, other.width)
+
+    def adjoins(self, other: "Patch") -> bool:
+        """Whether the two could be one body, parted where it looks like the ground."""
+        gap, (low, high) = self.distance(other.rect), sorted((self.height, other.height))
+        return gap < TOUCHING or (self.in_line_with(other) and gap < 0.2 * high + 0.4 * low)
 
     def distance(self, rect: Array | tuple[float, ...]) -> float:
         """The gap between its box and another."""

@@ -11,7 +11,7 @@ from analytics.vision.shake import find_shift, shifted
 from analytics.vision.static.album import Album
 from analytics.vision.static.changes import OPEN, Change, examine
 from analytics.vision.static.dual import HISTORY, DualForeground, Pixel, relit
-from analytics.vision.static.origins import LOOK_BACK, NOBODY, SIGHTING, Origin, Past, Role, trace
+from analytics.vision.static.origins import FLOOD, LOOK_BACK, NOBODY, SIGHTING, Origin, Past, Role, trace
 from analytics.vision.static.owners import People
 from analytics.vision.static.patches import Patch, grown, middle, patches, solid
 from analytics.vision.static.things import Sight, Thing
@@ -21,21 +21,21 @@ STANDING = 0.7  # seconds of evidence that make a thing
 SETTLING = 1.6  # seconds for which a thing has stood, at the least, before it has any
 PART_OF_SCENE = 600.0  # seconds after which an open door or a lawfully parked car is background
 GHOST_SECONDS = 5.0
-FLOOD = 0.15  # of the picture: so much foreground is a change of light
 MOST_THINGS = 64
 WATCHED = (Role.OBJECT, Role.GAP)
 
 
 class Scene:
-    def __init__(self, background: Image, smallest: float, watched: Array, device: str = "cpu") -> None:
+    def __init__(self, background: Image, smallest: float, device: str = "cpu") -> None:
         self.dual = version_for(device, DualForeground)(background, CEILING)
         self.album = Album()
         self.things: list[Thing] = []
         self.next_id = 1
-        self._smallest, self._watched = smallest, watched
+        self.watched = np.ones(background.shape[1:], bool)
+        self._smallest = smallest
         self._tick = 0
         self._sightings = np.zeros(0, SIGHTING)
-        self._examined, self._shade = np.zeros((2, *watched.shape), bool)
+        self._examined, self._shade = np.zeros((2, *background.shape[1:]), bool)
 
     def update(self, t: float, dt: float, picture: Image, tracks: list[tuple[int, Array]]) -> None:
         self._note(tracks)
@@ -86,13 +86,16 @@ class Scene:
     def _new_regions(self) -> list[Patch]:
         """The parts of the evidence that have come to rest, and hold something not yet examined."""
         dual = self.dual
-        standing = (dual.evidence > 0) & self._watched
+        standing = (dual.evidence > 0) & self.watched
         settled = (dual.evidence > STANDING) & (dual.states == Pixel.STATIC) & dual.steady
         fresh = settled & ~self._examined
         for thing in self.things:
             if thing.sight is Sight.PRESENT:
                 # A first outline is often cut short by whoever is still there.
-                thing.mark(fresh, thing.role in WATCHED and not thing.firm and self._tick % 4 == 1)
+                thing.mark(
+                    fresh,
+                    thing.role in WATCHED and thing.clock < 5 and not thing.alarmed and self._tick % 4 == 1,
+                )
                 if thing.alarmed or (thing.sure and thing.role is Role.VEHICLE):
                     thing.mark(standing, False)
             elif thing.unseen < 8:
@@ -134,11 +137,11 @@ class Scene:
             origin = replace(origin, owner=next((one.owner for one in earlier if not one.firm), NOBODY))
         for thing in earlier:
             swapped = (
-                thing.role is Role.OBJECT and thing.patch.agreement(change.patch) > 0.65 and not change.gap
+                thing.role is Role.OBJECT and thing.patch.agreement(change.patch) > 0.72 and not change.gap
             )
             if swapped and thing.firm:
                 origin = Origin(Role.OBJECT, past.visitor(LOOK_BACK, 0), np.inf, thing.stature)
-            if swapped or not thing.firm:
+            if swapped or not thing.firm or (thing.role is origin.role is Role.GAP and not thing.alarmed):
                 thing.sight = Sight.GONE
         self._add(change, origin, t, earlier)
 
@@ -147,6 +150,7 @@ class Scene:
         age = middle(patch.crop(self.dual.age)[patch.mask])
         thing = Thing(self.next_id, origin.role, patch, patch.crop(self.dual.still).copy(), t - age)
         thing.owner, thing.bulk, thing.stature = origin.owner, origin.bulk, origin.stature
+        thing.size = max(patch.width, patch.height)
         thing.clock, thing.contrast = min(age, SETTLING), change.edges.step
         inherited = (e.before for e in earlier if e.patch.overlap(patch) > 0.6 * patch.area and not e.alarmed)
         thing.before = next(inherited, b"") or self.album.before(patch)
@@ -191,25 +195,26 @@ class Scene:
                 thing.count(dt)
                 continue
             people = people or self._people(foreground)
-            if thing.role is Role.OBJECT:
-                people.attend(thing, dt)
-            elif not people.touch(thing):
-                thing.count(dt)
+            people.attend(thing, dt)
 
     def _people(self, foreground: Array) -> People:
-        mask = foreground & ~self._shade & self._watched
+        mask = foreground & self.watched
         for thing in self.things:
-            limb = not thing.firm and any(thing.stacks_with(other) for other in self.things)
-            if thing.role is not Role.FIGURE and not limb and (thing.sight is Sight.PRESENT or thing.firm):
-                thing.patch.crop(mask)[thing.patch.padded | thing.patch.ring] = False
-        return People(self.dual, mask, self._sightings[self._sightings["tick"] == self._tick])
+            limb = not thing.alarmed and any(thing.stacks_with(other) for other in self.things)
+            if (
+                thing.role not in (Role.FIGURE, Role.GHOST)
+                and not limb
+                and (thing.sight is Sight.PRESENT or thing.firm)
+            ):
+                thing.mark(mask, False)
+        return People(self.dual, mask, self._shade, self._sightings[self._sightings["tick"] == self._tick])
 
     def _tidy(self) -> None:
         for thing in self.things:
             for other in self.things if thing.role is Role.GAP else ():
                 if thing.was_moved_to(other, self.dual.expected):
                     thing.role = other.role = Role.GHOST
-            harmless = thing.role in (Role.FIGURE, Role.VEHICLE) and not (thing.overstay or thing.alarmed)
+            harmless = thing.role in (Role.FIGURE, Role.VEHICLE) and thing.zone == NOBODY
             limit = GHOST_SECONDS if thing.role is Role.GHOST else PART_OF_SCENE if harmless else np.inf
             if thing.clock > limit and thing.sight is Sight.PRESENT:
                 self.absorb(thing)

@@ -31,6 +31,7 @@ class Thing:
     patch: Patch
     look: Image
     since: float
+    size: int = 0  # its longer side when first seen
     contrast: float = 0  # with the ground
     owner: int = NOBODY
     bulk: float = 0
@@ -39,7 +40,8 @@ class Thing:
     sight: Sight = Sight.PRESENT
     clock: float = 0  # seconds alone, missing or stopped
     overstay: float = 0  # seconds in a no-parking zone, within its hours
-    company: float = np.inf  # seconds for which someone has been near it without a break
+    quiet: float = 0  # seconds with nobody near, until it is sure
+    company: float = 0  # seconds for which someone has stayed with it, after that
     sure: bool = False
     unseen: float = 0  # seconds since it was present
     bare: float = 0  # seconds for which its ground has shown
@@ -83,6 +85,10 @@ class Thing:
         """Out of sight for too long. An alarm is never given up."""
         return not self.alarmed and self.unseen > (120 if self.sure and self.role is not Role.GAP else 5)
 
+    def due(self, wait: float) -> bool:
+        waited = self.overstay if self.role is Role.VEHICLE else self.clock
+        return self.sure and self.sight is Sight.PRESENT and not self.company and waited >= wait
+
     def count(self, dt: float) -> None:
         self.clock += dt
         self.sure |= self.clock >= SURE and self.role not in (Role.FIGURE, Role.GHOST)
@@ -97,12 +103,8 @@ class Thing:
         spread = 2 if self.firm and self.role is Role.OBJECT else 1.4
         if not 1 / spread < change.patch.area / self.patch.area < spread:
             return False
-        if (
-            self.role is Role.OBJECT
-            and not self.alarmed
-            and change.patch.height > 1.25 * self.patch.height + 1
-        ):
-            return False  # Legs have grown a body.
+        if self.role is Role.OBJECT and max(change.patch.width, change.patch.height) > 1.3 * self.size + 1:
+            return False  # Legs have grown a body, or someone stands against it.
         flipped = self.role in (Role.OBJECT, Role.GAP) and (self.role is Role.GAP) != change.gap
         if flipped and not (self.firm and self.patch.agreement(change.patch) > 0.6):
             return False
@@ -132,8 +134,8 @@ class Thing:
         """Whether the two make one slender upright figure."""
         a, b = self.patch, other.patch
         height = max(a.foot, b.foot) - min(a.rect[1], b.rect[1])
-        slender = 3 * max(a.width, b.width) <= height <= 2 * (a.height + b.height)
-        return other is not self and a.in_line_with(b) and slender
+        slender = 2.5 * max(a.width, b.width) <= height
+        return other is not self and a.in_line_with(b) and a.adjoins(b) and slender
 
     def was_moved_to(self, new: "Thing", ground: Image) -> bool:
         """Whether this gap and a new object are the two places of one chair or bin."""
