@@ -52,23 +52,32 @@ def tree_figure(tree: Tree, names: Sequence[str], colors: Sequence[str]) -> Figu
         [(depth[parent], rows[parent]), (depth[parent], rows[node]), (depth[node], rows[node])]
         for node, parent in list(enumerate(tree.parents))[1:]
     ]
-    labels = [f"{text(name)} · {share:.0%}" for name, share in zip(names, tree.priors, strict=True)]
+    labels = [_label(name, share) for name, share in zip(names, tree.priors, strict=True)]
     nodes = {
         "x": depth.tolist(),
         "y": rows.tolist(),
         "customdata": list(range(len(names))),
         "mode": "markers+text",
         "marker": {"color": tints.tolist(), "size": (10 + 14 * np.sqrt(tree.priors)).tolist(), "opacity": 1},
-        "text": [f" {label}" if node in tree.leaves else "" for node, label in enumerate(labels)],
+        "text": [label if node in tree.leaves else "" for node, label in enumerate(labels)],
         "textposition": "middle right",
         "hovertext": labels,
         "hoverinfo": "text",
         "cliponaxis": False,
     }
-    xaxis = {"visible": False, "fixedrange": True, "range": [-0.6, 3.6 * max(depth.max(), 1)]}
+    xaxis = {"visible": False, "fixedrange": True, "range": [-0.6, depth.max() + 0.4]}
     yaxis = {"visible": False, "fixedrange": True, "range": [len(tree.leaves) - 0.4, -0.6]}
+    margin = {"l": 0, "r": 260, "t": 0, "b": 0}
     branches = lines(np.array(elbows).reshape(-1, 3, 2), BRANCH, width=1.5, opacity=0.7)
-    return figure([branches, nodes], xaxis=xaxis, yaxis=yaxis, height=30 * len(tree.leaves) + 20)
+    return figure(
+        [branches, nodes], xaxis=xaxis, yaxis=yaxis, height=34 * len(tree.leaves) + 20, margin=margin
+    )
+
+
+def _label(name: str, share: float) -> str:
+    """What tells namesakes apart goes on a second line."""
+    main, bracket, rest = text(name).partition(" (")
+    return f" {main} · {share:.0%}" + (f"<br> ({rest}" if bracket else "")
 
 
 def lines(outlines: Array, color: str, width: float = 1.2, opacity: float = 0.55) -> Trace:
@@ -139,9 +148,10 @@ def scene_figure(traces: list[Trace], corners: Array, picture: str = "") -> Figu
     (left, top), (right, bottom) = corners.tolist()
     axis = {"visible": False, "constrain": "domain", "fixedrange": True}
     box = {"x": left, "y": top, "sizex": right - left, "sizey": bottom - top, "xref": "x", "yref": "y"}
-    image = {"source": picture, **box, "sizing": "stretch", "layer": "below", "opacity": 0.6}
+    image = {"source": picture, **box, "sizing": "stretch", "layer": "below", "opacity": 0.65}
     xaxis, yaxis = {**axis, "range": [left, right]}, {**axis, "range": [bottom, top], "scaleanchor": "x"}
-    return figure(traces, xaxis=xaxis, yaxis=yaxis, images=[image] if picture else [])
+    backdrop = {"images": [image], "plot_bgcolor": "black"} if picture else {}
+    return figure(traces, xaxis=xaxis, yaxis=yaxis, **backdrop)
 
 
 def hours_figure(values: Sequence[float | None], color: str, unit: str) -> Figure:
@@ -157,7 +167,7 @@ def hours_figure(values: Sequence[float | None], color: str, unit: str) -> Figur
     gaps["hovertemplate"] = "%{x}:00 · no footage<extra></extra>"
     xaxis = {"range": [-0.5, 23.5], "dtick": 3, "ticksuffix": ":00", "automargin": True, "fixedrange": True}
     yaxis = {"title": {"text": unit}, "automargin": True, "fixedrange": True, "showgrid": False}
-    return figure([bars, gaps], xaxis=xaxis, yaxis=yaxis, barmode="overlay", bargap=0.1, height=150)
+    return figure([bars, gaps], xaxis=xaxis, yaxis=yaxis, barmode="overlay", bargap=0.1)
 
 
 def cooccurrence_figure(matrix: Array, tree: Tree, names: Sequence[str]) -> Figure:
@@ -195,4 +205,4 @@ def cooccurrence_figure(matrix: Array, tree: Tree, names: Sequence[str]) -> Figu
         "automargin": True,
         "tickfont": {"size": 10},
     }
-    return figure([heat], xaxis={"visible": False, **plain}, yaxis=yaxis, shapes=boxes, height=480)
+    return figure([heat], xaxis={"visible": False, **plain}, yaxis=yaxis, shapes=boxes)

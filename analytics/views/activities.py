@@ -1,8 +1,9 @@
+import hashlib
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import F
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -14,10 +15,11 @@ from analytics.models.accounts import Role
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
 from analytics.models.tracks import Track
-from analytics.models.trees import NormalExample, TrackClass, Tree
+from analytics.models.trees import Learning, NormalExample, TrackClass, Tree
 from analytics.portraits import Node
 from analytics.views.forms import cleaned
 
+SHOWN = ("alarms_a_day", "held", "error", "turned_after", "unclassified_below")
 CHARTS = {
     "tree": portraits.tree,
     "picture": portraits.picture,
@@ -49,29 +51,40 @@ def _context(request: HttpRequest, camera_id: int) -> dict[str, Any]:
     return {"camera": camera, "node": node, "kind": kind, "query": query, "gathered": gathered, **status}
 
 
+def _stamp(*shown: object) -> str:
+    """Lets a part that is asked to refresh stay as it is, with its charts and whatever is being typed."""
+    return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
+
+
+def _oddest(gathered: QuerySet[Track]) -> dict[str, Any]:
+    odd = (
+        gathered.filter(unusual__gt=WORTH_WORDS).exclude(activity__clutter=True).exclude(shape__clutter=True)
+    )
+    oddest = list(odd.order_by("-unusual").values("id", "started_at", "start_s", "unusual", "reason")[:6])
+    return {"oddest": oddest, "oddest_stamp": _stamp(oddest)}
+
+
 def page(request: HttpRequest, camera_id: int) -> HttpResponse:
     context = _context(request, camera_id)
     camera = context["camera"]
-    odd = (
-        context["gathered"]
-        .filter(unusual__gt=WORTH_WORDS)
-        .exclude(activity__clutter=True)
-        .exclude(shape__clutter=True)
-    )
-    context["oddest"] = odd.only("camera_id", "started_at", "start_s", "unusual", "reason").order_by(
-        F("unusual").desc()
-    )[:6]
-    context["versions"] = camera.trees.defer("data")
-    context["examples"] = camera.normal_examples.only("camera_id", "reason", "created_at").order_by("-id")[
-        :50
-    ]
-    return render(request, "learning/page.html", context)
+    examples = list(camera.normal_examples.order_by("-id").values("id", "reason", "created_at")[:50])
+    learning = Learning.objects.filter(camera=camera).values("tree", *SHOWN).first()
+    stamp = _stamp(learning, context["busy"], examples, list(camera.classes.values()))
+    if request.GET.get("shown") == stamp:
+        return HttpResponse(status=204)
+    context |= {"stamp": stamp, "examples": examples, "versions": camera.trees.defer("data")}
+    return render(request, "learning/page.html", context | _oddest(context["gathered"]))
 
 
 def part(request: HttpRequest, camera_id: int, name: str) -> HttpResponse:
-    if name not in ("status", "node", "share"):
+    context = _context(request, camera_id)
+    if name == "oddest":
+        context |= _oddest(context["gathered"])
+        if request.GET.get("shown") == context["oddest_stamp"]:
+            return HttpResponse(status=204)
+    elif name not in ("status", "node", "share"):
         raise Http404
-    return render(request, f"learning/{name}.html", _context(request, camera_id))
+    return render(request, f"learning/{name}.html", context)
 
 
 def chart(request: HttpRequest, camera_id: int, name: str) -> JsonResponse:

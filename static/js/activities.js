@@ -1,5 +1,7 @@
 // The tree and the menu above it choose the same node, and the address keeps the choice.
-const on = (name, handler, options) => document.addEventListener(name, handler, options);
+import { toast } from "./page.js";
+
+const on = (name, handler) => document.addEventListener(name, handler);
 
 on("pick", ({ target, detail }) => {
   if (target.id !== "tree") return;
@@ -16,8 +18,4 @@ on("change", ({ target: { form } }) => {
   history.replaceState(null, "", query);
 });
 
-// The matrix is large, so it loads when it is first opened.
-on("toggle", ({ target }) => {
-  const chart = target.querySelector("plot-chart[data-src]:not([src])");
-  chart?.setAttribute("src", chart.dataset.src);
-}, { capture: true });
+on("htmx:afterRequest", ({ detail: { successful, elt } }) => successful && elt.dataset.done && toast(elt.dataset.done, "good"));
