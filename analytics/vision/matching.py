@@ -19,6 +19,40 @@ from analytics.vision.hypotheses import (
 CROWDING = 2.5  # the cost of a blob that has no room left
 
 
+@pixel_kernel
+def _unite(blobs: Array, count: int, kept: int, gone: int) -> int:
+    into, blob = blobs[kept], blobs[gone]
+    into[LEFT], into[RIGHT] = min(into[LEFT], blob[LEFT]), max(into[RIGHT], blob[RIGHT])
+    into[TOP], into[BOTTOM] = min(into[TOP], blob[TOP]), max(into[BOTTOM], blob[BOTTOM])
+    into[AREA] += blob[AREA]
+    for column in range(COLUMNS):
+        blob[column] = blobs[count - 1, column]
+    return count - 1
+
+
+@rule
+def _are_one_person(one: Array, other: Array, scales: Array, person: Array) -> bool:
+    bottom = max(one[BOTTOM], other[BOTTOM])
+    width, height = person[0] * scales[int(bottom)], person[1] * scales[int(bottom)]
+    across = (max(one[RIGHT], other[RIGHT]) - min(one[LEFT], other[LEFT])) / width
+    down = (bottom - min(one[TOP], other[TOP])) / height
+    parts = (one[BOTTOM] - one[TOP] + other[BOTTOM] - other[TOP]) / height
+    stacked = min(one[RIGHT], other[RIGHT]) > max(one[LEFT], other[LEFT])
+    return bool(stacked and across < 1.4 and 0.85 < down < 1.2 and 0.45 < parts < 1.1)
+
+
+@pixel_kernel
+def join_halves(blobs: Array, scales: Array, person: Array) -> int:
+    """A rail, a sign, or a coat of the wall's colour, leaves a head above legs. Returns how many are left."""
+    count = len(blobs)
+    for upper in range(count if person[0] else 0):
+        for lower in range(count - 1, upper, -1):
+            whole = blobs[upper, USUAL] or blobs[lower, USUAL]
+            if not whole and _are_one_person(blobs[upper], blobs[lower], scales, person):
+                count = _unite(blobs, count, upper, lower)
+    return count
+
+
 @rule
 def _belong_together(it: Hypothesis, one: Array, other: Array) -> bool:
     width = max(one[RIGHT], other[RIGHT]) - min(one[LEFT], other[LEFT])
@@ -52,12 +86,7 @@ def join_fragments(hypotheses: Array, t: float, blobs: Array) -> int:
             into = blobs[whole]
             if not _belong_together(it, into, blob):
                 continue
-            into[LEFT], into[RIGHT] = min(into[LEFT], blob[LEFT]), max(into[RIGHT], blob[RIGHT])
-            into[TOP], into[BOTTOM] = min(into[TOP], blob[TOP]), max(into[BOTTOM], blob[BOTTOM])
-            into[AREA] += blob[AREA]
-            count, at = count - 1, at - 1
-            for column in range(COLUMNS):
-                blob[column] = blobs[count, column]
+            count, at = _unite(blobs, count, whole, at - 1), at - 1
     return count
 
 

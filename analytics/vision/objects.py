@@ -15,12 +15,14 @@ from analytics.vision.hypotheses import (
     HIDDEN,
     LOOK_COLUMNS,
     LOOK_ROWS,
+    SEED,
     SURE,
     Hypothesis,
 )
 from analytics.vision.records import Box
 
 THINNEST = 0.1  # of its length; anything thinner is a thread or a streak
+MOST_JOIN_COST = 4.0
 BANDS = 4  # of a look, from head to foot
 SERIALS, IDS = range(2)
 
@@ -73,6 +75,16 @@ def _is_object(it: Hypothesis, height: int) -> bool:
     return bool(it.fitness > SURE and max(math.hypot(across, down), centre / 2.5) > far_enough)
 
 
+@rule
+def _is_chance(it: Hypothesis, hypotheses: Array) -> bool:
+    """In snow some flakes line up. The more blobs like it appear from nowhere, the longer it must last."""
+    strays = 0
+    for index in range(len(hypotheses)):
+        other = hypotheses[index]
+        strays += other.hits == SEED and it.area / 3 < other.area < 3 * it.area
+    return bool(it.hits < 2 * strays - FOLLOWED)
+
+
 @pixel_kernel
 def _colour_distance(one: Array, other: Array) -> float:
     """Between two looks, by bands: a person may have turned since they were last seen."""
@@ -120,23 +132,30 @@ def _is_left_behind(old: Hypothesis, new: Hypothesis) -> bool:
     return bool(beside and lower and slower and old.found_area < 1.5 * new.area)
 
 
+@rule
+def _predecessor(it: Hypothesis, hypotheses: Array) -> int:
+    """The object whose journey a new one most likely continues, or -1."""
+    earlier, cheapest = -1, MOST_JOIN_COST
+    for index in range(len(hypotheses)):
+        old, cost = hypotheses[index], MOST_JOIN_COST
+        if old.id and old.sight <= COVERED and old.seen < it.born + 0.5:
+            cost = _join_cost(it, old)
+        elif old.id and old.sight > COVERED and _is_left_behind(old, it):
+            cost = MOST_JOIN_COST - 1
+        if cost < cheapest:
+            earlier, cheapest = index, cost
+    return earlier
+
+
 @pixel_kernel
 def confirm(hypotheses: Array, counts: Array, height: int) -> None:
     """Give each new object an id: that of a lost one, if it fits."""
     for index in range(len(hypotheses)):
         it = hypotheses[index]
-        if it.id or not it.serial or it.sight <= COVERED or not _is_object(it, height):
+        waiting = it.serial and not it.id and it.sight > COVERED
+        if not waiting or not _is_object(it, height) or _is_chance(it, hypotheses):
             continue
-        earlier, cheapest = -1, 4.0
-        for other in range(len(hypotheses)):
-            lost = hypotheses[other]
-            if not lost.id or (lost.sight > COVERED and not _is_left_behind(lost, it)):
-                continue
-            if lost.sight <= COVERED and lost.seen > it.born + 0.5:
-                continue
-            cost = 3.0 if lost.sight > COVERED else _join_cost(it, lost)
-            if cost < cheapest:
-                earlier, cheapest = other, cost
+        earlier = _predecessor(it, hypotheses)
         if earlier < 0:
             counts[IDS] += 1
             it.id = counts[IDS]

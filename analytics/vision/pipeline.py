@@ -89,6 +89,10 @@ class Pipeline:
     def stays(self) -> list[Stay]:
         return self._stages.static.stays() if self._stages else []
 
+    def causes(self) -> list[float]:
+        """When each thing began that has raised no alarm and yet may, so that its footage can be kept."""
+        return self._stages.static.causes() + self._stages.visits.causes() if self._stages else []
+
     def accept(self, incident_id: int) -> None:
         """Take the object of a left, taken or parked incident into the background."""
         if self._stages:

@@ -1,4 +1,4 @@
-"""What is kept of how an object looked, since live footage cannot be revisited: silhouettes and a thumbnail."""
+"""Silhouettes and a thumbnail of an object, taken as it passes: live footage cannot be revisited."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -45,6 +45,7 @@ class Tracker:
         """Returns the blobs as they were joined and cut, and how many hypotheses are in each."""
         hypotheses, taken, prior = self.hypotheses, np.zeros_like(mask), (self.sizes.scales, self.sizes.usual)
         splitting.mark_usual(blobs, *prior)
+        blobs = blobs[: matching.join_halves(blobs, self.sizes.scales, self.sizes.usual[0])]
         blobs = blobs[: matching.join_fragments(hypotheses, t, blobs)]
         splitting.mark_usual(blobs, *prior)
         owners = self._assign(t, blobs, picture, mask, taken)

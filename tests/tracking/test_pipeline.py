@@ -1,5 +1,6 @@
 import io
 from dataclasses import astuple
+from datetime import UTC, datetime
 from functools import cache
 
 import numpy as np
@@ -57,6 +58,13 @@ def test_an_alarm_clears_when_its_zone_is_gone_after_resuming():
     later = records(frames[168:], resumed(pipeline, busy_pipeline(zones=())))
     cleared = {it.id for it in later if isinstance(it, Incident) and it.kind == Kind.LOITERING and it.cleared}
     assert raised and raised[-1].id in cleared
+
+
+def test_an_ignore_zone_hides_a_walker_only_in_its_schedule():
+    everywhere = Zone(1, ZoneKind.IGNORE, "All", ((0, 0), (1, 0), (1, 1), (0, 1)), schedule=((0, 0, 60),))
+    frames = list(Scene([walker()], seconds=4).frames())
+    mondays = [datetime(2026, 1, 5, hour, tzinfo=UTC) for hour in (0, 2)]
+    assert [len(tracks(frames, Pipeline(Settings(), [everywhere], origin=it))) for it in mondays] == [0, 1]
 
 
 @settings(max_examples=150)
