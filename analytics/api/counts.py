@@ -118,13 +118,13 @@ def export_class_counts(request: HttpRequest, camera_id: int, filters: Query[Cou
 
 @router.get("/cameras/{int:camera_id}/trips", response=list[TripOut])
 @paginate
-def list_trips(request: HttpRequest, camera_id: int, filters: Query[Filters]) -> list[Row]:
-    """From origin to destination: between the saved places or, without two of those, the picture's sides."""
+def list_trips(request: HttpRequest, camera_id: int, filters: Query[Counted]) -> list[Row]:
+    """From origin to destination: from the first side or saved place that a track met, to the last."""
     return _trips(access.camera(request, camera_id), filters)
 
 
 @router.get("/cameras/{int:camera_id}/trips.csv", url_name="trips-csv")
-def export_trips(request: HttpRequest, camera_id: int, filters: Query[Filters]) -> Download:
+def export_trips(request: HttpRequest, camera_id: int, filters: Query[Counted]) -> Download:
     camera = access.camera(request, camera_id)
     return downloads.records(f"{camera.name} trips", list(TripOut.model_fields), _trips(camera, filters))
 
@@ -170,6 +170,6 @@ def _timeline(camera: Camera, filters: Counted) -> tuple[counts.Timeline, bool]:
     ), question.is_line
 
 
-def _trips(camera: Camera, filters: Filters) -> list[Row]:
-    ends = counts.ends(list(camera.places.all()))
+def _trips(camera: Camera, filters: Counted) -> list[Row]:
+    ends = counts.ends(filters.between, list(camera.places.all()))
     return tables.trips(list(ends), counts.trips(filters.question(camera), list(ends.values())))

@@ -13,7 +13,8 @@ from django.db.models import QuerySet
 from analytics.models.ledger import LedgerPage, Rest
 from analytics.models.tracks import Track
 from analytics.questions import ledger
-from analytics.questions.ledger import PAGE_IDS, Sheet
+from analytics.questions.ledger import PAGE_IDS
+from analytics.questions.sheets import Sheet
 
 
 def take_in(tracks: QuerySet[Track]) -> list[int]:

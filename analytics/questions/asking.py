@@ -4,15 +4,14 @@ import math
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
 
 from analytics.arrays import Array
 from analytics.models.ledger import LedgerPage
-from analytics.questions import geometry, ledger
-from analytics.questions.ledger import Sheet
+from analytics.questions import ledger
+from analytics.questions.sheets import Sheet
 from analytics.vision.records import Polygon
 
 Range = tuple[float, float]
@@ -82,9 +81,9 @@ def sheets(question: Question) -> Iterator[Sheet]:
 
 
 def hits(sheet: Sheet, question: Question) -> Array:
-    """Of `geometry.HIT`, track by track and in time order: crossings, stays or whole tracks."""
+    """Of `geometry.HIT`, track by track and in time order."""
     rows = np.flatnonzero(_passes(sheet.facts, question))
-    found = meet(sheet, rows, question.place)
+    found = sheet.meet(rows, question.place)
     wanted = _in_period(sheet.facts["start"][found["row"]] + found["t"], found["stay"], question)
     if question.direction in WAYS:
         wanted &= found["way"] == WAYS[question.direction]
@@ -96,21 +95,6 @@ def hits(sheet: Sheet, question: Question) -> Array:
 def firsts(found: Array) -> Array:
     """Each track's first hit."""
     return found.compress(np.diff(found["row"], prepend=-1) != 0)
-
-
-def meet(sheet: Sheet, rows: Array, place: Polygon) -> Array:
-    found = np.zeros(len(rows), geometry.HIT)
-    if not place:
-        found["row"], found["stay"] = rows, sheet.facts["duration"][rows]
-        return found
-    # A box wobbles in proportion to its size.
-    margins = np.maximum(0.25 * np.sqrt(sheet.facts["size"]), 0.008)
-    find: Any = geometry.crossings if len(place) == 2 else geometry.stays
-    while (count := find(sheet.corners, sheet.ends, rows, margins, np.array(place, float), found)) > len(
-        found
-    ):
-        found = np.zeros(count, geometry.HIT)
-    return found[:count]
 
 
 def _pages(question: Question) -> list[LedgerPage]:

@@ -13,8 +13,8 @@ from analytics.models.places import Place
 from analytics.models.trees import TrackClass
 from analytics.questions import asking, periods
 from analytics.questions.asking import Answer, Question
-from analytics.questions.ledger import Sheet
 from analytics.questions.periods import QUARTER, Interval
+from analytics.questions.sheets import Sheet
 from analytics.vision.records import Polygon
 
 UNDATED = -(1 << 28)  # stands in for the quarter hour
@@ -141,9 +141,8 @@ def trips(question: Question, places: list[Polygon]) -> Array:
     return _summed(question, _trips, places, (len(places), len(places)))
 
 
-def ends(camera_places: list[Place]) -> dict[str, Polygon]:
-    """What trips run between: the saved places, or without two of those the sides of the picture."""
-    return {place.name: place.outline for place in camera_places} if len(camera_places) > 1 else SIDES
+def ends(between: str, saved: list[Place]) -> dict[str, Polygon]:
+    return {place.name: place.outline for place in saved} if between == "places" else SIDES
 
 
 def _summed(
@@ -191,7 +190,7 @@ def _trips(sheet: Sheet, question: Question, places: tuple[Polygon, ...]) -> Ans
     came, went = np.full((len(places), tracks), np.inf), np.full((len(places), tracks), -np.inf)
     meetings = np.zeros(tracks, int)
     for n, place in enumerate(places):
-        hits = asking.meet(sheet, rows, place)
+        hits = sheet.meet(rows, place)
         np.minimum.at(came[n], hits["row"], hits["t"])
         np.maximum.at(went[n], hits["row"], hits["t"] + hits["stay"])
         meetings += np.bincount(hits["row"], minlength=tracks)

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import F
 
 from analytics import child
+from analytics.disk import NO_ROOM, has_room
 from analytics.errors import InputError
-from analytics.footage import NO_ROOM, has_room
 from analytics.jobs import Lease, job
 from analytics.models.digests import Digest
 from analytics.models.footage import Footage

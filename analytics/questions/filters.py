@@ -112,6 +112,9 @@ class Ordered(Filters):
 class Counted(Filters):
     interval: periods.Interval | None = Field(None, description="Without it, one that suits the period.")
     by: Literal["activity", "shape"] = Field("activity", description="Which classes to count by.")
+    between: Literal["sides", "places"] = Field(
+        "sides", description="Trips run between the picture's sides, or saved places."
+    )
 
 
 class Paging(Schema):

@@ -6,9 +6,7 @@ pages that they are on. Readers make up a blank page from the rows, and a job wr
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import Literal
 from uuid import uuid4
 
@@ -20,39 +18,12 @@ from analytics.jobs import Lease, job
 from analytics.models.ledger import LedgerPage, Rest
 from analytics.models.tracks import Track
 from analytics.questions import sketches
+from analytics.questions.sheets import COLUMNS, FACT, Sheet
 from analytics.questions.sketches import CORNER, MEASURES
 
 PAGE_IDS = 4096
 PAGES_A_QUERY = 24
 WRITE_EVERY = 5.0  # seconds
-
-# What is unknown is NaN, or 0 for the id of another row.
-_COLUMNS = np.dtype(
-    [("id", "<i8"), ("start", "<f8"), ("duration", "<f4"), ("unusual", "<f4")]
-    + [(link, "<i4") for link in ("footage", "activity", "shape")]
-)
-# One that `remains` came to rest and has not been seen to leave.
-FACT = np.dtype([*_COLUMNS.descr, *MEASURES.descr, ("remains", "?")])
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """What a page holds: a fact for each track, and all of their corners end to end."""
-
-    facts: Array
-    corners: Array
-
-    @classmethod
-    def of(cls, sketch: bytes | memoryview) -> "Sheet":
-        measures, corners = sketches.read(sketch)
-        facts = np.zeros(1, FACT)
-        facts[list(MEASURES.names or ())] = measures
-        return cls(facts, corners)
-
-    @cached_property
-    def ends(self) -> Array:
-        """Track n's corners are from ends[n] to ends[n + 1]."""
-        return np.concatenate([[0], np.cumsum(self.facts["corners"], dtype=np.int64)])
 
 
 def touch(tracks: QuerySet[Track]) -> None:
@@ -158,7 +129,7 @@ def sheet_of(camera_id: int, lookup: Literal["range", "in"], ids: Sequence[int])
     names = ("sketch", "id", "started_at", "duration", "unusual", "footage_id", "activity_id", "shape_id")
     rows = list(tracks.exclude(sketch=b"").order_by("id").values_list(*names))
     facts = np.zeros(len(rows), FACT)
-    facts[list(_COLUMNS.names or ())] = np.array([_fact(*row[1:]) for row in rows], _COLUMNS)
+    facts[list(COLUMNS.names or ())] = np.array([_fact(*row[1:]) for row in rows], COLUMNS)
     facts[list(MEASURES.names or ())] = np.frombuffer(
         b"".join(row[0][: MEASURES.itemsize] for row in rows), MEASURES
     )

@@ -9,7 +9,7 @@ import numpy as np
 from analytics.arrays import Array
 from analytics.questions import asking, geometry
 from analytics.questions.asking import Answer, Question
-from analytics.questions.ledger import Sheet
+from analytics.questions.sheets import Sheet
 
 COLUMNS = 64
 FAINTEST_FLOW = 0.02  # of the strongest

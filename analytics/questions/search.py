@@ -12,7 +12,7 @@ from analytics.arrays import Array
 from analytics.models.tracks import Track
 from analytics.questions import asking, geometry, ledger, sketches
 from analytics.questions.asking import Answer, Question
-from analytics.questions.ledger import Sheet
+from analytics.questions.sheets import Sheet
 
 Order = Literal["newest", "oldest", "unusual", "longest", "fastest", "largest"]
 ORDERS: dict[Order, str] = {

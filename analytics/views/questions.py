@@ -162,7 +162,7 @@ def _counts(request: HttpRequest, camera: Camera, asked: Counted) -> Context:
         drawn["by-way"] = figures.by_way(timeline)
     else:
         drawn |= {"occupancy": figures.occupancy(timeline), "stays": figures.stays(tally)}
-    ends = counts.ends(places)
+    ends = counts.ends(asked.between, places)
     return _stays(tally) | {
         "question": question,
         "tally": tally,

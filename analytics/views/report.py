@@ -22,6 +22,7 @@ def report_page(request: HttpRequest, camera_id: int) -> HttpResponse:
         "report": day,
         "figure": figures.by_class(day.hours, tables.classes(camera)),
         "query": urlencode({"since": since, "until": until, "interval": "hour"}),
+        "alarm_query": urlencode({"start": since, "end": until}),
         "before": day.day - timedelta(days=1),
         "after": day.day + timedelta(days=1),
     }

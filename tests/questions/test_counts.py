@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analytics.models.site import Site
-from analytics.questions import asking, ledger, sketches
+from analytics.questions import sketches
+from analytics.questions.sheets import Sheet
 from analytics.simulation import Route
 from tests.support.journeys import Recorder, journey
 from tests.support.questions import DOWN_THE_MIDDLE, MIDDLE, ask, classed, rightwards
@@ -61,7 +62,7 @@ points = st.tuples(st.floats(0.02, 0.98), st.floats(0.15, 0.98))
 def sheet_of(corners):
     route = Route.at(*corners[0]).wait(0.1).through(*corners[1:])
     track = journey(1, route, jitter=0.001)
-    return track.points, ledger.Sheet.of(sketches.sketch(track.points))
+    return track.points, Sheet.of(sketches.sketch(track.points))
 
 
 @given(st.lists(points, min_size=2, max_size=8))
@@ -76,7 +77,7 @@ def test_a_sketch_stays_within_its_tolerance_of_the_track(corners):
 @given(st.lists(points, min_size=1, max_size=8))
 def test_crossings_of_a_line_right_across_alternate_and_end_on_the_far_side(corners):
     _, sheet = sheet_of([(0.1, 0.5), *corners, (0.9, 0.5)])
-    ways = asking.meet(sheet, np.arange(1), ((0.5, 0), (0.5, 1)))["way"].tolist()
+    ways = sheet.meet(np.arange(1), ((0.5, 0), (0.5, 1)))["way"].tolist()
 
     assert ways == [1, -1] * (len(ways) // 2) + [1]
 
@@ -86,7 +87,7 @@ def test_stays_in_a_notched_region_hold_every_moment_inside_it_and_none_far_away
     _, sheet = sheet_of(corners)
     region = ((0.2, 0.3), (0.8, 0.3), (0.8, 0.9), (0.5, 0.5), (0.2, 0.9))
     t, x, y = sketches.path(sheet.corners).T
-    stays = asking.meet(sheet, np.arange(1), region)
+    stays = sheet.meet(np.arange(1), region)
 
     for moment in np.linspace(0, t[-1], 60):
         place = np.interp(moment, t, x), np.interp(moment, t, y)
@@ -166,15 +167,15 @@ def test_counts_are_split_by_class_and_leave_out_clutter(recorder, viewer, camer
 def test_trips_run_from_the_first_place_met_to_the_last(recorder, operator, camera):
     recorder.add(rightwards(), rightwards(5), Route.at(0.5, 0.1).to(0.5, 0.5).to(0, 0.5))
 
-    def trips():
-        rows = ask(operator, camera, "trips")["items"]
+    def trips(**between):
+        rows = ask(operator, camera, "trips", **between)["items"]
         return {(row["origin"], row["destination"]): row["total"] for row in rows if row["total"]}
 
     assert trips() == {("Left", "Right"): 2, ("Top", "Left"): 1}
     for name, x in (("West", 0.2), ("East", 0.8)):
         place = {"name": name, "points": [[x, 0], [x, 1]]}
         assert operator.post(f"/api/cameras/{camera.id}/places", place, "application/json").status_code == 201
-    assert trips() == {("West", "East"): 2}
+    assert trips(between="places") == {("West", "East"): 2}
 
 
 def test_maps_show_where_things_pass_stand_and_head(recorder, viewer, camera):

@@ -1,0 +1,55 @@
+"""Many tracks as two arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analytics.arrays import Array
+from analytics.questions import geometry, sketches
+from analytics.questions.sketches import MEASURES
+from analytics.vision.records import Polygon
+
+# What is unknown is NaN, or 0 for the id of another row.
+COLUMNS = np.dtype(
+    [("id", "<i8"), ("start", "<f8"), ("duration", "<f4"), ("unusual", "<f4")]
+    + [(link, "<i4") for link in ("footage", "activity", "shape")]
+)
+# One that `remains` came to rest and has not been seen to leave.
+FACT = np.dtype([*COLUMNS.descr, *MEASURES.descr, ("remains", "?")])
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What a page holds: a fact for each track, and all of their corners end to end."""
+
+    facts: Array
+    corners: Array
+
+    @classmethod
+    def of(cls, sketch: bytes | memoryview) -> "Sheet":
+        measures, corners = sketches.read(sketch)
+        facts = np.zeros(1, FACT)
+        facts[list(MEASURES.names or ())] = measures
+        return cls(facts, corners)
+
+    @cached_property
+    def ends(self) -> Array:
+        """Track n's corners are from ends[n] to ends[n + 1]."""
+        return np.concatenate([[0], np.cumsum(self.facts["corners"], dtype=np.int64)])
+
+    def meet(self, rows: Array, place: Polygon) -> Array:
+        """Of `geometry.HIT`, for those rows: crossings of a line, stays in a region, or else whole tracks."""
+        found = np.zeros(len(rows), geometry.HIT)
+        if not place:
+            found["row"], found["stay"] = rows, self.facts["duration"][rows]
+            return found
+        # A box wobbles in proportion to its size.
+        margins = np.maximum(0.25 * np.sqrt(self.facts["size"]), 0.008)
+        find: Any = geometry.crossings if len(place) == 2 else geometry.stays
+        while (count := find(self.corners, self.ends, rows, margins, np.array(place, float), found)) > len(
+            found
+        ):
+            found = np.zeros(count, geometry.HIT)
+        return found[:count]

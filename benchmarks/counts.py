@@ -1,0 +1,74 @@
+"""Line counts against the truth, by direction: python -m benchmarks.counts DATA_FOLDER
+
+Scores each tracks/NAME/{video.mp4,gt.txt} in the folder, and the generated site, with default settings and
+the counting that the pages and the API use.
+"""
+
+import tempfile
+from pathlib import Path
+
+import click
+import numpy as np
+
+from analytics.arrays import Array
+from analytics.questions.sheets import Sheet
+from analytics.questions.sketches import sketch
+from analytics.simulation.site import site_scene
+from analytics.video.files import VideoFile
+from analytics.vision.pipeline import Pipeline
+from analytics.vision.records import Track
+from analytics.vision.settings import Settings
+from benchmarks import mot
+from benchmarks.tracks import SITE_SECONDS, truth_rows
+
+# The axis that a line divides, and where. The site's horizontal ones are where people cross the forecourt.
+LINES = [(0, 0.25), (0, 0.5), (0, 0.75), (1, 0.4), (1, 0.5), (1, 0.6)]
+SITE_LINES = [(0, 0.25), (0, 0.5), (0, 0.75), (1, 0.3), (1, 0.4)]
+
+
+def counted(sheets: list[Sheet], axis: int, at: float) -> tuple[int, int]:
+    """Rightwards and leftwards, or downwards and upwards."""
+    line = ((1, at), (0, at)) if axis else ((at, 0), (at, 1))
+    ways = np.concatenate([sheet.meet(np.arange(1), line)["way"] for sheet in sheets])
+    return int((ways > 0).sum()), int((ways < 0).sum())
+
+
+def true(rows: Array, axis: int, at: float) -> tuple[int, int]:
+    """From every labelled box, by other code than the product's. A wobble of a tenth of a box is ignored."""
+    changes = []
+    for track in np.unique(rows[:, mot.ID]):
+        own = rows[rows[:, mot.ID] == track]
+        left, top, width, height = own[np.argsort(own[:, mot.FRAME]), mot.BOX].T
+        beyond = (left + width / 2, top + height)[axis] - at
+        changes += np.diff(np.sign(beyond[abs(beyond) > 0.1 * np.sqrt(width * height)])).tolist()
+    return changes.count(2), changes.count(-2)
+
+
+def report(name: str, path: Path, truth: Array, lines: list[tuple[int, float]]) -> None:
+    pipeline = Pipeline(Settings())
+    with VideoFile(path) as video:
+        records = [
+            each for frame in video.frames() for each in pipeline.push(frame) if isinstance(each, Track)
+        ]
+    tracks = {each.id: each for each in [*records, *pipeline.flush()] if isinstance(each, Track)}
+    sheets = [Sheet.of(sketch(track.points)) for track in tracks.values()]
+    for axis, at in lines:
+        pairs = list(zip(counted(sheets, axis, at), true(truth, axis, at * video.size[axis]), strict=True))
+        cells = " | ".join(f"{found} of {real}" for found, real in pairs)
+        worst = max(abs(found - real) / max(real, 1) for found, real in pairs)
+        print(f"| {name} | {'xy'[axis]} = {at} | {cells} | {worst:.1%} |")
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(data: Path) -> None:
+    print("| Clip | Line | Right or down | Left or up | Worse error |\n|---|---|--:|--:|--:|")
+    for path in sorted(data.glob("tracks/*/gt.txt")):
+        report(path.parent.name, path.with_name("video.mp4"), np.loadtxt(path, delimiter=",", ndmin=2), LINES)
+    site = site_scene(SITE_SECONDS, seed=7)
+    with tempfile.TemporaryDirectory() as folder:
+        report("generated site", site.write(Path(folder, "site.mp4")), truth_rows(site), SITE_LINES)
+
+
+if __name__ == "__main__":
+    main()
