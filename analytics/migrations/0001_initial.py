@@ -1,5 +1,6 @@
 import analytics.models.accounts
 import django.contrib.auth.validators
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 import uuid
@@ -73,6 +74,21 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Retention',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('tracks_days', models.IntegerField(blank=True, default=90, null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(36500)])),
+                ('alarms_days', models.IntegerField(blank=True, default=90, null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(36500)])),
+                ('uploads_days', models.IntegerField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(36500)])),
+                ('budget_gb', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(0.001), django.core.validators.MaxValueValidator(1000000000)])),
+                ('uploads_for_room', models.BooleanField(default=False)),
+                ('key', models.UUIDField(default=uuid.uuid4)),
+                ('usage', models.JSONField(default=dict)),
+                ('over_budget', models.BooleanField(default=False)),
+                ('tidied_at', models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Site',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -80,6 +96,21 @@ class Migration(migrations.Migration):
                 ('setup_code', models.CharField(blank=True, max_length=64)),
                 ('demo_removed', models.BooleanField(default=False)),
             ],
+        ),
+        migrations.CreateModel(
+            name='Worker',
+            fields=[
+                ('name', models.CharField(max_length=300, primary_key=True, serialize=False)),
+                ('queues', models.JSONField()),
+                ('started_at', models.DateTimeField()),
+                ('seen_at', models.DateTimeField()),
+                ('cores', models.IntegerField()),
+                ('load', models.FloatField()),
+                ('memory', models.BigIntegerField()),
+            ],
+            options={
+                'ordering': ['name'],
+            },
         ),
         migrations.CreateModel(
             name='Pictures',
@@ -297,6 +328,50 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Rule',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.UUIDField(default=uuid.uuid4)),
+                ('name', models.CharField(max_length=100)),
+                ('enabled', models.BooleanField(default=True)),
+                ('snoozed_until', models.DateTimeField(null=True)),
+                ('channel', models.CharField(choices=[('apprise', 'Email, chat or push'), ('webhook', 'Webhook'), ('mqtt', 'MQTT')], default='apprise', max_length=10)),
+                ('sealed_address', models.TextField()),
+                ('sealed_secret', models.TextField()),
+                ('target', models.TextField()),
+                ('with_picture', models.BooleanField(default=True)),
+                ('all_cameras', models.BooleanField(default=True)),
+                ('kinds', models.JSONField(default=list)),
+                ('schedule', models.JSONField(blank=True, default=list)),
+                ('with_clearing', models.BooleanField(default=False)),
+                ('with_uploads', models.BooleanField(default=False)),
+                ('cameras', models.ManyToManyField(blank=True, related_name='+', to='analytics.camera')),
+            ],
+            options={
+                'ordering': ['name', 'id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Delivery',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.UUIDField(default=uuid.uuid4)),
+                ('event', models.CharField(choices=[('alarm.raised', 'Raised'), ('alarm.cleared', 'Cleared'), ('test', 'Test')], max_length=20)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('status', models.CharField(choices=[('waiting', 'Waiting'), ('sent', 'Sent'), ('failed', 'Failed'), ('skipped', 'Skipped')], default='waiting', max_length=10)),
+                ('due_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('tries', models.IntegerField(default=0)),
+                ('sent_at', models.DateTimeField(null=True)),
+                ('error', models.TextField(blank=True)),
+                ('alarm', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='analytics.alarm')),
+                ('rule', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='analytics.rule')),
+            ],
+            options={
+                'verbose_name_plural': 'deliveries',
+                'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Token',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -457,6 +532,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='place',
             constraint=models.UniqueConstraint(fields=('camera', 'name'), name='one_place_a_name'),
+        ),
+        migrations.AddIndex(
+            model_name='delivery',
+            index=models.Index(fields=['status', 'due_at'], name='analytics_d_status_f52281_idx'),
+        ),
+        migrations.AddConstraint(
+            model_name='delivery',
+            constraint=models.UniqueConstraint(fields=('alarm', 'rule', 'event'), name='one_notice_an_event'),
         ),
         migrations.AddIndex(
             model_name='track',

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Go ahead although this site has people or cameras.")
+def restore(file: Path, replace: bool) -> None:
+    """Load a backup into this site, on SQLite or PostgreSQL. It may be serving."""
+    from rich.progress import Progress
+
+    from surveil_site import running
+
+    running.prepare()
+    from analytics.upkeep import backups
+
+    with Progress(transient=True) as progress:
+        backups.restore(file, replace, progress)
+    click.echo(f"Restored {file}. Everybody has to sign in again.")

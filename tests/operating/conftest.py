@@ -1,0 +1,1 @@
+from tests.operating.receivers import hook, mailbox, mosquitto  # noqa: F401

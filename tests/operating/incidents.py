@@ -1,0 +1,27 @@
+"""Alarms and tracks that enter through the same door as a pipeline's."""
+
+from datetime import timedelta
+from uuid import uuid4
+
+import numpy as np
+from django.utils import timezone
+
+from analytics import results
+from analytics.models.alarms import Alarm
+from analytics.sources import Source
+from analytics.video.pixels import to_jpeg
+from analytics.vision.records import Incident, Kind
+
+JSON = "application/json"
+SCENE = to_jpeg(np.full((90, 160, 3), 120, np.uint8))
+
+
+def live(camera, days_ago=0.0, at=None):
+    return Source(camera, uuid4(), at or timezone.now() - timedelta(days=days_ago))
+
+
+def raised(source, kind=Kind.ABANDONED, **fields):
+    """The same source gives the same incident."""
+    incident = Incident(kind, 1, 0, 0, "A bag was left.", box=(0.4, 0.4, 0.2, 0.2), after=SCENE, **fields)
+    results.store(source, [incident])
+    return Alarm.objects.get(run=source.run, kind=kind.value)

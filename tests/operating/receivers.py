@@ -1,0 +1,119 @@
+"""Destinations for notices, all on loopback."""
+
+import email
+import email.policy
+import getpass
+import json
+import socketserver
+import subprocess
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler
+from urllib.parse import quote
+
+import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from tests.support.servers import Server, free_port, program, wait_for
+
+
+class Receiver(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.port, self.received = self.server_address[1], []
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def __exit__(self, *details):
+        self.shutdown()
+        super().__exit__(*details)
+
+    def handle_error(self, request, address):
+        """Senders get killed."""
+
+
+class Hook(Receiver):
+    """Answers with `status`, and not before `answering` is set."""
+
+    def __init__(self):
+        self.status, self.answering = 200, threading.Event()
+        self.answering.set()
+        super().__init__(Post)
+        self.url = f"http://127.0.0.1:{self.port}/hook"
+
+    @property
+    def notices(self):
+        return [json.loads(body) for _, body in self.received]
+
+
+class Post(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.received.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.answering.wait()
+        self.send_response_only(self.server.status)
+        self.send_header("Location", self.server.url)
+        self.end_headers()
+
+
+class Smtp(socketserver.StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(b"220 ready\r\n")
+        for line in self.rfile:
+            if line.upper().startswith(b"DATA"):
+                self.wfile.write(b"354 go on\r\n")
+                data = b"".join(iter(self.rfile.readline, b".\r\n"))
+                self.server.received.append(email.message_from_bytes(data, policy=email.policy.default))
+            self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
+
+
+class Mosquitto(Server):
+    USER, PASSWORD = "surveil", "p@ss/w:rd#"
+
+    def __init__(self, folder):
+        port, passwords, config = free_port(), folder / "passwords", folder / "mosquitto.conf"
+        subprocess.run(
+            [program("mosquitto_passwd"), "-b", "-c", passwords, self.USER, self.PASSWORD], check=True
+        )
+        config.write_text(f"listener {port} 127.0.0.1\npassword_file {passwords}\nuser {getpass.getuser()}\n")
+        self.url = f"mqtt://{self.USER}:{quote(self.PASSWORD, safe='')}@127.0.0.1:{port}"
+        super().__init__([program("mosquitto"), "-c", config], port)
+
+    @contextmanager
+    def listening(self):
+        """The latest payload of every topic, beginning with those that are retained."""
+        topics, subscribed = {}, threading.Event()
+        client = Client(CallbackAPIVersion.VERSION2)
+        client.username_pw_set(self.USER, self.PASSWORD)
+        client.on_message = lambda _, __, message: topics.update({message.topic: message.payload})
+        client.on_subscribe = lambda *_: subscribed.set()
+        client.connect("127.0.0.1", self.port)
+        client.subscribe("#")
+        client.loop_start()
+        wait_for(subscribed.is_set, 30)
+        try:
+            yield topics
+        finally:
+            client.disconnect()
+            client.loop_stop()
+
+
+@pytest.fixture
+def hook():
+    with Hook() as server:
+        yield server
+        server.answering.set()
+
+
+@pytest.fixture
+def mailbox():
+    with Receiver(Smtp) as server:
+        yield server
+
+
+@pytest.fixture
+def mosquitto(tmp_path):
+    server = Mosquitto(tmp_path)
+    yield server
+    server.stop()
