@@ -2,7 +2,6 @@
 
 import secrets
 
-from django.db.models import Q
 from django.urls import reverse
 
 from analytics.models.accounts import Role, User
@@ -10,7 +9,7 @@ from analytics.models.site import Site
 
 
 def needed() -> bool:
-    return not User.objects.filter(Q(role=Role.ADMIN) | Q(is_superuser=True), token=None).exists()
+    return not User.objects.people().filter(role=Role.ADMIN).exists()
 
 
 def link() -> str | None:

@@ -2,9 +2,18 @@
 
 from analytics import analysis, trees
 from analytics.jobs import Work
+from analytics.notifications import courier, presence
 from analytics.questions import ledger
+from analytics.upkeep import retention
 
-STANDING: list[Work] = [analysis.warm_up, ledger.keep, trees.schedule]
+STANDING: list[Work] = [
+    analysis.warm_up,
+    ledger.keep,
+    trees.schedule,
+    courier.deliver,
+    presence.keep,
+    retention.tidy,
+]
 
 
 def request_all() -> None:

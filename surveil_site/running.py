@@ -6,7 +6,7 @@ import signal
 import socket
 import tempfile
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from typing import NoReturn
 
 import click
@@ -114,7 +114,7 @@ def serve_web(listener: socket.socket, when_ready: Callable[[], None] = lambda: 
     _exit()
 
 
-def work(queues: Iterable[str]) -> NoReturn:
+def work(queues: Collection[str]) -> NoReturn:
     from analytics import events, jobs
 
     loop = asyncio.new_event_loop()
@@ -127,13 +127,15 @@ def work(queues: Iterable[str]) -> NoReturn:
     _exit()
 
 
-def start_workers(queues: Iterable[str]) -> None:
+def start_workers(queues: Collection[str]) -> None:
     """One Celery worker for each queue, so that none can starve another. Beat runs beside `control`."""
     from celery.beat import EmbeddedService
 
     from analytics import jobs, standing
+    from analytics.upkeep import pulse
     from surveil_site.celery import app
 
+    pulse.start(queues)
     for queue in queues:
         _start_worker(queue)
         if queue == "control":
@@ -150,7 +152,7 @@ def _start_worker(queue: str) -> None:
     from surveil_site.celery import app
 
     threads = {
-        "control": 8,
+        "control": 16,
         "batch": max(2, (os.cpu_count() or 2) // 2),
         "live": settings.MOST_CAMERAS_A_WORKER,
     }

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from analytics import setup
+from analytics import people, setup
 from analytics.models.accounts import Role, User
 
 
@@ -33,7 +33,7 @@ class SetupForm(BaseUserCreationForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args, label_suffix="")
-        self.fields["password1"].help_text = "At least 8 characters, and not a common one."
+        self.fields["password1"].help_text = people.PASSWORD_HELP
         self.fields["password2"].help_text = ""
 
 
@@ -45,7 +45,7 @@ def first_admin(request: HttpRequest, code: str) -> HttpResponse:
     form = SetupForm(request.POST or None)
     if not (form.is_valid() and setup.use_up(code, form.cleaned_data["time_zone"])):
         return render(request, "accounts/setup.html", {"form": form})
-    form.instance.role, form.instance.is_staff, form.instance.is_superuser = Role.ADMIN, True, True
+    form.instance.role = Role.ADMIN
     login(request, form.save())
     return redirect("home")
 

@@ -7,8 +7,8 @@ from tests.support.servers import wait_for
 from tests.video.recordings import WIDTH, walker_x
 
 WHOLE = [
-    "dahua.dav", "raw.h264", "raw.265", "mpegps_named.mp4", "multitrack.mov", "vfr.mp4", "wrongfps.ts", "rot90.mp4",
-    "anamorphic.mp4", "interlaced.mp4", "tenbit.mp4", "odd_yuvj.avi",
+    "dahua.dav", "raw.h264", "raw.265", "mpegps_named.mp4", "multitrack.mov", "vfr.mp4", "wrongfps.ts",
+    "rot90.mp4", "anamorphic.mp4", "interlaced.mp4", "tenbit.mp4", "odd_yuvj.avi",
 ]  # fmt: skip
 PARTLY_READ = ["corrupt.mp4", "lostpackets.ts", "cut.avi", "cut_faststart.mp4"]
 
