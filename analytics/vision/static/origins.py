@@ -86,6 +86,16 @@ class Past:
         close = [b for b in patches(mask, self.patch.area / 3, self._wide) if rim.distance(b.rect) < reach]
         return max(close, key=lambda b: (b.overlap(rim), -rim.distance(b.rect)), default=None)
 
+    def unbroken(self, start: int) -> bool:
+        """Whether one blob has dwindled into the patch, as a car that drives away does, with none parting."""
+        last = 1.2 * self.patch.area
+        for ago in range(start + 1):
+            blob = self.blob(ago)
+            if not blob or blob.area > 1.35 * last:
+                return False
+            last = blob.area
+        return True
+
     def height(self, track: int) -> float:
         """A track's height near the patch; unlike a blob's, it is without shadows and reflections."""
         rects = self._sightings["rect"][self._sightings["id"] == track]
@@ -148,7 +158,7 @@ def _arrival(change: Change, past: Past, pixels: int, successor: bool) -> Origin
     owner = past.visitor(start + 1, 3 if old else max(start - 3, 0))
     moments = (2 * start - 3, start, start // 2) if old else (start, start + 1)
     carriers = [blob for ago in moments if (blob := past.blob(ago, lasting))]
-    if not any(blob.area > 4 * SMALLEST for blob in carriers):
+    if not any(blob.area > 4 * SMALLEST and blob.height >= 8 for blob in carriers):
         return _out_of_nowhere(change, Role.OBJECT, pixels)
     carrier = max(carriers, key=lambda blob: blob.area)
     stature = min(carrier.height, max(past.height(owner), 0.5 * carrier.height))
@@ -156,7 +166,8 @@ def _arrival(change: Change, past: Past, pixels: int, successor: bool) -> Origin
         return Origin(Role.FIGURE, owner)
     walked, low = _upright(carrier, pixels), patch.height < carrier.height / 2
     share = 0.4 if patch.area > LARGE * pixels else 0.65
-    if (patch.area > share * carrier.area and not (walked and low)) or patch.height > 0.85 * stature:
+    as_large = (patch.area > share * carrier.area and not (walked and low)) or patch.height > 0.85 * stature
+    if as_large or (not old and past.unbroken(start)):
         whole = carrier.area > 0.5 * patch.area > SMALLEST_VEHICLE * pixels / 2 and patch.fill > 0.5
         drove = whole and not (old or walked or _upright(patch, pixels))
         return Origin(Role.VEHICLE, past.occupant()) if drove else Origin(Role.FIGURE, owner)

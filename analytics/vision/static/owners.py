@@ -9,7 +9,7 @@ from analytics.arrays import Array, Image
 from analytics.vision.static.changes import SMALLEST
 from analytics.vision.static.dual import DualForeground
 from analytics.vision.static.origins import Role, nearby
-from analytics.vision.static.patches import MARGIN, Patch, difference, grown, patches, solid
+from analytics.vision.static.patches import MARGIN, Patch, difference, grown, middle, patches, solid
 from analytics.vision.static.things import Thing
 
 STAYING = 1.5  # seconds in one place that tell someone who stays from someone who passes
@@ -47,9 +47,11 @@ class People:
             thing.colours = _colours(model, self._dual.picture)
         away = thing.patch.distance(owner.rect) / reach if owner else 1
         departed = self._departed(thing)
-        alone = departed and not near and (away >= 1 or not crowded)
-        thing.quiet, thing.clock = (thing.quiet + dt, thing.clock + dt) if alone else (0, 0)
-        thing.sure = thing.quiet >= PARTED or (departed and away > 2)
+        attended = not departed or (away < 1 and crowded)
+        thing.quiet = 0 if attended or near else thing.quiet + dt
+        thing.sure = thing.quiet >= PARTED or (departed and away > 1.3)
+        passing = not attended and away >= 1 and not (near and self._near(thing, reach, STAYING))
+        thing.clock = min(thing.clock + dt, RETURNED) if passing else 0
 
     def _await_owner(self, thing: Thing, dt: float) -> None:
         """Strangers do not stop the clock, though one who stands against the thing holds its alarm back."""
@@ -95,7 +97,10 @@ class People:
 
     def _departed(self, thing: Thing) -> bool:
         """More has gone from the place than a sitter's legs."""
-        remaining = np.count_nonzero(solid(self._staying[nearby(thing.patch, self._staying.shape)]))
+        patch, age = thing.patch, self._dual.age
+        window = nearby(patch, age.shape)
+        as_old = age[window] > middle(patch.crop(age)[patch.mask]) - RETURNED
+        remaining = np.count_nonzero(solid(self._staying[window] & as_old))
         return bool(thing.bulk - remaining > 0.65 * thing.patch.area)
 
     def _resembles(self, person: Patch, thing: Thing) -> bool:

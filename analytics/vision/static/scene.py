@@ -21,6 +21,7 @@ STANDING = 0.7  # seconds of evidence that make a thing
 SETTLING = 1.6  # seconds for which a thing has stood, at the least, before it has any
 PART_OF_SCENE = 600.0  # seconds after which an open door or a lawfully parked car is background
 GHOST_SECONDS = 5.0
+DISTRUST = 10.0  # seconds
 MOST_THINGS = 64
 WATCHED = (Role.OBJECT, Role.GAP)
 
@@ -137,7 +138,10 @@ class Scene:
             origin = replace(origin, owner=next((one.owner for one in earlier if not one.firm), NOBODY))
         for thing in earlier:
             swapped = (
-                thing.role is Role.OBJECT and thing.patch.agreement(change.patch) > 0.72 and not change.gap
+                thing.role is Role.OBJECT
+                and thing.patch.agreement(change.patch) > 0.72
+                and thing.fits(change.patch)
+                and not change.gap
             )
             if swapped and thing.firm:
                 origin = Origin(Role.OBJECT, past.visitor(LOOK_BACK, 0), np.inf, thing.stature)
@@ -177,7 +181,9 @@ class Scene:
                 self._guess_ground(patch, ring)
             thing.mark(where, False)
         dual.absorb(where, dual.still)
-        dual.known[grown(region, 5)] = 0  # Seams in the ground are no edges of anything.
+        dual.known[
+            grown(region, 5)
+        ] = -DISTRUST  # Seams, and people who stood there, are no part of the scene.
 
     def _guess_ground(self, patch: Patch, ring: Array) -> None:
         dual, guess = self.dual, self.dual.expected.copy()
@@ -192,6 +198,7 @@ class Scene:
             if thing.bare or not (thing.sight is Sight.PRESENT or thing.firm):
                 continue
             if thing.alarmed or thing.role not in WATCHED:
+                thing.company = float(thing.role is Role.VEHICLE and any(map(thing.is_limb_of, self.things)))
                 thing.count(dt)
                 continue
             people = people or self._people(foreground)

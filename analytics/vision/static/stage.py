@@ -117,7 +117,7 @@ class StaticObjects:
         stays = [Stay(tuple(stop[:4]), stop[4], stop[5], None) for stop in self._stops.tolist()]
         for thing, rules in self._pending():
             listed = thing.role is Role.VEHICLE or (thing.role is Role.OBJECT and rules)
-            if listed and thing.sure and thing.clock:
+            if listed and thing.sure and thing.clock and not thing.company:
                 wait = rules[0].wait if rules else None
                 stays.append(Stay(thing.patch.box(self._shape), thing.since, thing.clock, wait))
         return stays

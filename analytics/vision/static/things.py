@@ -98,13 +98,17 @@ class Thing:
         rim = self.patch.padded & grown(~self.patch.mask, 2)
         return abs(likeness(self.patch.crop(still), self.look, rim)) > 0.5
 
+    def fits(self, patch: Patch) -> bool:
+        """It does not if legs have grown a body, or someone stands against it."""
+        ratio = patch.area / self.patch.area
+        if self.role is Role.OBJECT:
+            return 0.5 < ratio < 2 and max(patch.width, patch.height) <= 1.3 * self.size + 1
+        return 0.7 < ratio < 1.4
+
     def continues_as(self, change: Change, still: Image, visited: bool) -> bool:
         """It has slumped, shifted a little or been relit. Only a visitor can have swapped it."""
-        spread = 2 if self.firm and self.role is Role.OBJECT else 1.4
-        if not 1 / spread < change.patch.area / self.patch.area < spread:
+        if not self.fits(change.patch):
             return False
-        if self.role is Role.OBJECT and max(change.patch.width, change.patch.height) > 1.3 * self.size + 1:
-            return False  # Legs have grown a body, or someone stands against it.
         flipped = self.role in (Role.OBJECT, Role.GAP) and (self.role is Role.GAP) != change.gap
         if flipped and not (self.firm and self.patch.agreement(change.patch) > 0.6):
             return False
@@ -136,6 +140,10 @@ class Thing:
         height = max(a.foot, b.foot) - min(a.rect[1], b.rect[1])
         slender = 2.5 * max(a.width, b.width) <= height
         return other is not self and a.in_line_with(b) and a.adjoins(b) and slender
+
+    def is_limb_of(self, other: "Thing") -> bool:
+        a, b = self.patch, other.patch
+        return other.role is Role.FIGURE and b.area > a.area and a.adjoins(b) and not a.overlap(b)
 
     def was_moved_to(self, new: "Thing", ground: Image) -> bool:
         """Whether this gap and a new object are the two places of one chair or bin."""
