@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from analytics import events, evidence
+from analytics import events, evidence, notifications
 from analytics.models.alarms import Alarm, Clip, Pictures
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
@@ -87,6 +87,8 @@ def _raise(alarm: Alarm, before: bytes = b"", after: bytes = b"") -> Alarm:
 
 def _announce(alarm: Alarm, new: bool) -> None:
     events.publish("alarms", alarm.camera_id, id=alarm.id, kind=alarm.kind, live=alarm.live, raised=new)
+    if new:
+        notifications.announce(alarm)
 
 
 def _earlier(alarm: Alarm) -> Alarm | None:
@@ -122,6 +124,7 @@ def _overlap(one: Box | None, other: Box | None) -> float:
 def _clear(alarm: Alarm, lasted: float) -> None:
     alarm.lasted = max(lasted, 0)
     alarm.save(update_fields=["lasted"])
+    notifications.announce_clearing(alarm)
     events.publish("alarms", alarm.camera_id, id=alarm.id)
 
 

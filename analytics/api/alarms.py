@@ -130,7 +130,7 @@ def alarm_picture(
     """`marked` is the scene with the outline and path drawn on it; `who` is the track's picture."""
     alarm = get_alarm(request, alarm_id)
     draw = {"marked": stills.marked, "thumbnail": stills.thumbnail, "who": stills.who}.get(name)
-    return media.jpeg(draw(alarm) if draw else stills.picture(alarm, name), fresh_for=300)
+    return media.jpeg(draw(alarm) if draw else stills.picture(alarm, name), fresh_for=60)
 
 
 @router.get("/alarms/{int:alarm_id}/clip.mp4")

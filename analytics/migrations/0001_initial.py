@@ -521,6 +521,10 @@ class Migration(migrations.Migration):
             model_name='alarm',
             index=models.Index(fields=['state', 'kind'], name='analytics_a_state_fb7ff3_idx'),
         ),
+        migrations.AddIndex(
+            model_name='alarm',
+            index=models.Index(condition=models.Q(('withdrawn', True)), fields=['camera', 'since_at'], name='withdrawn_alarms'),
+        ),
         migrations.AddConstraint(
             model_name='alarm',
             constraint=models.UniqueConstraint(condition=models.Q(('withdrawn', False)), fields=('camera', 'kind', 'key'), name='one_row_an_alarm'),

@@ -90,7 +90,13 @@ class Alarm(models.Model):
                 fields=["camera", "kind", "key"], condition=models.Q(withdrawn=False), name="one_row_an_alarm"
             )
         ]
-        indexes = [models.Index(fields=["camera", "raised_at"]), models.Index(fields=["state", "kind"])]
+        indexes = [
+            models.Index(fields=["camera", "raised_at"]),
+            models.Index(fields=["state", "kind"]),
+            models.Index(
+                fields=["camera", "since_at"], condition=models.Q(withdrawn=True), name="withdrawn_alarms"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.get_kind_display()

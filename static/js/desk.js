@@ -150,8 +150,9 @@ class ReviewDesk extends HTMLElement {
       return toast(error.message);
     }
     if (inBulk) this.tick([]);
-    if (chosen.includes(this.current)) this.choose((MOVES_ON.includes(action) && following(ids, chosen, this.current)) || this.current);
-    this.queue.dispatchEvent(new Event("refresh"));
+    const next = MOVES_ON.includes(action) && chosen.includes(this.current) && following(ids, chosen, this.current);
+    if (next) this.choose(next);
+    for (const part of this.querySelectorAll(next ? "#queue" : "#queue, #watcher")) part.dispatchEvent(new Event("refresh"));
   }
 
   /** Resolves to null if the operator thinks better of it. */
