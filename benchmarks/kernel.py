@@ -1,13 +1,13 @@
 """The cost of the mixture and of a clean mask, beside OpenCV's MOG2: python -m benchmarks.kernel DATA_FOLDER
 
-Both are timed inside the running pipeline, on one core, and MOG2 on the same pictures just afterwards.
+Both are timed inside the running pipeline, on one core. MOG2 gets the same frames in a second reading.
 """
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -16,7 +16,7 @@ import click
 import cv2
 import numpy as np
 
-from analytics.arrays import Array, Image
+from analytics.arrays import Array
 from analytics.video.files import VideoFile
 from analytics.video.frame import Size
 from analytics.video.pixels import to_bgr
@@ -26,7 +26,7 @@ from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Snapshot
 from analytics.vision.settings import Settings
 
-MOST_PIXELS = 300_000_000  # the pictures are kept for MOG2
+SCALED_FRAMES = 200
 
 
 @contextmanager
@@ -44,31 +44,38 @@ def timing(stage: type) -> Iterator[list[tuple[float, float]]]:
         yield calls
 
 
-def analysed(path: Path, size: Size | None) -> Iterator[Image]:
+def analysed(path: Path, size: Size | None) -> Iterator[Snapshot]:
     pipeline = Pipeline(Settings(analysis_size=max(size)) if size else Settings())
     with VideoFile(path) as video:
-        for frame in video.frames():
-            records = pipeline.push(replace(frame, size=size or frame.size))
-            yield from (to_bgr(record.picture) for record in records if isinstance(record, Snapshot))
-    yield from (to_bgr(record.picture) for record in pipeline.flush() if isinstance(record, Snapshot))
+        pushes = (pipeline.push(replace(frame, size=size or frame.size)) for frame in video.frames())
+        records = chain(chain.from_iterable(pushes), pipeline.flush())
+        yield from (record for record in records if isinstance(record, Snapshot))
 
 
-def mog2_seconds(pictures: list[Image]) -> float:
-    subtractor = cv2.createBackgroundSubtractorMOG2()
-    subtractor.apply(pictures[0])
-    start = time.thread_time()
-    for picture in pictures:
-        subtractor.apply(picture)
-    return (time.thread_time() - start) / len(pictures)
+def mog2_seconds(path: Path, indices: set[int], size: Size) -> float:
+    subtractor, seconds = cv2.createBackgroundSubtractorMOG2(), []
+    with VideoFile(path) as video:
+        for frame in islice((frame for frame in video.frames() if frame.index in indices), len(indices)):
+            picture, start = to_bgr(frame.yuv(size)), time.thread_time()
+            subtractor.apply(picture)
+            seconds.append(time.thread_time() - start)
+    return np.mean(seconds[1:])  # the first frame only makes the model
 
 
 def measure(path: Path, size: Size | None) -> tuple[str, Array]:
     """Nanoseconds a pixel for MOG2, the mixture, the mixture on frames that it learns from, and a mask."""
     with timing(Mixture) as mixture, timing(Foreground) as foreground:
-        pictures = list(islice(analysed(path, size), size and MOST_PIXELS // (size[0] * size[1])))
-    (seconds, alphas), (whole, _) = (np.array(calls[-len(pictures) :]).T for calls in (mixture, foreground))
-    height, width, _ = pictures[0].shape
-    costs = mog2_seconds(pictures), seconds.mean(), seconds[alphas > 0].mean(), whole.mean()
+        shapes = {
+            shot.index: shot.mask.shape for shot in islice(analysed(path, size), size and SCALED_FRAMES)
+        }
+    (seconds, alphas), (whole, _) = (np.array(calls[-len(shapes) :]).T for calls in (mixture, foreground))
+    [(height, width)] = set(shapes.values())
+    costs = (
+        mog2_seconds(path, set(shapes), (width, height)),
+        seconds.mean(),
+        seconds[alphas > 0].mean(),
+        whole.mean(),
+    )
     return f"{width} x {height}", np.array(costs) * 1e9 / (width * height)
 
 

@@ -103,7 +103,7 @@ class Foreground:
         if self._view.settled(fault, picture, self._background, dt):
             self._start(picture)
             self.fault, self.renewed = None, True
-        return self._nothing.copy()
+        return np.zeros(picture.shape[1:], np.uint8)
 
     def _learn(self, dt: float, held: Array) -> None:
         if self._lessons.due(dt, self._exposure.drift()):
