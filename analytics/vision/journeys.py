@@ -17,7 +17,7 @@ REPORT_SECONDS = 20.0  # how often a journey that goes on is given out
 MOST_POINTS = 4096
 UNCONFIRMED_POINTS = 256
 _STEP = np.dtype([*POINT.descr, ("segment", "i4")])  # segment 0 holds the points that are in none
-_POINT_FIELDS = slice(Sighting._fields.index("t"), None)
+_POINT_LENGTH = len(POINT.descr)
 
 
 @dataclass(slots=True)
@@ -38,7 +38,7 @@ class Journey:
             return
         if self.count == len(self.steps):
             self._make_room()
-        self.steps[self.count] = (*sighting[_POINT_FIELDS], max(self.segment, 0))
+        self.steps[self.count] = (*sighting[-_POINT_LENGTH:], max(self.segment, 0))
         self.count += 1
 
     def _make_room(self) -> None:

@@ -36,7 +36,7 @@ class Sighting(NamedTuple):
     clean: bool  # wholly in view, and alone or with its own group
     blob_left: float
     blob_right: float
-    t: float
+    t: float  # this and the rest are a POINT
     x: float
     y: float
     w: float
