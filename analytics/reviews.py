@@ -1,5 +1,6 @@
 """What operators do with alarms."""
 
+import re
 from collections.abc import Iterable
 
 from django.db import transaction
@@ -11,6 +12,7 @@ from analytics.models.alarms import Action, Alarm, Review, State
 
 LONGEST_NOTE = 2000
 BATCH = 500
+_UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 OUTCOMES: dict[str, dict[str, object]] = {
     Action.ACKNOWLEDGE: {"state": State.ACKNOWLEDGED},
     Action.CONFIRM: {"state": State.CONFIRMED},
@@ -54,7 +56,7 @@ def _changes(alarm: Alarm, action: Action) -> bool:
 
 def _checked(note: str, action: Action) -> str:
     note = note.replace("\r\n", "\n").strip()
-    if len(note) > LONGEST_NOTE or "\0" in note:
+    if len(note) > LONGEST_NOTE or _UNSTORABLE.search(note):
         raise InputError(f"A note must be plain text of at most {LONGEST_NOTE} characters.")
     if action == Action.NOTE and not note:
         raise InputError("Write the note first.")
