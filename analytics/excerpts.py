@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from analytics import footage
+from analytics import disk
 from analytics.jobs import Lease, job
 from analytics.models.streams import Stream, folder
 from analytics.video.buffer import SECONDS, Buffer, Period
@@ -57,7 +57,7 @@ class Keeper:
 
     def _write(self, name: str, data: bytes) -> None:
         path = folder(self._camera_id) / name
-        if path.exists() or not footage.has_room(len(data)):
+        if path.exists() or not disk.has_room(len(data)):
             return
         tidy.request(self._camera_id, after=KEPT_FOR)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -30,7 +30,6 @@ def edit(request: HttpRequest, camera_id: int | None = None) -> HttpResponse:
             streams.connect(camera, *_typed(request))
     except InputError as error:
         return render(request, "streams/test.html", {"error": error})
-    messages.success(request, f"{camera.name} is connecting. It first learns the scene for ten seconds.")
     return HttpResponseClientRedirect("/")
 
 

@@ -114,8 +114,8 @@ class LiveAnalysis:
             self._pipeline.accept(incident_id)
 
     def causes(self) -> list[Period]:
-        """The moments at which whatever stands still now arrived."""
-        moments = [self.origin + stay.since for stay in self._pipeline.stays()] if self._pipeline else []
+        """Around the beginning of whatever may yet raise an alarm."""
+        moments = [self.origin + since for since in self._pipeline.causes()] if self._pipeline else []
         return [(moment - BEFORE_CAUSE, moment + AFTER_CAUSE) for moment in moments]
 
     def hand_over(self, last: bool = False) -> Findings:

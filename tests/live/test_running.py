@@ -86,6 +86,7 @@ def test_the_wall_shows_a_camera_its_alarm_and_every_failure(browser, new_site, 
 
         yard.leave_bag()
         expect(tile).to_have_class(re.compile("alarmed"))
+        expect(page.locator("main a[href^='/alarms/1']")).to_be_visible()
         clip = wait_for(lambda: list(new_site.folder.glob("data/media/clips/**/*.mp4")))[0]
         video, frames = read(clip)
         assert 10 < video.seconds < 25 and frames[0].size == (320, 240)

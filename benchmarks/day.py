@@ -1,0 +1,67 @@
+"""Memory over a simulated day of one live camera: python -m benchmarks.day
+
+Two minutes of a generated scene, in which people pass and a bag is left and fetched, are repeated for 24 hours
+through the decoder, the packet buffer and the live analysis with its checkpoints, as fast as they go.
+"""
+
+import os
+import tempfile
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC
+from pathlib import Path
+
+import click
+
+from analytics.video.buffer import Buffer
+from analytics.video.connections import Arrival
+from analytics.video.frame import Frame
+from analytics.video.reading import Reader
+from analytics.vision.records import Incident, Track
+from analytics.vision.settings import Settings
+from analytics.watching.analysis import LiveAnalysis
+from tests.live.scenes import bag_left
+
+LAP = 120  # seconds
+
+
+def megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def lap(video, start, analysis, buffer):
+    with closing(Reader(video)) as reader:
+        for packet in reader.packets():
+            t = start + float(packet.pts * packet.time_base)
+            buffer.add(reader.stream, Arrival(packet, t, None, 0))
+            for picture in reader.decoder.decode(packet):
+                source = picture.source
+                analysis.push(Frame(0, t, (source.width, source.height), source), show=lambda _: None)
+            if packet.is_keyframe:
+                buffer.pinned = analysis.causes()
+                yield from analysis.hand_over().records
+        buffer.cut()
+
+
+@click.command()
+@click.option("--rate", default=5, show_default=True, help="Frames a second.")
+def main(rate):
+    scene = replace(bag_left(20, LAP, passing=range(30, 110, 10), fetched=85), rate=rate)
+    analysis, buffer, found = LiveAnalysis(Settings(), [], UTC, "cpu"), Buffer(), Counter()
+    print("| Hours | Tracks | Alarms | Resident MB |\n|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        video = scene.write(Path(folder, "lap.mp4"))
+        for end in range(LAP, 86400 + 1, LAP):
+            records = list(lap(video, end - LAP, analysis, buffer))
+            found[Track] += len({it.id for it in records if isinstance(it, Track)})
+            found[Incident] += sum(isinstance(it, Incident) and it.cleared is None for it in records)
+            if end / 3600 in (1, 6, 12, 18, 24):
+                print(
+                    f"| {end // 3600} | {found[Track]} | {found[Incident]} | {megabytes():.0f} |", flush=True
+                )
+    print(f"\n320 x 240 at {rate} frames a second, with one bag left every two minutes.")
+
+
+if __name__ == "__main__":
+    main()
