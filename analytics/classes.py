@@ -11,7 +11,7 @@ from analytics.errors import InputError
 from analytics.learning.figures import COLORS
 from analytics.models.cameras import Camera
 from analytics.models.trees import Learning, TrackClass, Tree
-from analytics.questions import ledger
+from analytics.questions import archive, ledger
 
 
 def current(camera_ids: Iterable[int], kind: str) -> QuerySet[TrackClass]:
@@ -54,6 +54,7 @@ def merge(row: TrackClass, into: TrackClass) -> None:
         tree.save(update_fields=["leaves"])
     row.camera.tracks.filter(**{row.kind: row}).update(**{row.kind: into})
     ledger.touch(row.camera.tracks.filter(**{row.kind: into}))
+    archive.relabel(row.camera_id, row.kind, row.id, into.id)
     row.camera.normal_examples.filter(activity=row).update(activity=into)
     TrackClass.objects.filter(id=into.id).update(merged=True)
     TrackClass.objects.filter(id=row.id).only("id").delete()

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -57,9 +57,8 @@ def _stamp(*shown: object) -> str:
 
 
 def _oddest(gathered: QuerySet[Track]) -> dict[str, Any]:
-    odd = (
-        gathered.filter(unusual__gt=WORTH_WORDS).exclude(activity__clutter=True).exclude(shape__clutter=True)
-    )
+    clutter = Q(activity__clutter=True) | Q(shape__clutter=True)
+    odd = gathered.filter(unusual__gt=WORTH_WORDS).exclude(clutter)
     oddest = list(odd.order_by("-unusual").values("id", "started_at", "start_s", "unusual", "reason")[:6])
     return {"oddest": oddest, "oddest_stamp": _stamp(oddest)}
 

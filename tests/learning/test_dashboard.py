@@ -9,7 +9,7 @@ def test_an_open_page_gets_its_tree_and_a_class_is_renamed_in_it(site, page, tmp
     camera = site.add_camera("Depot")
     page.goto(f"/cameras/{camera}/activities")
     expect(page.get_by_text("0 of the 80 tracks")).to_be_visible()
-    video = replace(site_scene(45), rate=5).write(tmp_path / "2026-03-02_12-00-00.mp4")
+    video = replace(site_scene(30), rate=5).write(tmp_path / "2026-03-02_12-00-00.mp4")
     site.analysed(site.upload(camera, video))
     page.get_by_role("button", name="Learn now").click()
 

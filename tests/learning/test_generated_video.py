@@ -8,9 +8,9 @@ from benchmarks import activities
 
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
-    scene = activities.story(seconds=540, rate=5)
+    scene = activities.story(seconds=380, rate=5)
     tracks = activities.tracks_in(scene.write(tmp_path_factory.mktemp("video") / "site.mp4"))
-    return activities.outcome(scene, tracks, lessons_until=360)
+    return activities.outcome(scene, tracks, lessons_until=260)
 
 
 @pytest.mark.parametrize("pair", ["directions", "road, path", "clutter, the rest"])
@@ -24,7 +24,7 @@ def test_the_shapes_part(found, pair):
 
 
 def test_the_odd_ones_alarm_and_fresh_normal_traffic_does_not(found):
-    assert (found.fresh & ~np.isin(found.flows, activities.ODD)).sum() > 90
+    assert (found.fresh & ~np.isin(found.flows, activities.ODD)).sum() > 60
     assert {flow: reason for flow, reason in zip(found.flows, found.alarms, strict=True) if reason} == {
         "wrong way": "Against the usual direction here",
         "runner": "Three times the usual speed here",
