@@ -1,90 +1,71 @@
 """From each pixel's distance from the background to the silhouettes of objects."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
-from analytics.arrays import Array, Image
+from analytics.arrays import Array, Image, State
 from analytics.kernels import pixel_kernel, rule
 from analytics.vision.mixture import MATCH, STEPS
+from analytics.vision.outlines import MARGIN, SCENERY, SPECK, judge_blobs
+from analytics.vision.shadows import without_shadows
 
 # In the mixture's steps, at the middle sensitivity.
 ALONE, TOGETHER, CERTAIN = 4.25 * STEPS, 3.6 * STEPS, 8 * STEPS
-AROUND = 5
-GAPS = np.ones((AROUND, AROUND), np.uint8)
-SPECK = 12  # pixels
-THREAD, SLENDER = 60, 1.5  # a longer outline, with less area for each of its pixels, is a wire or a web
+AROUND = 5  # pixels a side, for support and for closing gaps
 EDGE, JUMP = 12, 12  # levels
-OUTLINED, ARRIVED = 0.2, 0.25  # shares of an outline
-CRISP = 0.8  # light has no such outline, so this is an object however slowly it crept in
-NOTHING, OBJECT, SCENERY = range(3)
+JUMP_SECONDS = 0.075  # from one frame to the next at a high rate, even objects arrive gradually
 
 
-def changed_pixels(distances: Image, watched: Image, strictness: float) -> Image:
-    """A pixel needs its neighbours' support, and none counts for much: that drops rain and noise."""
-    alone, certain = np.uint8(strictness * ALONE), np.uint8(strictness * CERTAIN)
-    together = np.uint16(strictness * TOGETHER * AROUND**2)
-    changed, columns = (
-        np.zeros(distances.shape, np.uint8),
-        np.empty(distances.shape[1] + AROUND - 1, np.uint16),
-    )
-    _threshold(distances, watched, alone, together, certain, columns, changed)
-    return np.asarray(cv2.morphologyEx(changed, cv2.MORPH_CLOSE, GAPS), np.uint8)
+class Cleaner:
+    """`objects` still have their shadows, which must not be learned either; `mask` has not."""
 
+    def __init__(self, background: Image, strictness: float) -> None:
+        _, height, width = background.shape
+        self.objects, self.mask, self._arrived = np.zeros((3, height, width), np.uint8)
+        self._earlier, self._waited = background, 0.0
+        self._limits = np.array([ALONE, TOGETHER * AROUND**2, CERTAIN, JUMP, EDGE]) * strictness
+        self._sheet, self._spare = np.zeros(
+            (2, height + 2 * MARGIN, (width + 2 * MARGIN + 7) // 8 * 8), np.uint8
+        )
+        self.blobs = self._sheet[MARGIN : MARGIN + height, MARGIN : MARGIN + width]
+        self._columns = np.empty(width + AROUND - 1, np.uint16)
+        self._outline = np.empty((2 * self._sheet.size, 3), np.int16)
+        self._boxes = np.empty((height * width // SPECK + 1, 4), np.int64)
 
-def note_arrivals(
-    picture: Image, earlier: Image, background: Image, distances: Image, arrived: Image, strictness: float
-) -> None:
-    """Objects arrive at a pixel with a jump, where light fades in. The mark lasts while the pixel differs."""
-    planes = picture.reshape(3, -1), earlier.reshape(3, -1), background.reshape(3, -1)
-    _note_arrivals(*planes, distances.ravel(), np.uint8(MATCH), np.int16(strictness * JUMP), arrived.ravel())
+    def threshold(self, distances: Image, watched: Image) -> float:
+        """Mark what has changed, and give its share of the picture."""
+        self._sheet.fill(0)
+        _threshold(distances, watched, self._limits, self._columns, self._sheet)
+        return _close(self._sheet.ravel(), self._spare.ravel(), self._sheet.shape[1]) / distances.size
 
+    def separate(self, picture: Image, background: Image, distances: Image, dt: float) -> Array | None:
+        """Find the objects among the changes. Gives where the scenery itself has changed, if it has."""
+        pictures = picture.reshape(3, -1), self._earlier.reshape(3, -1), background.reshape(3, -1)
+        marks = distances.ravel(), self.objects.ravel(), self._arrived.ravel()
+        _note_arrivals(*pictures, *marks, np.uint8(MATCH), np.int16(self._limits[3]))
+        self._waited += dt
+        if self._waited >= JUMP_SECONDS:
+            self._earlier, self._waited = picture, 0.0
+        self.objects = np.zeros(distances.shape, np.uint8)
+        evidence = picture, background, self._arrived, self._limits[4]
+        count, scenery = judge_blobs(self._sheet, *evidence, self._outline, self._boxes, self.objects)
+        self.mask = without_shadows(self.objects, self._boxes[:count], picture, background)
+        return cv2.dilate((self.blobs == SCENERY).view(np.uint8), np.ones((3, 3))) > 0 if scenery else None
 
-def sort_outlines(
-    changed: Image, picture: Image, background: Image, arrived: Image, strictness: float
-) -> tuple[list[Array], list[Array]]:
-    """The outlines of objects, and those of changes to the scenery, which the background should take in."""
-    found = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    outlines = [outline for outline in found if len(outline) >= SPECK]
-    if not outlines:
-        return [], []
-    ends, verdicts = (
-        np.array([len(outline) for outline in outlines]).cumsum(),
-        np.empty(len(outlines), np.uint8),
-    )
-    _judge(
-        np.concatenate(outlines).reshape(-1, 2),
-        ends,
-        picture,
-        background,
-        arrived,
-        strictness * EDGE,
-        verdicts,
-    )
-    judged = list(zip(outlines, verdicts.tolist(), strict=True))
-    return [o for o, verdict in judged if verdict == OBJECT], [
-        o for o, verdict in judged if verdict == SCENERY
-    ]
+    def state(self) -> State:
+        marks = np.array([self.objects, self.mask, self._arrived])
+        return {"marks": marks, "earlier": self._earlier.copy(), "waited": np.array(self._waited)}
 
-
-def filled(outlines: Sequence[Array], like: Image) -> Image:
-    return np.asarray(
-        cv2.drawContours(np.zeros(like.shape, np.uint8), outlines, -1, 255, cv2.FILLED), np.uint8
-    )
+    def restore(self, state: State) -> None:
+        self.objects, self.mask, self._arrived = state["marks"].copy()
+        self._earlier, self._waited = state["earlier"].copy(), float(state["waited"])
 
 
 @pixel_kernel
-def _threshold(
-    distances: Image,
-    watched: Image,
-    alone: np.uint8,
-    together: np.uint16,
-    certain: np.uint8,
-    columns: Array,
-    changed: Image,
-) -> None:
+def _threshold(distances: Image, watched: Image, limits: Array, columns: Array, sheet: Image) -> None:
+    """A pixel needs its neighbours' support, and none counts for much: that drops rain and noise."""
     (height, width), half = distances.shape, AROUND // 2
+    alone, together, certain = np.uint8(limits[0]), np.uint16(limits[1]), np.uint8(limits[2])
     for y in range(height):
         farthest = np.uint8(0)
         for x in range(width):
@@ -102,7 +83,28 @@ def _threshold(
             total = np.uint16(0)
             for j in range(AROUND):
                 total = np.uint16(total + columns[x + j])
-            changed[y, x] = watched[y, x] & (255 * ((total > together) & (distances[y, x] >= alone)))
+            changed = (total > together) & (distances[y, x] >= alone)
+            sheet[y + MARGIN, x + MARGIN] = watched[y, x] & (255 * changed)
+
+
+@pixel_kernel
+def _sweep(source: Image, target: Image, step: int, grow: bool) -> None:
+    """Dilate or erode along rows or columns. The sheet's margins let it be taken as one long row."""
+    a, b, c, d, e = source, source[step:], source[2 * step :], source[3 * step :], source[4 * step :]
+    middle = target[2 * step :]
+    for i in range(len(e)):
+        middle[i] = a[i] | b[i] | c[i] | d[i] | e[i] if grow else a[i] & b[i] & c[i] & d[i] & e[i]
+
+
+@pixel_kernel
+def _close(sheet: Image, spare: Image, width: int) -> int:
+    for sweep in range(4):
+        across = sweep % 2 == 0
+        _sweep(sheet if across else spare, spare if across else sheet, 1 if across else width, sweep < 2)
+    count = np.uint32(0)
+    for i in range(len(sheet)):
+        count = np.uint32(count + (sheet[i] & 1))
+    return int(count)
 
 
 @rule
@@ -119,57 +121,13 @@ def _note_arrivals(
     earlier: Image,
     background: Image,
     distances: Image,
+    objects: Image,
+    arrived: Image,
     match: np.uint8,
     least: np.int16,
-    arrived: Image,
 ) -> None:
+    """Objects arrive at a pixel with a jump, where light fades in. The mark lasts while the pixel differs."""
     for i in range(len(arrived)):
         jump = _apart(picture, earlier, i)
         sudden = (jump > least) & (np.int16(jump + jump) > _apart(picture, background, i))
-        arrived[i] = (distances[i] >= match) & (sudden | (arrived[i] > 0))
-
-
-@rule
-def _edge(picture: Image, x: int, y: int, other_x: int, other_y: int) -> int:
-    edge = np.int64(0)
-    for c in range(3):
-        edge += (2 if c else 1) * abs(np.int64(picture[c, y, x]) - np.int64(picture[c, other_y, other_x]))
-    return int(edge)
-
-
-@pixel_kernel
-def _judge(
-    points: Array,
-    ends: Array,
-    picture: Image,
-    background: Image,
-    arrived: Image,
-    edge: float,
-    verdicts: Image,
-) -> None:
-    """An object's outline is an edge in the picture; a ghost's is an edge in the background."""
-    right, bottom = arrived.shape[1] - 1, arrived.shape[0] - 1
-    for blob in range(len(ends)):
-        outline = points[ends[blob - 1] if blob else 0 : ends[blob]]
-        area = seen = new = gone = came = 0
-        for j in range(len(outline)):
-            x, y = outline[j - 2, 0], outline[j - 2, 1]
-            area += x * outline[j - 1, 1] - y * outline[j - 1, 0]
-            if j % 2 or not (0 < x < right and 0 < y < bottom):
-                continue
-            # Contours run anticlockwise, so this leads about two pixels inwards.
-            dx, dy = (outline[j, 1] - outline[j - 4, 1]) / 2, (outline[j - 4, 0] - outline[j, 0]) / 2
-            inner_x, inner_y = min(max(x + round(dx), 0), right), min(max(y + round(dy), 0), bottom)
-            outer_x, outer_y = min(max(x - round(dx), 0), right), min(max(y - round(dy), 0), bottom)
-            now = _edge(picture, inner_x, inner_y, outer_x, outer_y)
-            before = _edge(background, inner_x, inner_y, outer_x, outer_y)
-            seen += 1
-            new += now > 1.5 * before + edge
-            gone += before > 1.5 * now + edge
-            came += arrived[inner_y, inner_x] > 0
-        if abs(area) / 2 < (SLENDER * len(outline) if len(outline) > THREAD else SPECK):
-            verdicts[blob] = NOTHING
-        elif gone > max(1.5 * new, OUTLINED * seen) or (came < ARRIVED * seen and new < CRISP * seen):
-            verdicts[blob] = SCENERY
-        else:
-            verdicts[blob] = OBJECT if new > OUTLINED * seen else NOTHING
+        arrived[i] = (distances[i] >= match) & (sudden | ((arrived[i] | objects[i]) > 0))

@@ -8,25 +8,23 @@ import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
 from analytics.video.frame import Size
-from analytics.vision.cleaning import changed_pixels, filled, note_arrivals, sort_outlines
+from analytics.vision.cleaning import Cleaner
 from analytics.vision.devices import version_for
 from analytics.vision.exposure import Exposure
-from analytics.vision.lessons import Lessons, window
+from analytics.vision.lessons import Lessons
 from analytics.vision.light import NEIGHBOURS, level, measure_cells
 from analytics.vision.likeness import FAMILIAR, compare_views
 from analytics.vision.mixture import Mixture
 from analytics.vision.settings import Settings
-from analytics.vision.shadows import without_shadows
 from analytics.vision.shake import find_shift, shifted
 from analytics.vision.view import Fault, View
 from analytics.vision.warmup import median, opening_view
 from analytics.vision.zones import Zone, ZoneKind, raster
 
 WARMUP_SECONDS = 10.0
-JUMP_SECONDS = 0.075  # from one frame to the next at a high rate, even objects arrive gradually
 FLOOD = 0.3  # when so much has changed with the edges still in place, it was the light
 NO_BOXES = np.empty((0, 4))
-KEPT = ("levelled", "_background", "_earlier", "_objects", "_mask", "_arrived")
+PARTS = ("mixture", "exposure", "cleaner", "view")
 
 
 def analysis_size(frame_size: Size, settings: Settings) -> Size:
@@ -56,7 +54,7 @@ class Foreground:
             "background": self.background,
             "levelled": lambda: self.levelled,
             "difference": lambda: self._distances,
-            "changed": lambda: self._changed,
+            "changed": lambda: self._cleaner.blobs * np.uint8(2),
         }
         if warmup:
             self._rehearse(opening_view(warmup))
@@ -73,10 +71,9 @@ class Foreground:
             background, self._settings.gaussians, self._settings.background_share
         )
         self._exposure, self._lessons = Exposure(), Lessons(self._settings.learning_time)
-        self.levelled = self._background = self._earlier = background
-        self._nothing, self._since_earlier = np.zeros_like(background[0]), 0.0
-        self._objects = self._mask = self._distances = self._changed = self._nothing
-        self._arrived = self._nothing.copy()
+        self._cleaner = Cleaner(background, self._strictness)
+        self.levelled = self._background = background
+        self._nothing = self._distances = np.zeros_like(background[0])
         self.ignore(self._ignored)
 
     def update(self, picture: Image, dt: float, held: Array) -> Image:
@@ -84,7 +81,7 @@ class Foreground:
         background, self.renewed = self._background, False
         dx, dy = find_shift(picture[0], background[0])
         steady = shifted(picture, -dx, -dy, background)
-        exposed = self._exposure.undo(steady, background, self._objects)
+        exposed = self._exposure.undo(steady, background, self._cleaner.objects)
         cells = measure_cells(exposed, background)
         likeness = compare_views(cells)
         self.fault = self._view.fault(likeness, (dx, dy), picture, background, dt)
@@ -92,11 +89,12 @@ class Foreground:
             return self._wait(self.fault, picture, dt)
         self.levelled = level(exposed, background, cells, self._strictness)
         self._learn(dt, held)
-        if self._exposure.worn_out(dt) or (likeness.intact > FAMILIAR and self._flooded()):
+        flooded = self._cleaner.threshold(self._distances, self._watched) > FLOOD
+        if self._exposure.worn_out(dt) or (flooded and likeness.intact > FAMILIAR):
             self._relight(steady, background)
-        else:
-            self._find_objects(exposed, background, dt)
-        return np.asarray(shifted(self._mask, dx, dy, self._nothing) & self._watched, np.uint8)
+        elif (scenery := self._cleaner.separate(exposed, background, self._distances, dt)) is not None:
+            self._absorb(scenery)
+        return np.asarray(shifted(self._cleaner.mask, dx, dy, self._nothing) & self._watched, np.uint8)
 
     def _wait(self, fault: Fault, picture: Image, dt: float) -> Image:
         self._exposure.forget()
@@ -107,34 +105,19 @@ class Foreground:
 
     def _learn(self, dt: float, held: Array) -> None:
         if self._lessons.due(dt, self._exposure.drift()):
-            self._distances = self._mixture.update(self.levelled, *self._lessons.take(self._objects, held))
+            alpha, pace = self._lessons.take(self._cleaner.objects, held)
+            self._distances = self._mixture.update(self.levelled, alpha, pace)
             self._background = self._mixture.background()
         else:
             self._distances = self._mixture.update(self.levelled, 0.0, self._nothing)
-        self._changed = changed_pixels(self._distances, self._watched, self._strictness)
-
-    def _flooded(self) -> bool:
-        return bool(cv2.countNonZero(self._changed) > FLOOD * self._changed.size)
 
     def _relight(self, picture: Image, background: Image) -> None:
         """Start afresh in the new light. Where objects hide the scene, the old background stands in."""
-        hidden = cv2.dilate(self._objects, NEIGHBOURS, iterations=4) > 0
+        hidden = cv2.dilate(self._cleaner.objects, NEIGHBOURS, iterations=4) > 0
         self.levelled = np.where(hidden, self._exposure.relight(background), picture)
         self._absorb(~self._nothing)
         self._exposure, self._lessons = Exposure(), Lessons(self._settings.learning_time)
-        self.levelled, self._earlier, self.renewed = picture, picture, True
-
-    def _find_objects(self, picture: Image, background: Image, dt: float) -> None:
-        self._arrived |= self._objects  # what was once found need not prove itself again
-        note_arrivals(picture, self._earlier, background, self._distances, self._arrived, self._strictness)
-        self._since_earlier += dt
-        if self._since_earlier >= JUMP_SECONDS:
-            self._earlier, self._since_earlier = picture, 0.0
-        objects, scenery = sort_outlines(self._changed, picture, background, self._arrived, self._strictness)
-        if scenery:
-            self._absorb(cv2.dilate(filled(scenery, self._nothing), NEIGHBOURS) > 0)
-        self._objects = filled(objects, self._nothing)
-        self._mask = without_shadows(self._objects, objects, picture, background)
+        self.levelled, self.renewed = picture, True
 
     def ignore(self, zones: Sequence[Zone]) -> None:
         """Blank these zones from now on, and no others: ignore zones come and go with their schedules."""
@@ -146,8 +129,9 @@ class Foreground:
 
     def absorb(self, box: Array) -> None:
         """Take what is now in a pixel box for background."""
+        left, top, right, bottom = np.maximum([*box[:2], *box[:2] + box[2:]], 0).round().astype(int)
         inside = np.zeros(self._nothing.shape, bool)
-        inside[window(box.tolist())] = True
+        inside[top:bottom, left:right] = True
         self._absorb(inside)
 
     def _absorb(self, where: Array) -> None:
@@ -155,20 +139,14 @@ class Foreground:
         self._background = self._mixture.background()
 
     def state(self) -> State:
-        return (
-            {name: getattr(self, name).copy() for name in KEPT}
-            | {"clocks": np.array([self._since_earlier, *astuple(self._lessons)[1:]])}
-            | nest("mixture", self._mixture.state())
-            | nest("exposure", self._exposure.state())
-            | nest("view", self._view.state())
-        )
+        state = {"levelled": self.levelled.copy(), "lessons": np.array(astuple(self._lessons)[1:])}
+        for name in PARTS:
+            state |= nest(name, getattr(self, f"_{name}").state())
+        return state
 
     def restore(self, state: State) -> None:
-        self._start(state["levelled"])
-        for name in KEPT:
-            setattr(self, name, state[name].copy())
-        self._since_earlier, *lessons = state["clocks"].tolist()
-        self._lessons = Lessons(self._settings.learning_time, *lessons)
-        self._mixture.restore(part("mixture", state))
-        self._exposure.restore(part("exposure", state))
-        self._view.restore(part("view", state))
+        self._start(state["levelled"].copy())
+        self._lessons = Lessons(self._settings.learning_time, *state["lessons"].tolist())
+        for name in PARTS:
+            getattr(self, f"_{name}").restore(part(name, state))
+        self._background = self._mixture.background()

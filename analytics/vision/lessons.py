@@ -1,14 +1,12 @@
 """When the mixture learns, how fast, and where."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.vision.light import NEIGHBOURS
+from analytics.kernels import pixel_kernel
 from analytics.vision.mixture import FULL_PACE
 
 LESSON_SECONDS = 0.18  # five samples a second tell a background all there is to know
@@ -37,20 +35,32 @@ class Lessons:
         young, haste = self.waited / (0.5 + self.age / 3), MOST_ALPHA * self.stale
         alpha = max(settled, min(max(settled, young) + haste, MOST_ALPHA))
         self.count, self.waited, self.stale = self.count + 1, 0.0, self.stale - haste
-        return alpha, self._pace(objects, held, settled / alpha)
-
-    def _pace(self, objects: Image, held: Array, unhurried: float) -> Image:
-        """Rows under objects take turns, which is cheaper than all of them learning slowly."""
-        free = ~np.asarray(cv2.dilate(objects, NEIGHBOURS), np.uint8)
-        pace = free.copy()
-        pace[int(self.count) % UNDER_OBJECTS :: UNDER_OBJECTS] |= round(FULL_PACE * unhurried)
-        for box in map(window, held.tolist()):
-            pace[box] = free[box]
-        return pace
+        pace, turn, unhurried = (
+            np.empty_like(objects),
+            int(self.count),
+            int((FULL_PACE - 1) * settled / alpha),
+        )
+        _set_pace(objects, np.ascontiguousarray(held, float), turn, unhurried, pace)
+        return alpha, pace
 
 
-def window(box: Sequence[float]) -> tuple[slice, slice]:
-    """The rows and columns of a pixel box, which may stick out of the picture."""
-    left, top, width, height = box
-    left, top, right, bottom = (max(round(edge), 0) for edge in (left, top, left + width, top + height))
-    return np.s_[top:bottom, left:right]
+@pixel_kernel
+def _set_pace(objects: Image, held: Array, turn: int, unhurried: int, pace: Image) -> None:
+    """Rows under objects take turns, which is cheaper than all of them learning slowly."""
+    height, width = objects.shape
+    for y in range(height):
+        above, row, below = objects[max(y - 1, 0)], objects[y], objects[min(y + 1, height - 1)]
+        slow = unhurried if (y - turn) % UNDER_OBJECTS == 0 else 0
+        for x in range(width - 2):
+            near = above[x + 1] | row[x] | row[x + 1] | row[x + 2] | below[x + 1]
+            pace[y, x + 1] = slow if near else FULL_PACE
+        pace[y, 0], pace[y, width - 1] = pace[y, 1], pace[y, width - 2]
+        for box in range(len(held) if slow else 0):
+            left, top, right, bottom = (
+                held[box, 0],
+                held[box, 1],
+                held[box, 0] + held[box, 2],
+                held[box, 1] + held[box, 3],
+            )
+            for x in range(max(int(left), 0), min(int(right) + 1, width) if top - 1 < y < bottom else 0):
+                pace[y, x] = FULL_PACE if pace[y, x] == FULL_PACE else 0

@@ -13,6 +13,8 @@ from analytics.vision.shake import find_shift, shifted
 
 f32 = np.float32
 BLOCKS = 4  # a side
+# Cells with an edge, and those that kept it; cells with fine detail, how much they had, and what is left.
+EDGES, KEPT, FINE, HAD, LEFT = SUMS = range(5)
 EDGE = f32(8**2)  # squared levels between the cells on either side
 DETAIL = f32(5**2)  # variance within a cell
 BORDER = f32(10)  # the black of letterboxes and captions, whose edges stay whatever the camera sees
@@ -20,7 +22,8 @@ FADED, ALIGNED = f32(0.15), f32(0.8**2)  # the least share of a slope that is le
 MOSTLY = 0.6  # of a block's edges
 LEAST_EDGES = 0.03  # of a block's cells
 LOST = 0.25  # a crowd or a lorry leaves more of the picture than this as it was
-BLURRED = 0.2
+BLURRED = 0.25  # of a block's detail
+FEWEST_BLOCKS = 6  # edges in fewer may all belong to one thing, which is free to leave
 FAR_BETTER = 0.75
 FAMILIAR = 0.7
 SWAY, PAN = 1 / 50, 1 / 4  # of the width
@@ -28,17 +31,17 @@ SWAY, PAN = 1 / 50, 1 / 4  # of the width
 
 class Likeness(NamedTuple):
     intact: float  # the share of the picture that keeps its edges
-    sharp: float  # the share of its fine detail that is left
+    sharp: float  # and the share that keeps its fine detail
 
     @property
     def lost(self) -> bool:
-        return self.intact < LOST or self.sharp < BLURRED
+        return min(self) < LOST
 
 
 def compare_views(cells: Array) -> Likeness:
     _, bands, across = cells.shape
     least = LEAST_EDGES * bands * across / BLOCKS**2
-    return Likeness(*_compare(cells, np.zeros((BLOCKS, 2, across), f32), least))
+    return Likeness(*_compare(cells, np.zeros((BLOCKS, len(SUMS), across), f32), least))
 
 
 def displaced(shift: tuple[int, int], picture: Image) -> bool:
@@ -68,31 +71,42 @@ def _around(means: Array, x: int, y: int) -> tuple[f32, f32, f32, f32]:
 
 @pixel_kernel
 def _compare(cells: Array, columns: Array, least: float) -> tuple[float, float]:
-    """`columns` counts edges, and those that are kept, down each row of blocks."""
+    """`columns` sums down each row of blocks."""
     _, bands, across = cells.shape
-    detailed = detail_had = detail_left = f32(0)
     for y in range(bands - 2):
-        edges, kept = columns[BLOCKS * y // bands, 0], columns[BLOCKS * y // bands, 1]
+        sums = columns[BLOCKS * y // bands]
         for x in range(across - 2):
             s, k = _around(cells[SEEN], x, y), _around(cells[KNOWN], x, y)
             sx, sy, kx, ky = s[1] - s[0], s[3] - s[2], k[1] - k[0], k[3] - k[2]
             seen, known, along = sx * sx + sy * sy, kx * kx + ky * ky, sx * kx + sy * ky
             scene, detail = min(k[0], k[1], k[2], k[3]) > BORDER, cells[KNOWN_VARIANCE, y + 1, x + 1]
-            edge, fine = scene & (known > EDGE), scene & (detail > DETAIL)
-            edges[x] += f32(edge)
-            kept[x] += f32(edge & (along > FADED * known) & (along * along > ALIGNED * seen * known))
-            detailed += f32(fine)
-            detail_had += f32(fine) * detail
-            detail_left += f32(fine) * min(cells[SEEN_VARIANCE, y + 1, x + 1], detail)
-    judged = intact = 0
+            edge, fine = scene & (known > EDGE), f32(scene & (detail > DETAIL))
+            sums[EDGES, x] += f32(edge)
+            sums[KEPT, x] += f32(edge & (along > FADED * known) & (along * along > ALIGNED * seen * known))
+            sums[FINE, x] += fine
+            sums[HAD, x] += fine * detail
+            sums[LEFT, x] += fine * min(cells[SEEN_VARIANCE, y + 1, x + 1], detail)
+    edged = intact = detailed = sharp = 0
     for block in range(BLOCKS**2):
-        (row, column), had, has = divmod(block, BLOCKS), f32(0), f32(0)
-        for x in range(column * across // BLOCKS, (column + 1) * across // BLOCKS):
-            had, has = had + columns[row, 0, x], has + columns[row, 1, x]
-        if had > least:
-            judged, intact = judged + 1, intact + (1 if has > MOSTLY * had else 0)
-    # A scene with next to no edges gives no grounds for suspicion.
+        if _total(columns, block, EDGES) > least:
+            edged, intact = (
+                edged + 1,
+                intact + int(_total(columns, block, KEPT) > MOSTLY * _total(columns, block, EDGES)),
+            )
+        if _total(columns, block, FINE) > least:
+            detailed, sharp = (
+                detailed + 1,
+                sharp + int(_total(columns, block, LEFT) > BLURRED * _total(columns, block, HAD)),
+            )
     return (
-        intact / judged if judged >= BLOCKS else 1.0,
-        float(detail_left / detail_had) if detailed > BLOCKS * least else 1.0,
+        intact / edged if edged >= FEWEST_BLOCKS else 1.0,
+        sharp / detailed if detailed >= FEWEST_BLOCKS else 1.0,
     )
+
+
+@rule
+def _total(columns: Array, block: int, field: int) -> f32:
+    (row, column), across, total = divmod(block, BLOCKS), columns.shape[2], f32(0)
+    for x in range(column * across // BLOCKS, (column + 1) * across // BLOCKS):
+        total += columns[row, field, x]
+    return total

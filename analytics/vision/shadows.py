@@ -4,9 +4,6 @@ By colour alone, a grey coat is a shadow. But a shadow lies flat: it fills whole
 side by side, over more width than height.
 """
 
-from collections.abc import Sequence
-
-import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image
@@ -22,9 +19,8 @@ BODY = 4  # columns
 PIXELS, SOLID, RUNS = range(3)
 
 
-def without_shadows(objects: Image, outlines: Sequence[Array], picture: Image, background: Image) -> Image:
+def without_shadows(objects: Image, boxes: Array, picture: Image, background: Image) -> Image:
     mask = objects.copy()
-    boxes = np.array([cv2.boundingRect(outline) for outline in outlines], np.int64).reshape(-1, 4)
     _cut(objects, boxes, picture, background, np.empty((3, mask.shape[1]), f32), mask)
     return mask
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.kernels import pixel_kernel
+from analytics.kernels import pixel_kernel, rule
 
 f32 = np.float32
 REACH = 1 / 20  # of the picture's width
-CLEARLY_BETTER = 0.95
+CLEARLY_BETTER, MANY_ROWS = 0.95, 0.35
 
 
 def find_shift(
@@ -17,10 +17,7 @@ def find_shift(
     reach = min(round(farthest * luma.shape[1]), min(luma.shape) // 4)
     (columns, rows), (known_columns, known_rows) = _profiles(luma), _profiles(background)
     dx, dy = _offset(columns, known_columns, reach), _offset(rows, known_rows, reach)
-    if not (dx or dy):
-        return 0, 0
-    moved, unmoved = _misfit(luma, background, dx, dy, reach), _misfit(luma, background, 0, 0, reach)
-    return (dx, dy) if moved < better * unmoved else (0, 0)
+    return (dx, dy) if (dx or dy) and _confirmed(luma, background, dx, dy, reach, better) else (0, 0)
 
 
 def shifted(image: Image, dx: int, dy: int, border: Image) -> Image:
@@ -66,18 +63,33 @@ def _offset(profile: Array, known: Array, reach: int) -> int:
     return best
 
 
-@pixel_kernel
-def _misfit(luma: Image, background: Image, dx: int, dy: int, reach: int) -> float:
-    """How far the diagonal slopes differ on every sixth row, as a share of the slopes themselves."""
+@rule
+def _misfit(luma: Image, background: Image, y: int, dx: int, dy: int, reach: int) -> tuple[f32, f32]:
+    """How far the diagonal slopes differ along a row, and the slopes themselves."""
+    row, below = luma[y + dy, reach + dx :], luma[y + dy + 1, reach + dx :]
+    known_row, known_below = background[y, reach:], background[y + 1, reach:]
     misfit, slopes = f32(0), f32(1)
+    for x in range(luma.shape[1] - 2 * reach - 2):
+        for side in range(0, 3, 2):
+            seen = f32(row[x + 1]) - f32(below[x + side])
+            known = f32(known_row[x + 1]) - f32(known_below[x + side])
+            misfit, slopes = misfit + abs(seen - known), slopes + abs(seen) + abs(known)
+    return misfit, slopes
+
+
+@pixel_kernel
+def _confirmed(luma: Image, background: Image, dx: int, dy: int, reach: int, better: float) -> bool:
+    """In all, and in many rows: on plain ground, a thing that sets off would carry the sum alone."""
+    moved = moved_slopes = unmoved = unmoved_slopes = f32(0)
+    rows = gained = 0
     for y in range(reach, len(luma) - reach - 1, 6):
-        row, below = luma[y + dy, reach + dx :], luma[y + dy + 1, reach + dx :]
-        known_row, known_below = background[y, reach:], background[y + 1, reach:]
-        for x in range(luma.shape[1] - 2 * reach - 2):
-            for side in range(0, 3, 2):
-                seen, known = (
-                    f32(row[x + 1]) - f32(below[x + side]),
-                    f32(known_row[x + 1]) - f32(known_below[x + side]),
-                )
-                misfit, slopes = misfit + abs(seen - known), slopes + abs(seen) + abs(known)
-    return float(misfit / slopes)
+        a, b = _misfit(luma, background, y, dx, dy, reach)
+        c, d = _misfit(luma, background, y, 0, 0, reach)
+        moved, moved_slopes, unmoved, unmoved_slopes = (
+            moved + a,
+            moved_slopes + b,
+            unmoved + c,
+            unmoved_slopes + d,
+        )
+        rows, gained = rows + 1, gained + (1 if a * d < CLEARLY_BETTER * c * b else 0)
+    return bool(moved * unmoved_slopes < better * unmoved * moved_slopes and gained > MANY_ROWS * rows)

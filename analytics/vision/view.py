@@ -33,10 +33,11 @@ class View:
     def fault(
         self, likeness: Likeness, shift: tuple[int, int], picture: Image, background: Image, dt: float
     ) -> Fault | None:
-        self._away = self._away + dt if displaced(shift, picture) else 0.0
+        gone = likeness.lost or panned(likeness, shift, picture, background)
+        self._away = self._away + dt if gone or displaced(shift, picture) else 0.0
         if likeness.lost:
             return _name(picture[0], background[0])
-        if self._away > SWAY_SECONDS or panned(likeness, shift, picture, background):
+        if gone or self._away > SWAY_SECONDS:
             return Fault.TURNED
         self._candidate = NO_VIEW
         return None

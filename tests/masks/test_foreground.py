@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -56,6 +57,19 @@ def test_someone_who_is_there_from_the_first_frame_is_found_and_leaves_no_ghost(
     masks = masks_of(scene)
     assert f_measure(masks[:1], [scene.mask(0)]) > FLOOR
     assert not masks[-1].any()
+
+
+@pytest.mark.parametrize("grain", [0, 20])
+@pytest.mark.parametrize("waiting", [0, 40])
+def test_the_only_thing_with_edges_is_not_taken_for_the_view(grain, waiting):
+    ground = np.full((3, 120, 160), 128, np.uint8)
+    ground[0] += cv2.resize(np.random.default_rng(0).integers(0, grain + 1, (30, 40), np.uint8), (160, 120))
+    pictures = [ground.copy() for _ in range(waiting + 50)]
+    for n, picture in enumerate(pictures):
+        picture[0, 70:100, 10 + 2 * max(n - waiting, 0) :][:, :12] = 30
+    foreground = Foreground(DEFAULTS, (), pictures)
+    areas = [np.count_nonzero(foreground.update(picture, 0.1, NO_BOXES)) for picture in pictures]
+    assert areas == pytest.approx([360] * len(pictures), rel=0.1)
 
 
 def test_a_hard_shadow_is_cut_from_the_walker():
