@@ -1,6 +1,6 @@
 """Memory over a simulated day of one live camera: python -m benchmarks.day
 
-Two minutes of a generated scene, in which people pass and a bag is left and fetched, are repeated for 24 hours
+Two minutes of a generated scene, in which people pass and a bag is left and fetched, are repeated for a day
 through the decoder, the packet buffer and the live analysis with its checkpoints, as fast as they go.
 """
 

@@ -20,6 +20,7 @@ HLS_PATIENCE = 15.0  # a segment may take ten
 SLEW = 0.001  # seconds a packet by which a camera's clock is drawn towards ours
 SILENT = "The camera has stopped sending video."
 
+_FILES = ("mov", "flv", "mpegts")  # also sent live, but then with no length
 _PROBING = {"fpsprobesize": "0", "analyzeduration": "10000000"}
 _RTSP = {
     "protocol_whitelist": "rtsp,rtsps,tcp,tls,rtp,udp",
@@ -80,7 +81,7 @@ class Connection:
         self.pixel_aspect = pixel_aspect(self.stream)
         self._kind = kind(container)
         self._patience = HLS_PATIENCE if self._kind == "hls" else PATIENCE
-        if self._kind in ("hls", "mov", "flv", "mpegts") and container.duration:
+        if container.duration and (self._kind == "hls" or (container.size and self._kind in _FILES)):
             raise InputError("That address gives a finished recording, not a live stream. Upload it instead.")
         for other in container.streams:
             if other.index != self.stream.index:

@@ -40,6 +40,7 @@ class VideoStream:
         self._decoder: Decoder | None = None
         self._skipping = self._broken = False
         self._index, self._t, self._given = 0, 0.0, 0.0
+        self._late = 0.0  # seconds dropped in a row
         threading.Thread(target=self._keep_receiving, name="receiver", daemon=True).start()
 
     def close(self) -> None:
@@ -54,7 +55,7 @@ class VideoStream:
         self.lag = time.monotonic() - arrival.at
         if decoder is not self._decoder:
             self._decoder, self._broken = decoder, True
-        self._skipping = self.lag > FAR_BEHIND or (self._skipping and not arrival.packet.is_keyframe)
+        self._skipping = self._must_skip(arrival)
         if self._skipping:
             self._drop(arrival.t)
             return []
@@ -65,8 +66,15 @@ class VideoStream:
             return []
         return [self._frame(picture, _time(picture, arrival), connection) for picture in pictures]
 
+    def _must_skip(self, arrival: Arrival) -> bool:
+        """Where decoding alone cannot catch up, only a fresh keyframe leads to any frame being given."""
+        if self._skipping:
+            return not (arrival.packet.is_keyframe and self.lag < BEHIND / 2)
+        return self.lag > FAR_BEHIND or (self.lag > BEHIND and self._late > FAR_BEHIND)
+
     def _drop(self, t: float) -> None:
         self.dropped += min(max(t - self._t, 0) * self._needed_rate, 1)
+        self._late += min(max(t - self._t, 0), BEHIND)
         self._t, self.alive_at = max(self._t, t), time.time()
 
     def _frame(self, picture: Picture, t: float, connection: Connection) -> Frame:
@@ -75,7 +83,7 @@ class VideoStream:
         self._t = t if stepped_back else max(t, self._t + TICK)
         after_gap = self._broken or stepped_back or self._t - self._given > SHORTEST_GAP
         self._index, self._given, self._broken = self._index + 1, self._t, False
-        self.alive_at, self.problem = time.time(), ""
+        self.alive_at, self.problem, self._late = time.time(), "", 0.0
         size = upright_size(picture.source, connection.pixel_aspect)
         return Frame(self._index, self._t, size, picture.source, after_gap, picture.damaged)
 

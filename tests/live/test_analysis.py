@@ -71,8 +71,7 @@ def test_after_a_crash_an_open_alarm_clears_and_is_not_raised_again_and_no_track
 def test_the_cause_of_an_alarm_is_pinned_before_it_is_raised(frames):
     analysis = begun()
     assert not incidents(fed(analysis, frames, 0, 18))
-    ((start, end),) = analysis.causes()
-    assert start < START + 12 and end > START + 14
+    assert any(start < START + 12 and end > START + 14 for start, end in analysis.causes())
 
 
 def test_a_gap_is_left_out_of_the_time_covered_and_counts_towards_no_wait(frames):

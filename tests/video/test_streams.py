@@ -89,6 +89,16 @@ def test_a_reader_that_falls_behind_drops_and_counts_frames(server, monkeypatch,
         assert stream.dropped >= 10
 
 
+def test_frames_still_come_when_even_decoding_is_too_slow(server, monkeypatch):
+    monkeypatch.setattr(streams, "BEHIND", 0.2)
+    monkeypatch.setattr(streams, "FAR_BEHIND", 1.3)
+    with watching(server.url("yard")) as stream:
+        decode = streams.Decoder.decode
+        monkeypatch.setattr(streams.Decoder, "decode", lambda *args: time.sleep(0.2) or decode(*args))
+        assert not any(frame.damaged for frame in take(stream, 4))
+        assert stream.dropped > 4
+
+
 def test_mjpeg_is_timed_by_its_arrival():
     with http_camera(password="a:b?c") as url, watching(f"{url}/mjpeg", "a:b?c") as stream:
         frames = take(stream, 15)
@@ -124,11 +134,12 @@ def test_a_probe_says_what_is_wrong_with_rtsp(server):
 
 
 def test_a_probe_says_what_is_wrong_with_http(made):
+    playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\nfile:{made('base.ts')}\n#EXT-X-ENDLIST\n"
     files = {
         "/index.html": b"<html>" + b"Welcome " * 500,
         "/snapshot.jpg": jpeg(0),
         "/film.mp4": made("faststart.mp4").read_bytes(),
-        "/local.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\nfile:{made('base.ts')}\n".encode(),
+        "/local.m3u8": playlist.encode(),
     }
     with http_camera(files) as url:
         assert "not with video" in failure(f"{url}/index.html")
