@@ -64,7 +64,7 @@ def keep(lease: Lease) -> None:
     """Runs for as long as there is an MQTT rule."""
     links: dict[str, Link] = {}
     try:
-        while _update(links):
+        while update(links):
             for _ in range(10):
                 lease.beat()
                 time.sleep(UPDATE_EVERY / 10)
@@ -73,7 +73,8 @@ def keep(lease: Lease) -> None:
             link.close(link.shown | {link.status: "offline"})
 
 
-def _update(links: dict[str, Link]) -> bool:
+def update(links: dict[str, Link]) -> bool:
+    """Bring the links and what they show in line with the rules. False if there are none."""
     rules = {rule.sealed_address: rule for rule in Rule.objects.filter(channel=Channel.MQTT, enabled=True)}
     for gone in links.keys() - rules.keys():
         links.pop(gone).close({})

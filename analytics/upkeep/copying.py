@@ -39,7 +39,7 @@ def copy(source: str, target: str, advance: Callable[[int], None], sealed_under:
     with transaction.atomic(source), transaction.atomic(target), connection.cursor() as cursor:
         if connections[source].vendor == "postgresql":
             connections[source].cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        # Jobs first, since every worker's transaction begins there. Sessions name users by id, so they go too.
+        # Sessions name their users by id, so they go too.
         tables = [model._meta.db_table for model in [Job, *_models()]] + ["django_session"]
         for statement in connection.ops.sql_flush(no_style(), tables, allow_cascade=True):
             cursor.execute(statement)

@@ -25,3 +25,11 @@ def raised(source, kind=Kind.ABANDONED, **fields):
     incident = Incident(kind, 1, 0, 0, "A bag was left.", box=(0.4, 0.4, 0.2, 0.2), after=SCENE, **fields)
     results.store(source, [incident])
     return Alarm.objects.get(run=source.run, kind=kind.value)
+
+
+def add_rule(admin, address, channel="webhook", **fields):
+    reply = admin.post(
+        "/api/rules", {"name": "Guards", "channel": channel, "address": address} | fields, JSON
+    )
+    assert reply.status_code == 201, reply.json()
+    return reply.json()["id"]

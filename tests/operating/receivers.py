@@ -83,20 +83,24 @@ class Mosquitto(Server):
     @contextmanager
     def listening(self):
         """The latest payload of every topic, beginning with those that are retained."""
-        topics, subscribed = {}, threading.Event()
+        topics = {}
         client = Client(CallbackAPIVersion.VERSION2)
         client.username_pw_set(self.USER, self.PASSWORD)
         client.on_message = lambda _, __, message: topics.update({message.topic: message.payload})
-        client.on_subscribe = lambda *_: subscribed.set()
         client.connect("127.0.0.1", self.port)
         client.subscribe("#")
+        client.publish("end-of-retained", "!")
         client.loop_start()
-        wait_for(subscribed.is_set, 30)
+        wait_for(lambda: topics.pop("end-of-retained", None), 30)
         try:
             yield topics
         finally:
             client.disconnect()
             client.loop_stop()
+
+    def retained(self):
+        with self.listening() as topics:
+            return dict(topics)
 
 
 @pytest.fixture
