@@ -262,7 +262,7 @@ def _band(edges: Array, bands: list[list[float] | None]) -> Trace:
         "y": [band and band[1] - band[0] for band in bands],
         "offset": 0,
         "width": 3600_000,
-        "marker": {"color": figures.BRANCH, "opacity": 0.3, "line": {"width": 0}},
+        "marker": {"color": "var(--accent)", "opacity": 0.22, "line": {"width": 0}},
         "hovertext": [band and f"{band[0]:.0f} to {band[1]:.0f}" for band in bands],
         "hoverinfo": "name+text",
     }
