@@ -11,7 +11,7 @@ import numpy as np
 
 from analytics import child, live
 from analytics.arrays import State, nest, part
-from analytics.simulation import trial
+from analytics.simulation import Bag, Route, Scene, carried, walker
 from analytics.simulation.demo import demo_scene
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame, Size
@@ -177,6 +177,7 @@ def write_demo(episode: int, path: Path) -> None:
 
 def warm_up() -> None:
     """Load the kernels, compiling them on the first start, before anyone is waiting for them."""
-    pipeline = Pipeline(Settings())
-    for frame in trial("empty", seconds=13, walker_at=8).frames():
+    owner = walker(Route.across(0.85, t=9, speed=0.27))
+    pipeline = Pipeline(Settings(static_after=2))
+    for frame in Scene([owner, carried(Bag(), owner, left=11)], seconds=17).frames():
         list(pipeline.push(frame))

@@ -4,16 +4,7 @@ import random
 import socket
 import time
 
-import pytest
-
-from analytics.simulation.demo import demo_scene
 from tests.support.servers import wait_for
-
-
-@pytest.fixture(scope="module")
-def minute(tmp_path_factory):
-    """Some 30 journeys, and a bag that is left."""
-    return demo_scene(0).write(tmp_path_factory.mktemp("faults") / "20260301120000.mp4")
 
 
 def results(site, camera):
