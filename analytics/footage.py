@@ -12,8 +12,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from analytics import analysis, events, results, sequence
-from analytics.disk import NO_ROOM
-from analytics.disk import has_room as has_room
+from analytics.disk import NO_ROOM, has_room
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, StartSource, Status

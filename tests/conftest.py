@@ -17,5 +17,7 @@ def pytest_configure(config):
 def no_logged_errors(request, caplog):
     yield
     if not request.node.get_closest_marker("logs_errors"):
-        errors = [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]
+        # Apprise's own log is switched off in the product, since it quotes addresses.
+        records = [record for record in caplog.get_records("call") if record.name != "apprise"]
+        errors = [record for record in records if record.levelno >= logging.ERROR]
         assert not errors, errors[0].getMessage()

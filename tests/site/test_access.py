@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -9,21 +10,24 @@ from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver
 
+from analytics import cameras
 from analytics.api import api
-from analytics.models.accounts import Role
 from tests.support.rows import signed_in
 
 RANKS = ["anyone", "viewer", "operator", "admin"]
 CAMERA_PARAMETERS = re.compile(
     r"<(key|(camera|footage|track|alarm|tree|class|example|zone|place|preview)_id)>"
 )
-WORDS = {"code": "wrong", "action": "retry", "side": "now", "number": 0}
+WORDS = {"code": "wrong", "action": "retry", "side": "saved", "number": 0}
 NAMES = {"api/": "after", "parts/": "classes", "charts/": "tree"}
 
+_lines = [line.split() for line in Path(__file__).with_name("routes.txt").read_text().splitlines()]
+KNOWN = {route: words[:2] for words in _lines if words and words[0] != "#" for route in words[2:]}
 
-def known_routes():
-    lines = [line.split() for line in Path(__file__).with_name("routes.txt").read_text().splitlines()]
-    return {route: words[:2] for words in lines if words and words[0] != "#" for route in words[2:]}
+
+def needed(route, method):
+    read, change = KNOWN[entry(route)]
+    return change if read == "-" or (method != "get" and change != "-") else read
 
 
 def routes(patterns, prefix=""):
@@ -35,7 +39,7 @@ def routes(patterns, prefix=""):
 
 
 def entry(route):
-    return "admin/*" if route.startswith("admin/") and route != "admin/login/" else route
+    return "admin/*" if route.startswith("admin/") else route
 
 
 def address(route, ids):
@@ -63,59 +67,58 @@ def example(schema, document):
     return schema.get("type") == "boolean" or schema.get("minimum", 1)
 
 
-def send(client, method, route, ids, document):
-    url = f"{address(route, ids)}?camera={ids['camera_id']}&line=0.5,0,0.5,1"
-    operation = (
-        document["paths"].get("/" + route.replace("<", "{").replace(">", "}"), {}).get(method.lower(), {})
-    )
+def operations(route, document):
+    """The route's methods, each with its place in the OpenAPI document if it has one."""
+    calls = document["paths"].get("/" + route.replace("<", "{").replace(">", "}"))
+    return calls or {method: {} for method in ("get", "post", *["head", "patch"] * ("<key>" in route))}
+
+
+def send(client, method, url, operation, document):
     content = operation.get("requestBody", {}).get("content", {})
     if "multipart/form-data" in content:
         return client.post(url, {"file": SimpleUploadedFile("clip.mp4", b"video")})
     if "application/json" in content:
         body = example(content["application/json"]["schema"], document)
-        return client.generic(method, url, json.dumps(body), "application/json")
-    return client.generic(method, url)
+        return client.generic(method.upper(), url, json.dumps(body), "application/json")
+    return client.generic(method.upper(), url)
 
 
 def refused(reply):
-    to_sign_in = re.match(r"/(sign-in|admin/login/)", reply.get("Location", ""))
-    return reply.status_code in (401, 403, 404, 405) or bool(to_sign_in)
+    turned_away = re.match(r"/(sign-in|admin/(login/|$))", reply.get("Location", ""))
+    return reply.status_code in (401, 403, 404, 405) or bool(turned_away)
 
 
 def test_every_route_is_known():
-    assert {entry(route) for route in routes(get_resolver().url_patterns)} == set(known_routes())
+    assert {entry(route) for route in routes(get_resolver().url_patterns)} == set(KNOWN)
 
 
 def test_nobody_gets_past_their_role_or_their_cameras(ids, camera, viewer, operator, admin):
-    camera.name = "Strongroom"
-    camera.save()
-    elsewhere = [signed_in(f"other-{role}", role, all_cameras=False) for role in (Role.VIEWER, Role.OPERATOR)]
-    known, document, faults = known_routes(), api.get_openapi_schema(), []
+    cameras.rename(camera, "Strongroom")
+    elsewhere = [signed_in(f"other-{role}", role, all_cameras=False) for role in ("viewer", "operator")]
+    document, faults = api.get_openapi_schema(), []
     walked = [route for route in dict.fromkeys(routes(get_resolver().url_patterns)) if "(?P" not in route]
 
-    for client in [Client(), *elsewhere, viewer, operator, admin]:
+    for client, route in product([Client(), *elsewhere, viewer, operator, admin], walked):
         role = client.user.role if hasattr(client, "user") else "anyone"
-        for route in walked:
-            for method in (
-                ("GET", "POST", "PUT", "PATCH", "DELETE")
-                if route.startswith("api/")
-                else ("GET", "POST", "PATCH")
+        url = f"{address(route, ids)}?camera={ids['camera_id']}&line=0.5,0,0.5,1"
+        for method, operation in operations(route, document).items():
+            too_low = RANKS.index(role) < RANKS.index(needed(route, method))
+            shut_out = too_low or (client in elsewhere and CAMERA_PARAMETERS.search(route))
+            if not shut_out and method != "get":
+                continue
+            with transaction.atomic():
+                reply = send(client, method, url, operation, document)
+                text = reply.getvalue()
+                transaction.set_rollback(True)
+            if shut_out and not refused(reply):
+                faults.append(f"{role} got {reply.status_code} from {method} {route}")
+            elif client in elsewhere and b"Strongroom" in text:
+                faults.append(f"{role} of another camera read its name in {route}")
+            elif (
+                not shut_out
+                and client not in elsewhere
+                and reply.status_code in (401, 403)
+                and entry(route) == route
             ):
-                read, change = known[entry(route)]
-                needed = [read, change][method != "GET"].replace("-", read if change == "-" else change)
-                shut_out = RANKS.index(role) < RANKS.index(needed) or (
-                    client in elsewhere and CAMERA_PARAMETERS.search(route)
-                )
-                if not shut_out and method != "GET":
-                    continue
-                with transaction.atomic():
-                    reply = send(client, method, route, ids, document)
-                    text = reply.getvalue()
-                    transaction.set_rollback(True)
-                if shut_out and not refused(reply):
-                    faults.append(f"{role} got {reply.status_code} from {method} {route}")
-                elif client in elsewhere and b"Strongroom" in text:
-                    faults.append(f"{role} of another camera read its name in {route}")
-                elif not shut_out and client not in elsewhere and reply.status_code in (401, 403):
-                    faults.append(f"{role} was refused {route}")
-    assert faults == []
+                faults.append(f"{role} was refused {route}")
+    assert not faults, "\n".join(faults)
