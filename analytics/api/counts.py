@@ -11,7 +11,7 @@ from analytics.errors import InputError
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.places import Place
-from analytics.questions import counts, maps, places, tables
+from analytics.questions import counts, maps, places, tables, trips
 from analytics.questions.filters import Counted, Filters, Paging
 from analytics.questions.tables import Row
 
@@ -146,7 +146,7 @@ def list_places(request: HttpRequest, camera_id: int) -> QuerySet[Place]:
 def export_places(request: HttpRequest, camera_id: int, filters: Query[Filters]) -> Download:
     """The totals at every saved place."""
     camera = access.camera(request, camera_id)
-    rows = tables.by_place(filters.question(camera), list(camera.places.all()))
+    rows = tables.by_place(_survey(camera, filters))
     return downloads.records(f"{camera.name} places", ["name", "total", "forward", "backward"], rows)
 
 
@@ -165,11 +165,12 @@ def delete_place(request: HttpRequest, place_id: int) -> Status[None]:
 
 def _timeline(camera: Camera, filters: Counted) -> tuple[counts.Timeline, bool]:
     question = filters.question(camera)
-    return counts.timeline(
-        camera, question, counts.tally(question, filters.by), filters.interval
-    ), question.is_line
+    return counts.timeline(camera, question, filters.interval, filters.by), question.is_line
+
+
+def _survey(camera: Camera, filters: Filters) -> trips.Survey:
+    return trips.survey(filters.question(camera), list(camera.places.all()))
 
 
 def _trips(camera: Camera, filters: Counted) -> list[Row]:
-    ends = counts.ends(filters.between, list(camera.places.all()))
-    return tables.trips(list(ends), counts.trips(filters.question(camera), list(ends.values())))
+    return tables.by_trip(_survey(camera, filters).trips(filters.between))

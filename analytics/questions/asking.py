@@ -92,6 +92,11 @@ def hits(sheet: Sheet, question: Question) -> Array:
     return found.compress(wanted)
 
 
+def arrivals(sheet: Sheet, question: Question, found: Array) -> Array:
+    """Without the hits that began before the period: they take up room in it, but count where they began."""
+    return found.compress(~(sheet.facts["start"][found["row"]] + found["t"] < question.period[0]))
+
+
 def firsts(found: Array) -> Array:
     """Each track's first hit."""
     return found.compress(np.diff(found["row"], prepend=-1) != 0)

@@ -1,43 +1,36 @@
 """How many crossed a line, entered a region or came into view: by interval, direction and class."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from analytics import coverage
 from analytics.arrays import Array
+from analytics.coverage import Span
 from analytics.models.cameras import Camera
-from analytics.models.places import Place
 from analytics.models.trees import TrackClass
 from analytics.questions import asking, periods
-from analytics.questions.asking import Answer, Question
+from analytics.questions.asking import Answer, Question, Range
 from analytics.questions.periods import QUARTER, Interval
 from analytics.questions.sheets import Sheet
-from analytics.vision.records import Polygon
 
-UNDATED = -(1 << 28)  # stands in for the quarter hour
+UNDATED = -(1 << 28)  # stands in for the slot
 STAY_EDGES = np.concatenate([[0], np.geomspace(0.1, 1e7, 801)])  # seconds, 2% apart
-SIDES: dict[str, Polygon] = {
-    "Left": ((0, 0), (0.5, 0.5), (0, 1)),
-    "Top": ((0, 0), (1, 0), (0.5, 0.5)),
-    "Right": ((1, 0), (1, 1), (0.5, 0.5)),
-    "Bottom": ((0, 1), (0.5, 0.5), (1, 1)),
-}
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Rows that share a quarter hour, a class and a way; and the time spent, by quarter hour."""
+    """Rows that share a slot of time, a class and a way; and the time spent, by slot."""
 
+    step: int  # seconds; slots are numbered from 1970
     stays: Array  # how many fall between each pair of STAY_EDGES
     stayed: Array  # their sum, for each page
-    quarters: Array
+    slots: Array
     classes: Array
     ways: Array
     counts: Array
-    busy_quarters: Array
+    busy_slots: Array
     busy_seconds: Array
 
     def total(self, way: int | None = None, class_id: int | None = None) -> int:
@@ -53,7 +46,7 @@ class Tally:
 
     @property
     def undated(self) -> int:
-        return int(self.counts[self.quarters == UNDATED].sum())
+        return int(self.counts[self.slots == UNDATED].sum())
 
     @property
     def mean_stay(self) -> float | None:
@@ -82,7 +75,7 @@ class Timeline:
 
     def occupancy(self) -> Array:
         """The mean number present."""
-        busy = self._sum(self._place(self.tally.busy_quarters), self.tally.busy_seconds)
+        busy = self._sum(self._place(self.tally.busy_slots), self.tally.busy_seconds)
         return np.asarray(busy / np.where(self.seen > 0, self.seen, np.nan))
 
     @cached_property
@@ -91,117 +84,81 @@ class Timeline:
 
     @cached_property
     def _intervals(self) -> Array:
-        return self._place(self.tally.quarters)
+        return self._place(self.tally.slots)
 
-    def _place(self, quarters: Array) -> Array:
-        return np.searchsorted(self.edges, quarters * float(QUARTER), "right")
+    def _place(self, slots: Array) -> Array:
+        return np.searchsorted(self.edges, slots * float(self.tally.step), "right")
 
     def _sum(self, places: Array, values: Array) -> Array:
         return np.bincount(places, values, len(self.edges) + 1)[1:-1]
 
 
-def tally(question: Question, by: str = "activity") -> Tally:
+def tally(question: Question, by: str = "activity", step: int = QUARTER) -> Tally:
     empty = (np.zeros(0, int),) * 6
-    parts = [(*empty, np.zeros(len(STAY_EDGES) - 1, int), np.zeros(0)), *asking.ask(question, _tally, by)]
+    parts = [
+        (*empty, np.zeros(len(STAY_EDGES) - 1, int), np.zeros(0)),
+        *asking.ask(question, _tally, by, step),
+    ]
     *columns, stays, stayed = zip(*parts, strict=True)
-    quarters, classes, *rest = map(np.concatenate, columns)
+    slots, classes, *rest = map(np.concatenate, columns)
     # The archive remembers classes that have since gone.
     known = TrackClass.objects.filter(camera=question.camera_id).values_list("id", flat=True)
     classes = np.where(np.isin(classes, list(known)), classes, 0)
-    return Tally(np.sum(stays, axis=0), np.concatenate(stayed), quarters, classes, *rest)
+    return Tally(step, np.sum(stays, axis=0), np.concatenate(stayed), slots, classes, *rest)
 
 
 def timeline(
-    camera: Camera, question: Question, tally: Tally, interval: Interval | None = None, most: int = 0
+    camera: Camera, question: Question, interval: Interval | None = None, by: str = "activity", most: int = 0
 ) -> Timeline:
     """From the period's first footage to its last, in longer intervals if there would be over `most`."""
-    start, end = question.period
-    bounds = (periods.utc(bound) if np.isfinite(bound) else None for bound in question.period)
-    spans = coverage.spans(camera, *bounds)
-    quarters = tally.quarters[tally.quarters != UNDATED]
-    times = [moment.timestamp() for span in spans[:1] + spans[-1:] for moment in span]
-    if len(quarters):
-        times += [float(quarters.min()) * QUARTER, (float(quarters.max()) + 1) * QUARTER]
-    if not times:
-        return Timeline(tally, interval or "hour", np.zeros(1), np.zeros(0))
-    start, end = max(start, min(times)), min(end, max(times))
-    if interval is None or 0 < most < (end - start) / periods.SECONDS[interval]:
-        interval = periods.fitting(end - start)
-    edges = periods.edges(start, end, interval)
-    return Timeline(tally, interval, edges, periods.seen(spans, edges.clip(*question.period)))
-
-
-def totals(question: Question, places: list[Polygon]) -> Array:
-    """For each place, in one reading of the ledger: the total, forward and backward."""
-    return _summed(question, _totals, places, (len(places), 3))
-
-
-def trips(question: Question, places: list[Polygon]) -> Array:
-    """How many went from each place, the first that they met, to each, the last."""
-    return _summed(question, _trips, places, (len(places), len(places)))
-
-
-def ends(between: str, saved: list[Place]) -> dict[str, Polygon]:
-    return {place.name: place.outline for place in saved} if between == "places" else SIDES
-
-
-def _summed(
-    question: Question, answer: Callable[..., Answer], places: list[Polygon], shape: tuple[int, int]
-) -> Array:
-    table = np.zeros(shape, int)
-    anywhere = replace(
-        question, place=(), direction="" if question.direction in asking.WAYS else question.direction
+    spans = coverage.spans(
+        camera, *(periods.utc(end) if np.isfinite(end) else None for end in question.period)
     )
-    for (part,) in asking.ask(anywhere, answer, tuple(places), paths=True) if places else ():
-        table += part
-    return table
+    counted = tally(question, by)
+    if (extent := _extent(question, spans, counted)) is None:
+        return Timeline(counted, interval or "hour", np.zeros(1), np.zeros(0))
+    seconds = extent[1] - extent[0]
+    if interval is None or 0 < most < seconds / periods.SECONDS[interval]:
+        interval = periods.fitting(seconds)
+    if interval == "minute":
+        counted = tally(question, by, periods.SECONDS[interval])
+    edges = periods.edges(*(_extent(question, spans, counted) or extent), interval)
+    return Timeline(counted, interval, edges, periods.seen(spans, edges.clip(*question.period)))
 
 
-def _tally(sheet: Sheet, question: Question, by: str) -> Answer:
+def _extent(question: Question, spans: list[Span], counted: Tally) -> Range | None:
+    slots = counted.slots[counted.slots != UNDATED]
+    times = [moment.timestamp() for span in spans[:1] + spans[-1:] for moment in span]
+    if len(slots):
+        times += [float(slots.min()) * counted.step, (float(slots.max()) + 1) * counted.step]
+    return (max(question.period[0], min(times)), min(question.period[1], max(times))) if times else None
+
+
+def _tally(sheet: Sheet, question: Question, by: str, step: int) -> Answer:
     hits = asking.hits(sheet, question)
-    at, stay = sheet.facts["start"][hits["row"]] + hits["t"], hits["stay"]
-    undated = np.isnan(at)
-    busy = _busy(at[~undated], (at + stay)[~undated], question)
-    # One that came before the period takes up room in it, but is counted where it came.
-    came = undated | (at >= question.period[0])
-    quarters = np.where(undated, UNDATED, np.floor(at / QUARTER)).astype(np.int64)
-    keys = (quarters << 34) + (sheet.facts[by][hits["row"]].astype(np.int64) << 2) + hits["way"] + 1
-    keys, counts = np.unique(keys[came], return_counts=True)
-    columns = (keys >> 34, (keys >> 2) & 0xFFFFFFFF, (keys & 3) - 1, counts)
-    stays = np.histogram(stay[came], STAY_EDGES)[0].astype(np.int32)
-    return *(column.astype(np.int32) for column in columns), *busy, stays, stay[came].sum(keepdims=True)
+    at = sheet.facts["start"][hits["row"]] + hits["t"]
+    busy = _busy(at[~np.isnan(at)], (at + hits["stay"])[~np.isnan(at)], question, step)
+    hits = asking.arrivals(sheet, question, hits)
+    slots = np.nan_to_num(np.floor((sheet.facts["start"][hits["row"]] + hits["t"]) / step), nan=UNDATED)
+    # One number for each slot, class and way, since those sort far faster than rows do.
+    keys = (
+        (slots.astype(np.int64) << 33)
+        + (sheet.facts[by][hits["row"]].astype(np.int64) << 2)
+        + hits["way"]
+        + 1
+    )
+    keys, counts = np.unique(keys, return_counts=True)
+    columns = (keys >> 33, (keys >> 2) & 0x7FFFFFFF, (keys & 3) - 1, counts)
+    stays = np.histogram(hits["stay"], STAY_EDGES)[0].astype(np.int32)
+    return *(column.astype(np.int32) for column in columns), *busy, stays, hits["stay"].sum(keepdims=True)
 
 
-def _busy(starts: Array, ends: Array, question: Question) -> Answer:
+def _busy(starts: Array, ends: Array, question: Question, step: int) -> Answer:
     starts, ends = starts.clip(*question.period), ends.clip(*question.period)
-    first = np.floor(starts / QUARTER).astype(np.int64)
-    lengths = np.floor(ends / QUARTER).astype(np.int64) - first + 1
+    first = np.floor(starts / step).astype(np.int64)
+    lengths = np.floor(ends / step).astype(np.int64) - first + 1
     owner = np.repeat(np.arange(len(first)), lengths)
-    quarter = first[owner] + np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
-    seconds = np.minimum(ends[owner], (quarter + 1) * QUARTER) - np.maximum(starts[owner], quarter * QUARTER)
-    quarters, place = np.unique(quarter, return_inverse=True)
-    return quarters, np.bincount(place, seconds)
-
-
-def _trips(sheet: Sheet, question: Question, places: tuple[Polygon, ...]) -> Answer:
-    tracks = len(sheet.facts)
-    rows = asking.hits(sheet, question)["row"].copy()
-    rows = rows[~(sheet.facts["start"][rows] < question.period[0])]
-    came, went = np.full((len(places), tracks), np.inf), np.full((len(places), tracks), -np.inf)
-    meetings = np.zeros(tracks, int)
-    for n, place in enumerate(places):
-        hits = sheet.meet(rows, place)
-        np.minimum.at(came[n], hits["row"], hits["t"])
-        np.maximum.at(went[n], hits["row"], hits["t"] + hits["stay"])
-        meetings += np.bincount(hits["row"], minlength=tracks)
-    pairs = (came.argmin(axis=0) * len(places) + went.argmax(axis=0))[meetings > 1]
-    return (np.bincount(pairs, minlength=len(places) ** 2).reshape(len(places), len(places)),)
-
-
-def _totals(sheet: Sheet, question: Question, places: tuple[Polygon, ...]) -> Answer:
-    rows = []
-    for place in places:
-        hits = asking.hits(sheet, replace(question, place=place))
-        ways = hits["way"][~(sheet.facts["start"][hits["row"]] + hits["t"] < question.period[0])]
-        rows.append((len(ways), (ways > 0).sum(), (ways < 0).sum()))
-    return (np.array(rows),)
+    slot = first[owner] + np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
+    seconds = np.minimum(ends[owner], (slot + 1) * step) - np.maximum(starts[owner], slot * step)
+    slots, place = np.unique(slot, return_inverse=True)
+    return slots, np.bincount(place, seconds)

@@ -34,7 +34,9 @@ _STAYS = {
 def by_class(timeline: Timeline, known: Classes) -> Figure:
     rows = [(class_id, known[class_id]) for class_id in timeline.tally.class_ids]
     bars = [_bars(timeline.counts(class_id=class_id), row.name, row.color) for class_id, row in rows]
-    return _over_time(timeline, bars or [_bars(timeline.counts(), "All")], "Count")
+    figure = _over_time(timeline, bars or [_bars(timeline.counts(), "All")], "Count")
+    # The page lists the classes itself: Plotly's legend would squeeze the bars out of a narrow chart.
+    return figure | {"layout": figure["layout"] | {"showlegend": False}}
 
 
 def by_way(timeline: Timeline) -> Figure:

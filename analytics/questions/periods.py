@@ -11,12 +11,12 @@ from analytics.arrays import Array
 from analytics.coverage import Span
 from analytics.errors import InputError
 
-Interval = Literal["quarter", "hour", "day"]
+Interval = Literal["minute", "quarter", "hour", "day"]
 
 # Every time zone is a whole number of these from UTC, so they add up to anyone's hours and days.
 QUARTER = 900
-SECONDS: dict[Interval, int] = {"quarter": QUARTER, "hour": 3600, "day": 86400}
-NAMES: dict[Interval, str] = {"quarter": "15 minutes", "hour": "hour", "day": "day"}
+SECONDS: dict[Interval, int] = {"minute": 60, "quarter": QUARTER, "hour": 3600, "day": 86400}
+NAMES: dict[Interval, str] = {"minute": "minute", "quarter": "15 minutes", "hour": "hour", "day": "day"}
 MOST_INTERVALS = 400_000  # eleven years of quarter hours
 
 
@@ -37,7 +37,8 @@ def utc(timestamp: float) -> datetime:
 
 
 def fitting(seconds: float) -> Interval:
-    return "quarter" if seconds <= 26 * 3600 else "hour" if seconds <= 8 * 86400 else "day"
+    longest: dict[Interval, int] = {"minute": 3600, "quarter": 26 * 3600, "hour": 8 * 86400}
+    return next((interval for interval, most in longest.items() if seconds <= most), "day")
 
 
 def edges(start: float, end: float, interval: Interval) -> Array:

@@ -11,7 +11,7 @@ from analytics import coverage
 from analytics.errors import InputError
 from analytics.models.alarms import KINDS, Alarm, State
 from analytics.models.cameras import Camera
-from analytics.questions import counts, filters, periods, search, tables
+from analytics.questions import counts, filters, periods, search, tables, trips
 from analytics.questions.tables import Row
 
 MOST_ALARMS = 50
@@ -60,7 +60,7 @@ def of(camera: Camera, day: date | None) -> Report:
         day,
         counts.Timeline(tally, "hour", edges, periods.seen(coverage.spans(camera, since, until), edges)),
         tables.by_class(tally, tables.classes(camera), line=False),
-        tables.by_place(question, list(camera.places.all())),
+        tables.by_place(trips.survey(question, list(camera.places.all()))),
         _by_kind(alarms),
         list(alarms.order_by("raised_at")[:MOST_ALARMS]),
         [match for match in oddest if (match.track.unusual or 0) > 0],

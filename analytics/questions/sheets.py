@@ -46,7 +46,7 @@ class Sheet:
             found["row"], found["stay"] = rows, self.facts["duration"][rows]
             return found
         # A box wobbles in proportion to its size.
-        margins = np.maximum(0.25 * np.sqrt(self.facts["size"]), 0.008)
+        margins = np.maximum(0.15 * np.sqrt(self.facts["size"]), 0.006)
         find: Any = geometry.crossings if len(place) == 2 else geometry.stays
         while (count := find(self.corners, self.ends, rows, margins, np.array(place, float), found)) > len(
             found

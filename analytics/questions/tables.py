@@ -7,11 +7,11 @@ import numpy as np
 
 from analytics.arrays import Array
 from analytics.models.cameras import Camera
-from analytics.models.places import Place
 from analytics.models.trees import TrackClass
-from analytics.questions import counts, periods, search
+from analytics.questions import periods, search
 from analytics.questions.asking import Question
 from analytics.questions.counts import Tally, Timeline
+from analytics.questions.trips import Survey
 
 Row = dict[str, Any]
 Classes = dict[int, TrackClass]
@@ -26,22 +26,20 @@ _WAYS = {1: "forward", -1: "backward", 0: ""}
 def classes(camera: Camera) -> Classes:
     """By id, and under 0 a stand-in for tracks that have no class yet."""
     rows = TrackClass.objects.filter(camera=camera).only("name", "color", "kind")
-    return {0: TrackClass(id=0, name="Not classified", color="#8b97a5"), **rows.in_bulk()}
+    return {0: TrackClass(id=0, name="Not classified", color="#6f8fd0"), **rows.in_bulk()}
 
 
 def by_class(tally: Tally, known: Classes, line: bool) -> list[Row]:
     rows = []
     for class_id in tally.class_ids:
-        row = {"class_id": class_id or None, "name": known[class_id].name}
+        row = {"class_id": class_id or None, "name": known[class_id].name, "color": known[class_id].color}
         rows.append(row | summary(tally, line, class_id))
     return rows
 
 
-def by_place(question: Question, places: list[Place]) -> list[Row]:
+def by_place(survey: Survey) -> list[Row]:
     rows = []
-    for place, totals in zip(
-        places, counts.totals(question, [place.outline for place in places]), strict=True
-    ):
+    for place, totals in zip(survey.places, survey.totals, strict=True):
         total, *ways = totals.tolist()
         forward, backward = ways if len(place.points) == 2 else (None, None)
         rows.append(
@@ -121,10 +119,11 @@ def found(question: Question, known: Classes, visits: bool) -> Iterator[tuple[ob
             )
 
 
-def trips(names: list[str], table: Array) -> list[Row]:
+def by_trip(trips: list[tuple[str, list[int]]]) -> list[Row]:
     return [
-        {"origin": names[origin], "destination": names[destination], "total": int(total)}
-        for (origin, destination), total in np.ndenumerate(table)
+        {"origin": origin, "destination": destination, "total": total}
+        for origin, totals in trips
+        for (destination, _), total in zip(trips, totals, strict=True)
     ]
 
 

@@ -32,7 +32,8 @@ def demo_scene(episode: int) -> Scene:
     story = [*_left_bag(), car, *_theft(), _intruder(), _loiterer(), driver, runner]
     scene = site.site_scene(EPISODE_SECONDS, extra=story, start=episode * EPISODE_SECONDS)
     scene = site.give_way(scene, "eastbound", driver.route.start, driver.route.end)
-    scene = site.give_way(scene, "westbound", car.route.end - 2.5, car.route.end - 1)
+    for turning in (car.route.start + 1, car.route.end - 2.5):
+        scene = site.give_way(scene, "westbound", turning, turning + 1.5)
     return replace(scene, effects=[effects.during(effects.covered(), *COVERED)])
 
 

@@ -16,7 +16,7 @@ from analytics import access, classes, zones
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.trees import TrackClass
-from analytics.questions import counts, figures, filters, maps, periods, search, tables
+from analytics.questions import counts, figures, filters, maps, periods, search, tables, trips
 from analytics.questions.asking import Question
 from analytics.questions.filters import Counted, Filters, Ordered
 from analytics.views.forms import cleaned
@@ -142,9 +142,8 @@ def _search(request: HttpRequest, camera: Camera, asked: Ordered) -> Context:
 
 def _visits(request: HttpRequest, camera: Camera, asked: Ordered) -> Context:
     question = asked.question(camera)
-    tally = counts.tally(question)
-    daily = counts.timeline(camera, question, tally, "day")
-    hourly = counts.timeline(camera, question, tally, "hour")
+    daily, hourly = counts.timeline(camera, question, "day"), counts.timeline(camera, question, "hour")
+    tally = daily.tally
     drawn = {"by-day": figures.whole(daily, "Visits"), "by-hour": figures.by_hour_of_day(hourly, "Visits")}
     return (
         _results(request, camera, asked, question, visits=True)
@@ -155,14 +154,14 @@ def _visits(request: HttpRequest, camera: Camera, asked: Ordered) -> Context:
 
 def _counts(request: HttpRequest, camera: Camera, asked: Counted) -> Context:
     question, known, places = asked.question(camera), tables.classes(camera), list(camera.places.all())
-    tally, line = counts.tally(question, asked.by), question.is_line
-    timeline = counts.timeline(camera, question, tally, asked.interval, most=MOST_BARS)
+    timeline = counts.timeline(camera, question, asked.interval, asked.by, most=MOST_BARS)
+    tally, line = timeline.tally, question.is_line
     drawn = {"by-class": figures.by_class(timeline, known)}
     if line:
         drawn["by-way"] = figures.by_way(timeline)
     else:
         drawn |= {"occupancy": figures.occupancy(timeline), "stays": figures.stays(tally)}
-    ends = counts.ends(asked.between, places)
+    survey = trips.survey(question, places)
     return _stays(tally) | {
         "question": question,
         "tally": tally,
@@ -171,8 +170,8 @@ def _counts(request: HttpRequest, camera: Camera, asked: Counted) -> Context:
         "coarser": asked.interval not in (None, timeline.interval),
         "figures": drawn,
         "by_class": tables.by_class(tally, known, line),
-        "by_place": tables.by_place(question, places),
-        "trips": dict(zip(ends, counts.trips(question, list(ends.values())).tolist(), strict=True)),
+        "by_place": tables.by_place(survey),
+        "trips": survey.trips(asked.between),
     }
 
 
@@ -200,10 +199,12 @@ def _maps(request: HttpRequest, camera: Camera, asked: Filters) -> Context:
 
 
 def _arrow(arrow: dict[str, float], strongest: float, aspect: float) -> tuple[str, float]:
-    """Its SVG transform, in a picture that is 100 wide, and its hue."""
+    """Its SVG transform in a picture 100 wide, and its hue. Each keeps right, to clear its opposite."""
     place = f"translate({100 * arrow['x']:.1f} {100 * arrow['y'] / aspect:.1f})"
     size = 0.4 + 0.7 * (arrow["tracks"] / strongest) ** 0.5
-    return f"{place} rotate({arrow['degrees']}) scale({size:.2f})", (arrow["degrees"] + 180) % 360
+    return f"{place} rotate({arrow['degrees']}) scale({size:.2f}) translate(0 .6)", (
+        arrow["degrees"] + 180
+    ) % 360
 
 
 urlpatterns = [

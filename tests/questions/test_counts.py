@@ -35,11 +35,11 @@ def test_a_line_ends_at_its_ends_and_is_crossed_by_the_feet(recorder, viewer, ca
 
 
 def test_what_trembles_on_a_line_counts_once_and_what_turns_back_counts_both_ways(recorder, viewer, camera):
-    recorder.add(Route.at(0, 0.5).to(0.5, 0.5).tremble(20, reach=0.02).to(1, 0.5), **CAR, jitter=0.003)
+    recorder.add(Route.at(0, 0.5).to(0.5, 0.5).tremble(20, reach=0.012).to(1, 0.5), **CAR, jitter=0.003)
     assert crossings(viewer, camera) == {"forward": 1, "backward": 0}
 
-    recorder.add(Route.at(0, 0.5).to(0.5, 0.5).tremble(20, reach=0.02).to(0, 0.5), **CAR)
-    recorder.add(Route.at(0.49, 0.5).tremble(20, reach=0.02).to(0.51, 0.5), **CAR)
+    recorder.add(Route.at(0, 0.5).to(0.5, 0.5).tremble(20, reach=0.012).to(0, 0.5), **CAR)
+    recorder.add(Route.at(0.49, 0.5).tremble(20, reach=0.012).to(0.51, 0.5), **CAR)
     assert crossings(viewer, camera) == {"forward": 1, "backward": 0}
 
     recorder.add(Route.at(0, 0.5).to(0.7, 0.5).to(0, 0.5))
@@ -105,6 +105,12 @@ def test_intervals_without_footage_are_gaps_and_quiet_ones_are_zeros(recorder, v
 
     assert [item["forward"] for item in items] == [2, 0, None, 1]
     assert [item["analysed_s"] for item in items] == [900, 900, 0, 300]
+    minutes = ask(viewer, camera, "counts", line=DOWN_THE_MIDDLE, interval="minute")["items"]
+    assert [(n, item["total"]) for n, item in enumerate(minutes) if item["total"]] == [
+        (0, 1),
+        (14, 1),
+        (46, 1),
+    ]
 
 
 @pytest.mark.parametrize(("day", "hours"), [((2026, 3, 28, 23), 23), ((2026, 10, 24, 22), 25)])

@@ -89,7 +89,7 @@ def test_the_latest_day_follows_the_footage_and_keeps_what_has_no_date(recorder,
 def test_one_who_comes_back_makes_two_visits_and_one_on_the_edge_makes_one(recorder, viewer, camera):
     twice, hovering = recorder.add(
         Route.at(0, 0.5).to(0.5, 0.5).to(0.1, 0.5).to(0.5, 0.5).to(0, 0.5),
-        Route.at(0, 0.5, 100).to(0.4, 0.5).tremble(10, reach=0.012).to(0, 0.5),
+        Route.at(0, 0.5, 100).to(0.4, 0.5).tremble(10, reach=0.008).to(0, 0.5),
     )
 
     assert found(viewer, camera, "visits", region=MIDDLE) == [hovering.id, twice.id, twice.id]
@@ -173,7 +173,7 @@ def test_tables_export_with_gaps_left_empty(recorder, viewer, camera):
     recorder.add(rightwards())
     places.save(camera, "Gate", ((0.5, 0), (0.5, 1)))
 
-    assert [row["total"] for row in table(viewer, camera, "counts")] == ["1", "", "0"]
+    assert [row["total"] for row in table(viewer, camera, "counts", interval="quarter")] == ["1", "", "0"]
     assert table(viewer, camera, "places") == [
         {"name": "Gate", "total": "1", "forward": "1", "backward": "0"}
     ]
