@@ -238,7 +238,7 @@ def _bars(rows: Sequence[TrackClass], edges: Array, counts: Array, watched: Arra
     bars = [
         {
             **place,
-            "y": np.where(watched > 0, column, None).tolist(),
+            "y": [count if seen else None for count, seen in zip(column.tolist(), watched, strict=True)],
             "name": figures.text(row.name),
             "marker": {"color": row.color},
         }

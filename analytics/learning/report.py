@@ -38,7 +38,7 @@ def _as_text(cell: str) -> str:
 
 def write_report(path: Path, title: str, tracks: TrackFile, model: Activities, verdicts: Verdicts) -> None:
     data = json.dumps(_Report(tracks, model, verdicts).data(), separators=(",", ":")).replace("<", "\\u003c")
-    summary = f"{len(tracks.ids):,} tracks in {len(model.tree.leaves)} classes."
+    summary = f"Tracks: {len(tracks.ids):,}. Classes: {len(model.tree.leaves)}."
     if len(tracks.ids) < FEW:
         summary += " That is too few tracks to be sure of the classes, or of what is unusual."
     page = Template(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))

@@ -32,4 +32,4 @@ def learn(tracks: Path, out: Path, classes: int | None) -> None:
             write_report(out / "report.html", tracks.name, table, model, verdicts)
         except OSError as error:
             raise InputError(f"Cannot write to {out}: {error.strerror}.") from None
-    click.echo(f"{len(table.ids):,} tracks in {len(model.tree.leaves)} classes: see {out / 'report.html'}")
+    click.echo(f"Tracks: {len(table.ids):,}. Classes: {len(model.tree.leaves)}. See {out / 'report.html'}")
