@@ -33,10 +33,11 @@ class Cleaner:
         self._boxes = np.empty((height * width // SPECK + 1, 4), np.int64)
 
     def threshold(self, distances: Image, watched: Image) -> float:
-        """Mark what has changed, and give its share of the picture."""
+        """Mark what has changed. Gives the share of the picture by which that exceeds the last objects."""
         self._sheet.fill(0)
         _threshold(distances, watched, self._limits, self._columns, self._sheet)
-        return _close(self._sheet.ravel(), self._spare.ravel(), self._sheet.shape[1]) / distances.size
+        changed = _close(self._sheet.ravel(), self._spare.ravel(), self._sheet.shape[1])
+        return float((changed - cv2.countNonZero(self.objects)) / distances.size)
 
     def separate(self, picture: Image, background: Image, distances: Image, dt: float) -> Array | None:
         """Find the objects among the changes. Gives where the scenery itself has changed, if it has."""

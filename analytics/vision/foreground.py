@@ -22,7 +22,7 @@ from analytics.vision.warmup import median, opening_view
 from analytics.vision.zones import Zone, ZoneKind, raster
 
 WARMUP_SECONDS = 10.0
-FLOOD = 0.3  # when so much has changed with the edges still in place, it was the light
+FLOOD = 0.3  # when so much changes at once with the edges still in place, it was the light
 NO_BOXES = np.empty((0, 4))
 PARTS = ("mixture", "exposure", "cleaner", "view")
 
@@ -64,7 +64,7 @@ class Foreground:
         self._start(median(pictures))
         for picture in pictures + pictures[::-1]:
             self.update(picture, WARMUP_SECONDS / max(len(pictures), 20), NO_BOXES)
-        self._view, self.renewed = View(), False
+        self.renewed = False
 
     def _start(self, background: Image) -> None:
         self._mixture = self._make_mixture(

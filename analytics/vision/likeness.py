@@ -13,15 +13,16 @@ from analytics.vision.shake import find_shift, shifted
 
 f32 = np.float32
 BLOCKS = 4  # a side
-# Cells with an edge, and those that kept it; cells with fine detail, how much they had, and what is left.
-EDGES, KEPT, FINE, HAD, LEFT = SUMS = range(5)
+# Cells with an edge, those that kept it, and exactly so; cells with fine detail, what they had, what is left.
+EDGES, KEPT, EXACT, FINE, HAD, LEFT = SUMS = range(6)
 EDGE = f32(8**2)  # squared levels between the cells on either side
 DETAIL = f32(5**2)  # variance within a cell
 BORDER = f32(10)  # the black of letterboxes and captions, whose edges stay whatever the camera sees
 FADED, ALIGNED = f32(0.15), f32(0.8**2)  # the least share of a slope that is left, and a squared cosine
+CLOSE = f32(0.35**2)
 MOSTLY = 0.6  # of a block's edges
 LEAST_EDGES = 0.03  # of a block's cells
-LOST = 0.25  # a crowd or a lorry leaves more of the picture than this as it was
+LOST = 0.27  # of what is usually recognised: a lorry leaves more than this
 BLURRED = 0.25  # of a block's detail
 FEWEST_BLOCKS = 6  # edges in fewer may all belong to one thing, which is free to leave
 FAR_BETTER = 0.75
@@ -32,10 +33,11 @@ SWAY, PAN = 1 / 50, 1 / 4  # of the width
 class Likeness(NamedTuple):
     intact: float  # the share of the picture that keeps its edges
     sharp: float  # and the share that keeps its fine detail
+    glimpsed: float  # the share of all edges that are exactly as they were, as between the people of a crowd
 
     @property
-    def lost(self) -> bool:
-        return min(self) < LOST
+    def recognised(self) -> float:
+        return min(max(self.intact, self.glimpsed), self.sharp)
 
 
 def compare_views(cells: Array) -> Likeness:
@@ -56,11 +58,12 @@ def panned(likeness: Likeness, shift: tuple[int, int], picture: Image, other: Im
     return displaced((dx, dy), picture) and (dx, dy) != shift
 
 
-def same_view(picture: Image, other: Image) -> bool:
+def same_view(picture: Image, other: Image, usual: float = 1.0) -> bool:
     dx, dy = find_shift(picture[0], other[0])
     exposed = Exposure().undo(shifted(picture, -dx, -dy, other), other, np.zeros_like(other[0]))
     likeness = compare_views(measure_cells(exposed, other))
-    return not (likeness.lost or displaced((dx, dy), picture) or panned(likeness, (dx, dy), picture, other))
+    lost = likeness.recognised < LOST * usual
+    return not (lost or displaced((dx, dy), picture) or panned(likeness, (dx, dy), picture, other))
 
 
 @rule
@@ -70,7 +73,7 @@ def _around(means: Array, x: int, y: int) -> tuple[f32, f32, f32, f32]:
 
 
 @pixel_kernel
-def _compare(cells: Array, columns: Array, least: float) -> tuple[float, float]:
+def _compare(cells: Array, columns: Array, least: float) -> tuple[float, float, float]:
     """`columns` sums down each row of blocks."""
     _, bands, across = cells.shape
     for y in range(bands - 2):
@@ -83,11 +86,17 @@ def _compare(cells: Array, columns: Array, least: float) -> tuple[float, float]:
             edge, fine = scene & (known > EDGE), f32(scene & (detail > DETAIL))
             sums[EDGES, x] += f32(edge)
             sums[KEPT, x] += f32(edge & (along > FADED * known) & (along * along > ALIGNED * seen * known))
+            sums[EXACT, x] += f32(edge & (seen + known - f32(2) * along < CLOSE * known))
             sums[FINE, x] += fine
             sums[HAD, x] += fine * detail
             sums[LEFT, x] += fine * min(cells[SEEN_VARIANCE, y + 1, x + 1], detail)
     edged = intact = detailed = sharp = 0
+    edges = exact = 1.0
     for block in range(BLOCKS**2):
+        edges, exact = (
+            edges + float(_total(columns, block, EDGES)),
+            exact + float(_total(columns, block, EXACT)),
+        )
         if _total(columns, block, EDGES) > least:
             edged, intact = (
                 edged + 1,
@@ -101,6 +110,7 @@ def _compare(cells: Array, columns: Array, least: float) -> tuple[float, float]:
     return (
         intact / edged if edged >= FEWEST_BLOCKS else 1.0,
         sharp / detailed if detailed >= FEWEST_BLOCKS else 1.0,
+        exact / edges,
     )
 
 

@@ -17,7 +17,7 @@ UNJUDGED = np.uint64(0x8080808080808080)
 DOWN, RIGHT, UP, LEFT = range(4)
 
 SPECK = 20  # pixels
-THREAD, SLENDER = 60, 1.9  # a longer outline, with less area than this for each step, is a wire or a web
+THREAD, SLENDER = 120, 1.9  # a longer outline, with less area than this for each step, is a wire or a web
 OUTLINED, ARRIVED = 0.2, 0.25  # shares of an outline
 CRISP = 0.8  # light has no such outline, so this is an object however slowly it crept in
 

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from analytics.arrays import Image, State
-from analytics.vision.likeness import Likeness, displaced, panned, same_view
+from analytics.vision.likeness import LOST, Likeness, displaced, panned, same_view
 
 GLARE = 170
 TINT_NOISE = 4
 SWAY_SECONDS = 0.75  # a camera that only sways is back sooner
+USUAL_SECONDS = 60.0
 NO_VIEW = np.empty((3, 0, 0), np.uint8)
 
 
@@ -27,19 +28,22 @@ SETTLING_SECONDS = {Fault.TURNED: 15.0, Fault.DEFOCUSED: 60.0}
 
 class View:
     def __init__(self) -> None:
-        self._away = self._steady = 0.0
+        self._away = self._steady = self._watched = 0.0
+        self._usual = 0.0  # little is recognised through a crowd or heavy noise, and then little can be asked
         self._candidate = self._former = NO_VIEW
 
     def fault(
         self, likeness: Likeness, shift: tuple[int, int], picture: Image, background: Image, dt: float
     ) -> Fault | None:
-        gone = likeness.lost or panned(likeness, shift, picture, background)
+        lost = likeness.recognised < LOST * self._usual
+        gone = lost or panned(likeness, shift, picture, background)
         self._away = self._away + dt if gone or displaced(shift, picture) else 0.0
-        if likeness.lost:
+        if lost:
             return _name(picture[0], background[0])
         if gone or self._away > SWAY_SECONDS:
             return Fault.TURNED
-        self._candidate = NO_VIEW
+        self._candidate, self._watched = NO_VIEW, min(self._watched + dt, USUAL_SECONDS)
+        self._usual += (likeness.recognised - self._usual) * (dt / max(self._watched, dt) if dt else 0)
         return None
 
     def settled(self, fault: Fault, picture: Image, background: Image, dt: float) -> bool:
@@ -47,7 +51,7 @@ class View:
         if fault not in SETTLING_SECONDS:
             self._candidate = NO_VIEW
             return False
-        if not (self._candidate.size and same_view(picture, self._candidate)):
+        if not (self._candidate.size and same_view(picture, self._candidate, self._usual)):
             self._candidate, self._steady = picture, 0.0
         self._steady += dt
         put_back = self._former.size and same_view(picture, self._former)
@@ -58,11 +62,11 @@ class View:
         return True
 
     def state(self) -> State:
-        clocks = np.array([self._away, self._steady])
+        clocks = np.array([self._away, self._steady, self._watched, self._usual])
         return {"clocks": clocks, "candidate": self._candidate, "former": self._former}
 
     def restore(self, state: State) -> None:
-        self._away, self._steady = state["clocks"].tolist()
+        self._away, self._steady, self._watched, self._usual = state["clocks"].tolist()
         self._candidate, self._former = state["candidate"].copy(), state["former"].copy()
 
 

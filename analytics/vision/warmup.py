@@ -11,11 +11,16 @@ MOST_PICTURES = 32
 
 
 def opening_view(pictures: Sequence[Image]) -> list[Image]:
-    """An even sample, without its end if the camera was covered or turned by then."""
+    """An even sample, without its end if the camera was covered or turned by then.
+
+    In a crowd or heavy noise no two pictures agree, so the end must hold a view of its own.
+    """
     sample = list(pictures[:: -(-len(pictures) // MOST_PICTURES)])
-    while len(sample) > 1 and not same_view(sample[-1], sample[0]):
-        sample.pop()
-    return sample
+    kept = len(sample)
+    while kept > 1 and not same_view(sample[kept - 1], sample[0]):
+        kept -= 1
+    changed = kept < len(sample) and same_view(sample[-1], sample[(3 * kept + len(sample)) // 4])
+    return sample[:kept] if changed else sample
 
 
 def median(pictures: Sequence[Image]) -> Image:

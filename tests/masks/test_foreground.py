@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analytics.errors import InputError
-from analytics.simulation import Actor, Car, Route, Scene, effects, trial, walker
+from analytics.simulation import Actor, Car, Route, Scene, Truck, effects, trial, walker
 from analytics.simulation.site import site_scene
 from analytics.vision.foreground import NO_BOXES, Foreground, analysis_size
 from analytics.vision.settings import Settings
@@ -70,6 +70,30 @@ def test_the_only_thing_with_edges_is_not_taken_for_the_view(grain, waiting):
     foreground = Foreground(DEFAULTS, (), pictures)
     areas = [np.count_nonzero(foreground.update(picture, 0.1, NO_BOXES)) for picture in pictures]
     assert areas == pytest.approx([360] * len(pictures), rel=0.1)
+
+
+def test_a_lorry_that_fills_half_the_picture_is_neither_light_nor_tampering():
+    lorry = Actor(Truck(), Route.at(-0.9, 0.98, 0, speed=0.5).to(1.9, 0.98), scale=2.6)
+    scene = Scene([lorry], seconds=12, rate=5)
+    assert max(scene.mask(t).mean() for t in scene.times()) > 0.5 * 255
+    assert score(scene) > 0.95
+
+
+def test_a_dense_crowd_from_the_first_frame_is_not_tampering():
+    routes = (Route.across(0.25 + 0.75 * (n * 0.37 % 1), n * 0.08 - 8, 0.12 * (-1) ** n) for n in range(220))
+    assert score(Scene([walker(route, seed=n) for n, route in enumerate(routes)], seconds=10, rate=3)) > 0.7
+
+
+def test_heavy_noise_is_not_tampering():
+    assert score(crossing(noise=14, rate=5)) > 0.5
+
+
+def test_the_background_keeps_its_contrast_through_many_learning_times():
+    pictures = pictures_of(Scene(noise=10, size=(160, 120), seconds=5))
+    foreground = Foreground(Settings(learning_time=2), (), pictures)
+    for picture in pictures * 12:
+        foreground.update(picture, 0.2, NO_BOXES)
+    assert abs(foreground.background() - np.mean(pictures, axis=0)).mean() < 3
 
 
 def test_a_hard_shadow_is_cut_from_the_walker():
