@@ -1,0 +1,68 @@
+"""Analysis of inputs that nothing was tuned on: python -m benchmarks.inputs DATA_FOLDER
+
+CPU time and peak memory are of a whole `surveil analyze`, start-up included, beside bare decoding.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import click
+
+from analytics.simulation import Route, Scene, effects, walker
+from analytics.simulation.site import site_scene
+from benchmarks.speed import DECODE, cost, repeated
+
+
+def encoded(source: Path, out: Path, codec: str, size: tuple[int, int], megabits: int) -> Path:
+    """Its first four seconds, with no B-frames, as cameras are commonly set."""
+    options = {"preset": "ultrafast" if codec == "libx265" else "veryfast", "bf": "0", "g": "50"}
+    with av.open(str(out), "w") as output, av.open(str(source)) as container:
+        rate = container.streams.video[0].average_rate
+        stream = output.add_stream(codec, rate, options | {"x265-params": "log-level=none:bframes=0"})
+        (stream.width, stream.height), stream.bit_rate = size, megabits * 10**6
+        for frame in container.decode(video=0):
+            if frame.time >= 4:
+                break
+            output.mux(stream.encode(frame.reformat(*size)))
+        output.mux(stream.encode())
+    return out
+
+
+def inputs(source: Path, folder: Path) -> Iterator[tuple[str, Path, int]]:
+    """Each with the minutes that it is repeated to."""
+    out = folder / "short.mp4"
+    crowd = [walker(Route.across(0.3 + n % 13 / 20, n / 4 - 10, (-1) ** n * 0.08), n) for n in range(160)]
+    yield "A generated crowd of 50, 360p", Scene(crowd, seconds=30, size=(640, 360), metre=1 / 16).write(out), 5
+    night = Scene([], [effects.light(0.15, 0.1)], seconds=30, size=(640, 360), noise=5)
+    yield "A generated empty night, 360p", night.write(out), 5
+    yield "1080p HEVC", encoded(source, out, "libx265", (1920, 1080), 3), 2
+    yield "4K H.264", encoded(source, out, "libx264", (3840, 2160), 12), 1
+    site_scene(60).write(out)
+    yield "The generated site, 360p", out, 6
+    yield "The generated site, 360p", out, 60
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(data: Path) -> None:
+    print("| Input | Minutes | Decoding, CPU s | Surveil, CPU s | Over decoding | Peak memory, MB |")
+    print("|---|--:|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, short, minutes in inputs(min(data.glob("speed/*.mp4")), Path(folder)):
+            video = repeated(short, Path(folder, "long.mp4"), 60 * minutes)
+            bare = cost(sys.executable, "-c", DECODE, video).cpu
+            command = [sys.executable, "-m", "surveil_site", "analyze", str(video), "--out", folder]
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            _, status, used = os.wait4(process.pid, 0)
+            assert status == 0
+            cpu, megabytes = used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+            print(f"| {name} | {minutes} | {bare:.1f} | {cpu:.1f} | {cpu / bare:.2f} | {megabytes:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
