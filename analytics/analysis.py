@@ -4,36 +4,33 @@ import logging
 import time
 from contextlib import closing
 from dataclasses import asdict, replace
-from datetime import timedelta
+from functools import partial
 
-from django.conf import settings
+from django.db import transaction
 from django.db.models import F
-from django.utils import timezone
 
 from analytics import (
-    alarms,
     child,
-    classifying,
     coverage,
+    disk,
     events,
     jobs,
+    orders,
     recordings,
     results,
     sequence,
     timeline,
-    zones,
 )
 from analytics.errors import InputError
 from analytics.jobs import Lease, job
 from analytics.models.cameras import Camera
-from analytics.models.footage import Checkpoint, Footage, StartSource, Status
+from analytics.models.footage import BUSY, Footage, StartSource, Status
 from analytics.models.site import Site
-from analytics.recordings import Order, Update
+from analytics.recordings import Update
 from analytics.sources import Source
 
 logger = logging.getLogger(__name__)
 
-TURN_SECONDS = 20  # after which a long file makes way for other work that is waiting
 # A file fails after three crashes of its reader with no checkpoint between them. Losing the whole worker is
 # seldom the file's fault, so that is a strike where the reader's crash is three.
 MOST_STRIKES, READER_STRIKES = 9, 3
@@ -51,17 +48,29 @@ def warm_up(lease: Lease) -> None:
 
 @job(queue="batch")
 def analyse(lease: Lease) -> float | None:
-    waiting = Footage.objects.filter(camera_id=lease.subject, status__in=[Status.QUEUED, Status.ANALYSING])
-    # Only when all have been looked into is their order known.
-    footage = (
+    began = time.monotonic()
+    while footage := _next(lease.subject):
+        if footage.camera.is_demo and orders.uploads_waiting():
+            return 2
+        if disk.is_full():
+            return 10  # rather than fail the file on a checkpoint that cannot be written
+        _try(lease, footage)
+        if time.monotonic() - began > 2:
+            return 0  # to the back of the queue
+    return None
+
+
+def _next(camera_id: int) -> Footage | None:
+    """Only when all have been looked into is their order known."""
+    waiting = Footage.objects.filter(camera_id=camera_id, status__in=BUSY)
+    return (
         waiting.filter(digest="").first()
         or waiting.filter(status=Status.ANALYSING).first()
         or waiting.first()
     )
-    if footage is None:
-        return None
-    if footage.camera.is_demo and uploads_waiting():
-        return 2
+
+
+def _try(lease: Lease, footage: Footage) -> None:
     try:
         _attempt(lease, footage)
     except InputError as error:
@@ -70,13 +79,6 @@ def analyse(lease: Lease) -> float | None:
         logger.warning("The analysis of footage %s stopped: %s", footage.id, error)
     except Withdrawn:
         pass
-    return 0
-
-
-def uploads_waiting() -> bool:
-    return Footage.objects.filter(
-        camera__is_demo=False, status__in=[Status.QUEUED, Status.ANALYSING]
-    ).exists()
 
 
 def _attempt(lease: Lease, footage: Footage) -> None:
@@ -136,8 +138,10 @@ def _analyse(lease: Lease, footage: Footage) -> None:
         footage = _begin(_current(footage))
     if not footage.busy:
         return
-    pace = Pace(footage)
-    with closing(child.stream(lease.beat, recordings.analyse, _order(footage), steer=pace.hint)) as messages:
+    pace = orders.Pace(footage)
+    with closing(
+        child.stream(lease.beat, recordings.analyse, orders.order(footage), steer=pace.hint)
+    ) as messages:
         for message in messages:
             if isinstance(message, bytes):
                 events.publish_picture(footage.camera_id, message)
@@ -147,8 +151,10 @@ def _analyse(lease: Lease, footage: Footage) -> None:
 
 
 def _begin(footage: Footage) -> Footage:
-    if footage.run and footage.revision != footage.camera.revision:
-        clear(footage)  # its checkpoint was made with other settings
+    # A checkpoint is of no use with other settings, and a backup may not have caught it.
+    lost = footage.checkpoint_path and not footage.checkpoint_path.exists()
+    if footage.run and (lost or footage.revision != footage.camera.revision):
+        clear(footage)
     footage.status = Status.ANALYSING
     if not footage.run and (twin := sequence.twin(footage)):
         footage.status, footage.progress, footage.skipped = Status.DONE, 1.0, [[0, footage.duration]]
@@ -161,64 +167,10 @@ def _begin(footage: Footage) -> Footage:
     return footage
 
 
-def _order(footage: Footage) -> Order:
-    camera, source = footage.camera, Source.of(footage)
-    saved = Checkpoint.objects.filter(footage=footage).values_list("data", flat=True).first()
-    return Order(
-        camera.id,
-        footage.path,
-        camera.settings,
-        zones.of(camera),
-        rate=footage.rate,
-        origin=source.origin and source.origin.astimezone(Site.get().zone),
-        offset=footage.offset,
-        after_gap=footage.after_gap,
-        skip=footage.skipped,
-        checkpoint=bytes(saved or b""),
-        resume=footage.frames > 0,
-        accepted=alarms.accepted(source.run),
-        device=settings.DEVICE,
-        real_time=footage.real_time,
-        label=spotter.label if (spotter := classifying.spotter(camera.id)) else None,
-    )
-
-
-class Pace:
-    """Tells the child what is wanted of it, and estimates the time left."""
-
-    def __init__(self, footage: Footage) -> None:
-        self.footage = footage
-        self.began = time.monotonic()
-        self.asked, self.answer = -1.0, 0
-
-    def hint(self) -> int:
-        if time.monotonic() - self.asked > 0.5:
-            self.asked = time.monotonic()
-            self.answer = recordings.PAUSE if self.should_pause() else events.interest(self.footage.camera_id)
-        return self.answer
-
-    def should_pause(self) -> bool:
-        if self.footage.camera.is_demo:
-            if uploads_waiting():
-                return True
-        elif time.monotonic() - self.began < TURN_SECONDS:
-            return False
-        overdue = timezone.now() - timedelta(seconds=1)
-        return (
-            time.monotonic() - self.began > 2
-            and jobs.claimable().filter(queue="batch", due_at__lt=overdue).exists()
-        )
-
-    def seconds_left(self, progress: float) -> float | None:
-        done = progress - self.footage.progress
-        return (time.monotonic() - self.began) * (1 - progress) / done if done > 0 else None
-
-
 def _store(footage: Footage, update: Update, seconds_left: float | None) -> None:
     source = Source.of(footage)
     results.store(source, update.records)
-    if not Checkpoint.objects.filter(footage=footage).update(data=update.checkpoint):
-        Checkpoint.objects.create(footage=footage, data=update.checkpoint)
+    _replace_checkpoint(footage, update.checkpoint)
     _note_on_camera(footage, update)
     footage.progress, footage.seconds_left, footage.strikes = update.progress, seconds_left, 0
     footage.frames, footage.spans = update.frames, update.spans
@@ -235,6 +187,12 @@ def _store(footage: Footage, update: Update, seconds_left: float | None) -> None
     events.publish("footage", footage.camera_id)
 
 
+def _replace_checkpoint(footage: Footage, name: str) -> None:
+    if old := footage.checkpoint_path:
+        transaction.on_commit(partial(old.unlink, missing_ok=True))
+    footage.checkpoint = name
+
+
 def _note_on_camera(footage: Footage, update: Update) -> None:
     camera = Camera.objects.filter(id=footage.camera_id)
     camera.update(frames_analyzed=F("frames_analyzed") + update.analysed)
@@ -249,8 +207,12 @@ def _finish(footage: Footage) -> None:
             f"{seconds:.0f} s of this file overlap other footage and are not counted again."
         )
     footage.save()
-    older = Checkpoint.objects.filter(footage__camera_id=footage.camera_id, footage__status=Status.DONE)
-    older.exclude(footage=footage).delete()
+    # Only the camera's latest is kept, for the next file to go on from.
+    for older in (
+        footage.camera.footage.filter(status=Status.DONE).exclude(checkpoint="").exclude(id=footage.id)
+    ):
+        _replace_checkpoint(older, "")
+        older.save(update_fields=["checkpoint"])
     results.finished(footage)
     if after := sequence.latecomers_successor(footage):
         restart(after)
@@ -269,6 +231,6 @@ def restart(footage: Footage) -> None:
 
 def clear(footage: Footage) -> None:
     results.forget(footage)
-    Checkpoint.objects.filter(footage=footage).delete()
+    _replace_checkpoint(footage, "")
     for name in Footage.RESULT_FIELDS:
         setattr(footage, name, Footage._meta.get_field(name).get_default())  # type: ignore[union-attr]

@@ -56,7 +56,7 @@ def delete(camera: Camera) -> None:
     analysis.analyse.cancel(camera.id)
     if camera.is_demo:
         Site.objects.update(demo_removed=True)
-    for file in camera.footage.only("key", "camera_id"):
+    for file in camera.footage.only("key", "checkpoint", "camera_id"):
         footage.discard_files(file)
     evidence.discard_all(camera.id)
     camera.delete()

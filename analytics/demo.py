@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from analytics import analysis, child, events, footage, recordings, zones
+from analytics import child, events, footage, orders, recordings, zones
 from analytics.jobs import Lease, job
 from analytics.live import Interest
 from analytics.models.cameras import Camera
@@ -44,7 +44,7 @@ def generate(lease: Lease) -> float | None:
         return None
     last = camera.footage.last()
     number = int(last.name.split()[-1]) if last else 0
-    if analysis.uploads_waiting() or (number >= OPENING_EPISODES and not _is_wanted(camera)):
+    if orders.uploads_waiting() or (number >= OPENING_EPISODES and not _is_wanted(camera)):
         return 2
     _add_episode(lease, camera, number, _next_start(last, number))
     for old in camera.footage.filter(status=Status.DONE)[OPENING_EPISODES:][

@@ -15,7 +15,7 @@ from analytics import analysis, events, results, sequence
 from analytics.disk import NO_ROOM, has_room
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
-from analytics.models.footage import Footage, StartSource, Status
+from analytics.models.footage import BUSY, Footage, StartSource, Status
 from analytics.models.site import Site
 from analytics.video.starts import start_from_name
 
@@ -58,7 +58,7 @@ def arrived(footage: Footage) -> None:
 
 @transaction.atomic
 def cancel(footage: Footage) -> None:
-    busy = Footage.objects.filter(id=footage.id, status__in=[Status.QUEUED, Status.ANALYSING])
+    busy = Footage.objects.filter(id=footage.id, status__in=BUSY)
     busy.update(status=Status.CANCELLED, seconds_left=None)
     events.publish("footage", footage.camera_id)
 
@@ -128,7 +128,8 @@ def delete(footage: Footage) -> None:
 
 
 def discard_files(footage: Footage) -> None:
-    for path in (footage.path, footage.copy_path, footage.digest_path, footage.lock_path):
+    paths = (footage.path, footage.copy_path, footage.digest_path, footage.lock_path, footage.checkpoint_path)
+    for path in filter(None, paths):
         transaction.on_commit(partial(path.unlink, missing_ok=True))
 
 

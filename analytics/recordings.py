@@ -1,11 +1,13 @@
 """What a child process does with a file: look into it, and run it through the pipeline. No Django here."""
 
 import hashlib
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 
@@ -55,7 +57,7 @@ class Order:
     offset: float = 0.0  # the pipeline's clock at this file's first frame
     after_gap: bool = False  # between the file before and this one
     skip: Sequence[Sequence[float]] = ()  # [start, end] seconds
-    checkpoint: bytes = b""
+    checkpoint: Path | None = None
     resume: bool = False  # the checkpoint is of this file, not of the one before
     accepted: Sequence[int] = ()  # incidents whose objects belong to the background
     label: Callable[[Mover], str] | None = None
@@ -70,7 +72,7 @@ class Update:
     records: list[Track | Incident] = field(default_factory=list)
     analysed: int = 0  # frames
     picture: bytes = b""
-    checkpoint: bytes = b""
+    checkpoint: str = ""  # the name of a file beside the footage
     progress: float = 0.0
     frames: int = 0
     seconds: float = 0.0
@@ -97,7 +99,7 @@ class Analysis:
         self.saved = self.began = time.monotonic()
         self.shown = 0.0
         if order.checkpoint:
-            self.restore(checkpoint.loads(order.checkpoint))
+            self.restore(checkpoint.loads(order.checkpoint.read_bytes()))
         self.began_at = video.seconds if order.resume else 0.0
 
     def run(self) -> Iterator[Update | bytes]:
@@ -151,12 +153,20 @@ class Analysis:
 
     def save(self, last: bool = False) -> Update:
         update, self.update, video = self.update, Update(), self.video
-        update.checkpoint = checkpoint.dumps(self.state())
+        update.checkpoint = self.write_checkpoint()
         update.progress, update.frames, update.seconds = video.progress, video.frame_count, video.seconds
         update.spans, update.complete, update.last = self.spans, video.complete, last
         update.warnings, update.stays = video.warnings + self.pipeline.warnings, self.pipeline.stays()
         self.saved = time.monotonic()
         return update
+
+    def write_checkpoint(self) -> str:
+        path = self.order.path.with_suffix(f".{uuid4().hex}.npz")
+        with path.open("wb") as file:
+            file.write(checkpoint.dumps(self.state()))
+            file.flush()
+            os.fsync(file)  # before a row names it
+        return path.name
 
     def state(self) -> State:
         own = {"spans": np.array(self.spans), "skipping": np.array(self.skipping)}

@@ -4,7 +4,7 @@ from datetime import timedelta
 from uuid import uuid4
 
 from analytics import coverage
-from analytics.models.footage import Checkpoint, Footage, StartSource, Status
+from analytics.models.footage import Footage, StartSource, Status
 
 SEAM = coverage.SEAM.total_seconds()
 # After a longer pause in the recording, the light may have changed too much for the old background.
@@ -40,7 +40,7 @@ def seconds_in(spans: list[list[float]], footage: Footage) -> float:
 
 
 def place(footage: Footage) -> None:
-    """Begin the file's analysis: in the run of the file before it where possible, else in a run of its own."""
+    """Put the file in the run of the one before it where possible, else in a run of its own."""
     footage.run, footage.offset, footage.revision = uuid4(), 0.0, footage.camera.revision
     footage.after_gap, footage.skipped = False, covered(footage)
     if (
@@ -59,11 +59,13 @@ def _predecessor(footage: Footage) -> Footage | None:
     candidates = Footage.objects.filter(
         camera_id=footage.camera_id,
         status=Status.DONE,
-        checkpoint__isnull=False,
         revision=footage.revision,
         started_at__lt=footage.started_at,
     )
-    return next((before for before in candidates if follows(footage, before)), None)
+    for before in candidates.exclude(checkpoint=""):
+        if follows(footage, before) and before.checkpoint_path and before.checkpoint_path.exists():
+            return before
+    return None
 
 
 def follows(footage: Footage, before: Footage) -> bool:
@@ -80,7 +82,8 @@ def _carry_on(footage: Footage, before: Footage) -> None:
     pause = (footage.started_at - before.ended_at).total_seconds()
     footage.run, footage.after_gap = before.run, pause > SEAM
     footage.offset = before.offset + before.duration + (pause if abs(pause) > SEAM else 0)
-    Checkpoint.objects.filter(footage=before).update(footage=footage)
+    footage.checkpoint = before.checkpoint
+    Footage.objects.filter(id=before.id).update(checkpoint="")
 
 
 def latecomers_successor(footage: Footage) -> Footage | None:

@@ -37,8 +37,12 @@ def inputs(source: Path, folder: Path) -> Iterator[tuple[str, Path, int]]:
     """Each with the minutes that it is repeated to."""
     out = folder / "short.mp4"
     crowd = [walker(Route.across(0.3 + n % 13 / 20, n / 4 - 10, (-1) ** n * 0.08), n) for n in range(160)]
-    yield "A generated crowd of 50, 360p", Scene(crowd, seconds=30, size=(640, 360), metre=1 / 16).write(out), 5
-    night = Scene([], [effects.light(0.15, 0.1)], seconds=30, size=(640, 360), noise=5)
+    yield (
+        "A generated crowd of 50, 360p",
+        Scene(crowd, seconds=30, size=(640, 360), metre=1 / 16).write(out),
+        5,
+    )
+    night = Scene([], [effects.light(0.15)], seconds=30, size=(640, 360), noise=5)
     yield "A generated empty night, 360p", night.write(out), 5
     yield "1080p HEVC", encoded(source, out, "libx265", (1920, 1080), 3), 2
     yield "4K H.264", encoded(source, out, "libx264", (3840, 2160), 12), 1
@@ -61,7 +65,10 @@ def main(data: Path) -> None:
             _, status, used = os.wait4(process.pid, 0)
             assert status == 0
             cpu, megabytes = used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
-            print(f"| {name} | {minutes} | {bare:.1f} | {cpu:.1f} | {cpu / bare:.2f} | {megabytes:.0f} |", flush=True)
+            print(
+                f"| {name} | {minutes} | {bare:.1f} | {cpu:.1f} | {cpu / bare:.2f} | {megabytes:.0f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -38,14 +38,14 @@ def through_api(site: Site, video: Path) -> float:
 def through_page(site: Site, video: Path) -> float:
     """Chromium shares the machine, and draws the live layers all the while."""
     camera = site.add_camera()
-    with sync_playwright() as playwright:
-        with opened(playwright.chromium.launch(executable_path=program("chromium")), site) as page:
-            set_up(page, site)
-            page.goto(f"/cameras/{camera}/", wait_until="networkidle")
-            started = time.perf_counter()
-            page.locator("footage-drop input").set_input_files(video)
-            page.locator("#files").get_by_text("Done").wait_for(timeout=600_000)
-            return time.perf_counter() - started
+    chromium = program("chromium")
+    with sync_playwright() as driver, opened(driver.chromium.launch(executable_path=chromium), site) as page:
+        set_up(page, site)
+        page.goto(f"/cameras/{camera}/", wait_until="networkidle")
+        started = time.perf_counter()
+        page.locator("footage-drop input").set_input_files(video)
+        page.locator("#files").get_by_text("Done").wait_for(timeout=600_000)
+        return time.perf_counter() - started
 
 
 def short_files(site: Site, video: Path) -> float:
@@ -81,18 +81,26 @@ def main(data: Path, minutes: float) -> None:
             rows = [
                 (f"{minutes:g} minutes of {source.stem}, through the API", through_api(site, long), alone),
                 ("The same through the page, watched in Chromium", through_page(site, long), alone),
-                (f"{SHORT_FILES} consecutive files of {SHORT_SECONDS} s at 360p", short_files(site, short), joined),
+                (
+                    f"{SHORT_FILES} consecutive files of {SHORT_SECONDS} s at 360p",
+                    short_files(site, short),
+                    joined,
+                ),
             ]
             server.terminate()
             server.wait()
             started, stopped = start_and_stop(site)
         finally:
             site.stop()
-    print("| Upload, until it is analysed | Site, s | `surveil analyze` on one file, s | Ratio |\n|---|--:|--:|--:|")
+    print(
+        "| Upload, until it is analysed | Site, s | `surveil analyze` on one file, s | Ratio |\n|---|--:|--:|--:|"
+    )
     for what, seconds, peer in rows:
         print(f"| {what} | {seconds:.1f} | {peer:.1f} | {seconds / peer:.2f} |")
     helped = min(cost(sys.executable, "-m", "surveil_site", "--help").wall for _ in range(3))
-    print(f"\n`surveil --help` answers in {helped:.2f} s. A warm server answers {started:.1f} s after its start,")
+    print(
+        f"\n`surveil --help` answers in {helped:.2f} s. A warm server answers {started:.1f} s after its start,"
+    )
     print(f"and stops {stopped:.1f} s after Ctrl-C.")
 
 

@@ -202,6 +202,7 @@ class Migration(migrations.Migration):
                 ('offset', models.FloatField(default=0)),
                 ('after_gap', models.BooleanField(default=False)),
                 ('revision', models.IntegerField(default=0)),
+                ('checkpoint', models.CharField(blank=True, max_length=80)),
                 ('frames', models.BigIntegerField(default=0)),
                 ('complete', models.BooleanField(default=True)),
                 ('warnings', models.JSONField(default=list)),
@@ -235,14 +236,6 @@ class Migration(migrations.Migration):
                 ('end', models.DateTimeField()),
                 ('camera', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='coverage', to='analytics.camera')),
                 ('footage', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='coverage', to='analytics.footage')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Checkpoint',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('data', models.BinaryField()),
-                ('footage', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='checkpoint', to='analytics.footage')),
             ],
         ),
         migrations.AddField(

@@ -18,6 +18,9 @@ class Status(models.TextChoices):
     CANCELLED = "cancelled"
 
 
+BUSY = (Status.QUEUED, Status.ANALYSING)
+
+
 class StartSource(models.TextChoices):
     NAME = "name", "from the file's name"
     METADATA = "metadata", "from the file's clock"
@@ -56,6 +59,7 @@ class Footage(models.Model):
     offset = models.FloatField(default=0)
     after_gap = models.BooleanField(default=False)
     revision = models.IntegerField(default=0)  # the camera's, when the run began
+    checkpoint = models.CharField(max_length=80, blank=True)  # a file: megabytes are too slow for a row
     frames = models.BigIntegerField(default=0)
     complete = models.BooleanField(default=True)
     warnings = models.JSONField(default=list)
@@ -98,6 +102,10 @@ class Footage(models.Model):
         return self.path.with_suffix(".digest.mp4")
 
     @property
+    def checkpoint_path(self) -> Path | None:
+        return self.path.with_name(self.checkpoint) if self.checkpoint else None
+
+    @property
     def lock_path(self) -> Path:
         return self.path.with_suffix(".lock")
 
@@ -107,7 +115,7 @@ class Footage(models.Model):
 
     @property
     def busy(self) -> bool:
-        return self.status in (Status.QUEUED, Status.ANALYSING)
+        return self.status in BUSY
 
     @property
     def ended_at(self) -> datetime | None:
@@ -115,10 +123,3 @@ class Footage(models.Model):
 
     def when(self, seconds: float) -> datetime | None:
         return self.started_at + timedelta(seconds=seconds) if self.started_at else None
-
-
-class Checkpoint(models.Model):
-    """Where an analysis stands. A camera's last finished one stays, for the next file to go on from."""
-
-    footage = models.OneToOneField(Footage, models.CASCADE, related_name="checkpoint")
-    data = models.BinaryField()

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from analytics import access, footage, media, playback
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
-from analytics.models.footage import Footage, Status
+from analytics.models.footage import BUSY, Footage, Status
 from analytics.video.files import FASTEST_RATE, SLOWEST_RATE
 from analytics.views.forms import cleaned
 
@@ -44,7 +44,7 @@ def file_list(request: HttpRequest, camera_id: int) -> HttpResponse:
 
 def _files(request: HttpRequest, camera: Camera) -> dict[str, object]:
     files = camera.footage.defer("activity", "spans")
-    busy, done = Q(status__in=[Status.QUEUED, Status.ANALYSING]), Q(status=Status.DONE)
+    busy, done = Q(status__in=BUSY), Q(status=Status.DONE)
     totals = files.aggregate(
         busy=Count("id", filter=busy),
         undated=Count("id", filter=done & Q(started_at=None)),

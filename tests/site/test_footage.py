@@ -102,6 +102,12 @@ def test_cancel_and_retry_give_the_result_of_one_run(camera, walk, monkeypatch):
     assert file.tracks.get().packed_points == whole.tracks.get().packed_points
 
 
+def test_a_file_whose_checkpoint_is_lost_starts_again(camera, walk, monkeypatch):
+    stop_at_next_checkpoint(monkeypatch, then=lambda: Footage.objects.get().checkpoint_path.unlink())
+    file = analysed(camera, walk)
+    assert (file.status, file.frames, file.tracks.count()) == (Status.DONE, 140, 1)
+
+
 def test_settings_changed_in_mid_file_start_it_again(camera, walk, monkeypatch):
     stop_at_next_checkpoint(
         monkeypatch, then=lambda: cameras.tune(camera, replace(camera.settings, gaussians=5))
