@@ -46,8 +46,8 @@ def write(path: Path, with_media: bool, progress: Progress) -> None:
         _commit(partial_zip, path)
 
 
-def restore(path: Path, replace: bool, progress: Progress) -> None:
-    """Nothing changes until all of the backup has been read and found whole."""
+def restore(path: Path, replace: bool, progress: Progress) -> Path | None:
+    """Nothing changes until the backup has been found whole. Gives the folder of any uploads set aside."""
     if not replace and (Camera.objects.filter(is_demo=False).exists() or User.objects.people().exists()):
         raise InputError("This site is in use. Add --replace to swap all that it holds for the backup.")
     with (
@@ -59,8 +59,10 @@ def restore(path: Path, replace: bool, progress: Progress) -> None:
             _upgrade()
             _move_media(Path(work, "media"))
             _replace_rows(Path(work, KEY).read_text(), progress)
+    aside = strays.set_aside()
     strays.claim_media()
     standing.request_all()
+    return aside
 
 
 def _snapshot(path: Path, progress: Progress) -> None:

@@ -19,14 +19,23 @@ def sweep(beat: Beat) -> None:
     _delete("../tmp", lambda path: False, beat)
     if not owns_media():
         return
-    uploads = {key.hex for key in Footage.objects.values_list("key", flat=True)}
-    _delete("footage", lambda path: path.name.partition(".")[0] in uploads, beat)
+    _delete("footage", _of_an_upload(), beat)
     clips = {
         key.hex for key in Alarm.with_withdrawn.exclude(clip=Clip.NONE).values_list("clip_key", flat=True)
     }
     _delete("clips", lambda path: path.stem in clips, beat)
     streams = set(map(str, Stream.objects.values_list("camera_id", flat=True)))
     _delete("live", lambda path: path.parent.name in streams, beat)
+
+
+def set_aside() -> Path | None:
+    """Uploads that a restored backup does not know may be somebody's only copy. Says where they went."""
+    is_named, folder = _of_an_upload(), Path(settings.MEDIA_ROOT, "set-aside")
+    unknown = [path for path, _ in files("footage") if not path.suffix and not is_named(path)]
+    for path in unknown:
+        folder.mkdir(exist_ok=True)
+        path.replace(folder / path.name)
+    return folder if unknown else None
 
 
 def owns_media() -> bool:
@@ -38,6 +47,11 @@ def owns_media() -> bool:
 
 def claim_media() -> None:
     _marker().write_text(Retention.get().key.hex)
+
+
+def _of_an_upload() -> Callable[[Path], bool]:
+    keys = {key.hex for key in Footage.objects.values_list("key", flat=True)}
+    return lambda path: path.name.partition(".")[0] in keys
 
 
 def _marker() -> Path:

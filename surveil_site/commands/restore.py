@@ -16,5 +16,9 @@ def restore(file: Path, replace: bool) -> None:
     from analytics.upkeep import backups
 
     with Progress(transient=True) as progress:
-        backups.restore(file, replace, progress)
+        aside = backups.restore(file, replace, progress)
     click.echo(f"Restored {file}. Everybody has to sign in again.")
+    if aside:
+        click.echo(
+            f"Uploads that the backup does not know are now in {aside}. Delete them when you are sure."
+        )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -14,8 +15,9 @@ WORKERS = ("beat", "batch", "live")
 
 
 def compose(**environment):
+    command = ["docker", "compose"] if shutil.which("docker") else [program("docker-compose")]
     return subprocess.run(
-        [program("docker-compose"), "--env-file", os.devnull, "config", "--format", "json"],
+        [*command, "--env-file", os.devnull, "config", "--format", "json"],
         env={"PATH": os.environ["PATH"], **environment},
         cwd=ROOT,
         capture_output=True,
@@ -143,12 +145,15 @@ def test_a_serving_site_moves_from_sqlite_to_postgresql_and_back(embedded, compo
     embedded.run("backup", backup := tmp_path / "site.zip")
     assert backup.stat().st_mode & 0o077 == 0
 
-    composed.add_camera("In the way")
+    composed.upload(composed.add_camera("In the way"), walk)
     assert "--replace" in composed.run("restore", backup, check=False).stderr
     composed.run("restore", backup, "--replace")
     composed.api.headers["Authorization"] = embedded.api.headers["Authorization"]
     assert everything(composed, camera) == before
     assert walk.read_bytes() in [path.read_bytes() for path in composed.folder.glob("data/media/footage/*")]
+    assert [path.read_bytes() for path in composed.folder.glob("data/media/set-aside/*")] == [
+        walk.read_bytes()
+    ]
     test = composed.api.post(f"/api/rules/{rule}/test").json()
     wait_for(lambda: sent(composed, test))  # so its address was sealed anew, under this site's key
     added = composed.add_camera("Added on PostgreSQL")
