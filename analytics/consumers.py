@@ -1,4 +1,4 @@
-"""The one websocket that each page opens: events, a pulse, and live pictures of the cameras that it watches."""
+"""Each page's one websocket: events, a pulse, and live pictures of the cameras that it watches."""
 
 import asyncio
 import json

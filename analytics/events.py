@@ -25,7 +25,7 @@ _unsent: set[object] = set()
 
 
 def use_loop(loop: asyncio.AbstractEventLoop) -> None:
-    """Channel layers are not thread-safe, so everything is sent from one loop: the server's, or a worker's."""
+    """Channel layers are not thread-safe, so all is sent from one loop: the server's, or a worker's."""
     global _loop
     _loop = loop
 

@@ -121,7 +121,7 @@ def claimable() -> QuerySet[Job]:
 
 
 def dispatch() -> None:
-    """Send a message for every job that is due and unleased. One too many is harmless: only one claim wins."""
+    """Send a message for every job that is due and unleased. A second one is harmless: one claim wins."""
     now = timezone.now()
     unsent = claimable().exclude(sent_at__gt=now - RESEND_AFTER)
     for job_id, queue in list(unsent.order_by("due_at").values_list("id", "queue")):

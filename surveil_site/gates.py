@@ -1,4 +1,4 @@
-"""What has to happen outside Django: it stores a whole body before any check, and cannot send part of a file."""
+"""Around Django, which stores a whole body before any check and cannot send part of a file."""
 
 import re
 from urllib.parse import unquote
