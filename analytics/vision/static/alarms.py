@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from analytics.vision.records import Box, Incident, Kind
-from analytics.vision.static.origins import NOBODY, Role
+from analytics.vision.static.origins import Role
+from analytics.vision.static.sightings import NOBODY
 from analytics.vision.static.things import Thing
 from analytics.vision.zones import Zone, ZoneKind
 

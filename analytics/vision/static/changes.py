@@ -1,8 +1,8 @@
 """What a lasting change of the picture is: light, a new thing, or the gap that one has left."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -41,8 +41,13 @@ class Change:
     def distinct(self) -> bool:
         """Its outline is more than the scene's own edges, shifted or relit, and it is no sliver."""
         own, outline = sorted((self.edges.now, self.edges.then))
-        clear = outline > 1.7 * own or self.edges.step > max(90, 0.8 * own)
-        return clear and self.edges.step > FAINTEST + 0.4 * own and self.patch.fill > 0.35
+        clear = outline > (1.7 if self.opaque else 2.3) * own or self.edges.step > max(90, 0.8 * own)
+        return (
+            clear
+            and self.edges.step > FAINTEST + 0.4 * own
+            and self.patch.fill > 0.35
+            and min(self.patch.rect[2:]) >= 3
+        )
 
 
 def examine(region: Patch, now: Image, then: Image, covered: Array) -> list[Change]:
@@ -93,7 +98,7 @@ def _belong(a: Patch, b: Patch) -> bool:
 
 
 def _compare(new: Image, old: Image) -> tuple[Array, Array, Array]:
-    """The size of the change, its gain in brightness, and the change of colour that a shadow would not make."""
+    """The size of the change, its gain, and the change of colour that a shadow would not make."""
     black, grey = BLACK[:2]
     gain = np.maximum(new[0] - black, 4) / np.maximum(old[0] - black, 4)
     return (

@@ -16,6 +16,8 @@ LONG_EVERY = 5  # updates; rounding would swallow smaller lessons
 FADE_SECONDS = 1.2  # for full evidence to go once the background shows
 STEADY = 12  # levels of brightness from one update to the next
 HISTORY = 32  # updates
+PICTURES = ("picture", "expected", "plain", "still")
+MEMORIES = ("states", "steady", "evidence", "history", "age", "known")
 
 
 class Pixel(IntEnum):
@@ -64,7 +66,7 @@ def _settle(states: Image, steady: Array, picture: Image, still: Image) -> None:
 
 
 class DualForeground:
-    """The paper's method. Evidence counts seconds up to `ceiling`, and holds while something moves in front."""
+    """The paper's method. Evidence counts seconds up to `ceiling`, and holds under whatever moves."""
 
     layers = Layers
 
@@ -134,19 +136,8 @@ class DualForeground:
             memory[where] = 0
 
     def _arrays(self) -> State:
-        names = (
-            "picture",
-            "expected",
-            "plain",
-            "still",
-            "states",
-            "steady",
-            "evidence",
-            "history",
-            "age",
-            "known",
-        )
-        return {"long": self._long.tiles, "short": self._short.tiles} | {n: getattr(self, n) for n in names}
+        images = {name: getattr(self, name) for name in (*PICTURES, *MEMORIES)}
+        return {"long": self._long.tiles, "short": self._short.tiles} | images
 
     def state(self) -> State:
         return {"updates": np.array(self._updates)} | {name: a.copy() for name, a in self._arrays().items()}

@@ -1,8 +1,8 @@
 """A background of Bayesian layers: normal-inverse-Wishart, with independent channels.
 
 A layer is (kappa, nu, three means, three variances), where a variance is Lambda / (nu - 4). Pixels are stored
-in tiles with each field apart, most confident layer first. Nearly every pixel matches that layer, so it gets a
-vector pass of its own, and only the misses meet the others.
+in tiles with each field apart, most confident layer first. Nearly every pixel matches that layer, so it gets
+a vector pass of its own, and only the misses meet the others.
 """
 
 from typing import Any

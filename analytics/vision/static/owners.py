@@ -8,8 +8,10 @@ import numpy as np
 from analytics.arrays import Array, Image
 from analytics.vision.static.changes import SMALLEST
 from analytics.vision.static.dual import DualForeground
-from analytics.vision.static.origins import Role, nearby
+from analytics.vision.static.origins import Role
+from analytics.vision.static.past import vicinity
 from analytics.vision.static.patches import MARGIN, Patch, difference, grown, middle, patches, solid
+from analytics.vision.static.sightings import Sightings
 from analytics.vision.static.things import Thing
 
 STAYING = 1.5  # seconds in one place that tell someone who stays from someone who passes
@@ -24,8 +26,8 @@ RESEMBLANCE = 0.6
 class People:
     """The foreground that is no known object or vehicle, at one moment."""
 
-    def __init__(self, dual: DualForeground, mask: Array, shade: Array, tracks: Array) -> None:
-        self._dual, self._mask, self._shade, self._tracks = dual, solid(mask), shade, tracks
+    def __init__(self, dual: DualForeground, mask: Array, shade: Array, sightings: Sightings) -> None:
+        self._dual, self._mask, self._shade, self._sightings = dual, solid(mask), shade, sightings
         self._staying = (dual.age >= STAYING) & (dual.evidence > 0)
 
     def attend(self, thing: Thing, dt: float) -> None:
@@ -88,7 +90,7 @@ class People:
 
     def _owner(self, thing: Thing) -> Patch | None:
         """A track that has stayed behind on the thing itself is no longer its owner."""
-        for rect in self._tracks["rect"][self._tracks["id"] == thing.owner]:
+        for rect in self._sightings.rects(thing.owner, within=0):
             left, top, width, height = np.maximum(rect, 0).round().astype(int).tolist()
             owner = Patch(left, top, self._mask[top : top + height, left : left + width].copy())
             if owner.area > 0.5 * thing.patch.area:
@@ -98,7 +100,7 @@ class People:
     def _departed(self, thing: Thing) -> bool:
         """More has gone from the place than a sitter's legs."""
         patch, age = thing.patch, self._dual.age
-        window = nearby(patch, age.shape)
+        window = patch.around(vicinity(patch, age.shape))
         as_old = age[window] > middle(patch.crop(age)[patch.mask]) - RETURNED
         remaining = np.count_nonzero(solid(self._staying[window] & as_old))
         return bool(thing.bulk - remaining > 0.65 * thing.patch.area)

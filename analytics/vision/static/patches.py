@@ -119,7 +119,7 @@ class Patch:
         large = self.mask.view(np.uint8).repeat(4, 0).repeat(4, 1)
         contours = cv2.findContours(large, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         contour = contours[0] if len(contours) == 1 else cv2.convexHull(np.concatenate(contours))
-        corners = (cv2.approxPolyDP(contour, 3, True)[:, 0] + 0.5) / 4 + (self.left, self.top)
+        corners = (cv2.approxPolyDP(contour, 2, True)[:, 0] + 0.5) / 4 + (self.left, self.top)
         return tuple((x, y) for x, y in (corners / shape[::-1]).round(4).tolist())
 
 

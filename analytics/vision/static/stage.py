@@ -13,13 +13,16 @@ from analytics.vision.static.alarms import KINDS, Rule, incident, reason, rules_
 from analytics.vision.static.album import jpeg
 from analytics.vision.static.changes import SMALLEST, first_background
 from analytics.vision.static.dual import Pixel
-from analytics.vision.static.origins import NOBODY, TICK, Role
+from analytics.vision.static.origins import Role
+from analytics.vision.static.past import TICK
 from analytics.vision.static.scene import CEILING, SETTLING, Scene
+from analytics.vision.static.sightings import NOBODY
 from analytics.vision.static.things import Sight, Thing
 from analytics.vision.zones import Zone, ZoneKind, raster
 
 STOP = 5.0  # seconds that make a vehicle's stop worth listing
 MOST_STOPS = 20
+FEWEST_ROWS = 120
 
 
 class StaticObjects:
@@ -148,12 +151,10 @@ class StaticObjects:
 
 
 def shrink(picture: Image) -> Image:
-    """To a quarter of the pixels, as in the paper, unless the picture is small already."""
-    _, height, width = picture.shape
-    if max(width, height) < 256:
-        return picture.copy()
-    even = picture[:, : height // 2 * 2, : width // 2 * 2].reshape(-1, width // 2 * 2)
-    return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).reshape(3, height // 2, -1)
+    """To a quarter of the pixels, as in the paper, or less far where that would leave a bag too few."""
+    side = min(picture.shape[1:])
+    scale = 0.5 if side >= 2 * FEWEST_ROWS else 0.75 if 0.75 * side >= FEWEST_ROWS else 1
+    return np.stack([cv2.resize(plane, None, fx=scale, fy=scale) for plane in picture])
 
 
 def _spaced(items: Array, count: int) -> Array:

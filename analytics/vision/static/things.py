@@ -9,13 +9,15 @@ import numpy as np
 from analytics.arrays import Array, Image, State
 from analytics.vision.static.changes import OPEN, Change
 from analytics.vision.static.dual import DualForeground
-from analytics.vision.static.origins import NOBODY, Role
+from analytics.vision.static.origins import Role
 from analytics.vision.static.patches import Edges, Patch, difference, grown, likeness, middle
+from analytics.vision.static.sightings import NOBODY
 
 SAME = 24  # levels of Y, U and V together, by which a pixel may differ from a thing's look
 OTHER_COLOUR = 35  # such levels, by which the mean colours of two things differ
 GOING = 1.5  # seconds for which the ground must show: a passer-by may be as grey as the floor
-SURE = 3.0  # seconds on its clock, after which a thing keeps its outline whoever stands against it
+SURE = 3.0  # seconds that a gap or a vehicle must last
+WATCHED = (Role.OBJECT, Role.GAP)
 
 
 class Sight(StrEnum):
@@ -42,7 +44,8 @@ class Thing:
     overstay: float = 0  # seconds in a no-parking zone, within its hours
     quiet: float = 0  # seconds with nobody near, until it is sure
     company: float = 0  # seconds for which someone has stayed with it, after that
-    sure: bool = False
+    reshaped: int = 0  # times
+    sure: bool = False  # of what it is, so that it outlasts whoever stands against it
     unseen: float = 0  # seconds since it was present
     bare: float = 0  # seconds for which its ground has shown
     before: bytes = b""
@@ -56,8 +59,9 @@ class Thing:
         return bool(self.reason)
 
     @property
-    def firm(self) -> bool:
-        return self.sure or self.alarmed
+    def provisional(self) -> bool:
+        """A first outline is often cut short by whoever is still there."""
+        return self.role in WATCHED and self.reshaped < 3 and not self.alarmed
 
     def observe(self, dual: DualForeground, foreground: Array, dt: float) -> None:
         patch = self.patch
@@ -74,7 +78,7 @@ class Thing:
 
     def _blends_in(self, dual: DualForeground, foreground: Array) -> bool:
         """Its outline is in view and shows nothing."""
-        if not self.firm or self.role is Role.GAP:
+        if not self.sure or self.role is Role.GAP:
             return False
         patch = self.patch
         edges = Edges.of(patch.mask, patch.crop(foreground), patch.crop(dual.picture), self.look)
@@ -109,12 +113,16 @@ class Thing:
         """It has slumped, shifted a little or been relit. Only a visitor can have swapped it."""
         if not self.fits(change.patch):
             return False
-        flipped = self.role in (Role.OBJECT, Role.GAP) and (self.role is Role.GAP) != change.gap
-        if flipped and not (self.firm and self.patch.agreement(change.patch) > 0.6):
+        flipped = self.role in WATCHED and (self.role is Role.GAP) != change.gap
+        if flipped and not (self.sure and self.patch.agreement(change.patch) > 0.6):
             return False
         around = difference(self.patch.crop(still), self.look)[self.patch.ring]
         old, new = self.patch.colour(self.look), change.patch.colour(change.patch.crop(still))
         return not visited or bool(np.abs(new - old).sum() < OTHER_COLOUR + 3 * middle(np.append(around, 0)))
+
+    def swapped_for(self, change: Change) -> bool:
+        same_place = self.patch.agreement(change.patch) > 0.72 and self.fits(change.patch)
+        return self.role is Role.OBJECT and self.sure and same_place and not change.gap
 
     def casts(self, change: Change) -> bool:
         """Whether a change is its shadow or reflection."""
@@ -132,7 +140,7 @@ class Thing:
         if self.patch.agreement(patch) < 0.7 and not self.alarmed:
             self.clock = min(self.clock, 1)
         self.patch, self.look = patch, patch.crop(still).copy()
-        self.sight, self.unseen, self.bare = Sight.PRESENT, 0, 0
+        self.sight, self.unseen, self.bare, self.reshaped = Sight.PRESENT, 0, 0, self.reshaped + 1
 
     def stacks_with(self, other: "Thing") -> bool:
         """Whether the two make one slender upright figure."""
@@ -146,8 +154,8 @@ class Thing:
         return other.role is Role.FIGURE and b.area > a.area and a.adjoins(b) and not a.overlap(b)
 
     def was_moved_to(self, new: "Thing", ground: Image) -> bool:
-        """Whether this gap and a new object are the two places of one chair or bin."""
-        if new.role is not Role.OBJECT or not (self.sure and new.sure) or self.alarmed or new.alarmed:
+        """Whether this gap and a new object are two places of one thing: moved aside, or put back askew."""
+        if new.role is not Role.OBJECT or not (self.sure and new.sure) or new.alarmed:
             return False
         close = new.patch.distance(self.patch.rect) < 2 * max(self.patch.width, self.patch.height)
         unlike = np.abs(new.patch.colour(new.look) - self.patch.colour(self.patch.crop(ground))).sum()
