@@ -14,6 +14,8 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _CLOCK = re.compile(r"(?:(\d{1,6}):)?(\d\d?):(\d\d(?:[.,]\d+)?)\s*([ap]m)?", re.IGNORECASE)
 _DATE = re.compile(r"(\d{1,4})([./-])(\d\d?)\2(\d{1,4}),?[ T]+(.+)")
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_NAMED_DATE = re.compile(r"(?:(\d\d?)[ -])?([a-z]{3})[a-z]*\.?[ -](?(1)|(\d\d?),? )(\d\d|\d{4}),? +(.+)")
 
 
 def fault(line: int, cause: str) -> InputError:
@@ -155,7 +157,7 @@ class Times(Column):
         return moment.timestamp() + seconds
 
     def _local_date(self, cell: str, line: int) -> tuple[datetime, float]:
-        if not (match := _DATE.fullmatch(cell)):
+        if not (match := _DATE.fullmatch(_month_numbered(cell))):
             raise ValueError(cell)
         a, b, c = int(match[1]), int(match[3]), int(match[4])
         if len(match[1]) == 4:
@@ -168,6 +170,15 @@ class Times(Column):
             day, month = (a, b) if self.day_first else (b, a)
             year = c if c > 99 else 2000 + c
         return datetime(year, month, day), _clock(match[5])  # noqa: DTZ001
+
+
+def _month_numbered(cell: str) -> str:
+    """14 Mar 2026, 14-Mar-26 and March 14, 2026 all become 2026-3-14."""
+    if not (match := _NAMED_DATE.fullmatch(cell.lower())):
+        return cell
+    day_before, month, day_after, year, clock = match.groups()
+    century = "20" if len(year) == 2 else ""
+    return f"{century}{year}-{_MONTHS.index(month) + 1}-{day_before or day_after} {clock}"
 
 
 def _is_day_first(cells: Sequence[str]) -> bool | None:

@@ -33,7 +33,13 @@ on("surveil", ({ detail: { event, camera } }) => {
   if (camera && own && String(camera) !== own) return;
   if (!refreshers.has(event)) {
     const selector = event === "resync" ? "[refresh-on]" : `[refresh-on~="${event}"]`;
-    const refresh = () => document.querySelectorAll(selector).forEach((part) => part.dispatchEvent(new Event("refresh")));
+    const refresh = () => {
+      for (const part of document.querySelectorAll(selector)) {
+        // A part that is being replaced would take the event with it, so ask again later.
+        if (part.classList.contains("htmx-request")) refreshers.get(event)();
+        else part.dispatchEvent(new Event("refresh"));
+      }
+    };
     refreshers.set(event, throttled(refresh, event === "tracks" ? 3000 : 500));
   }
   refreshers.get(event)();
