@@ -1,9 +1,9 @@
-FROM python:3.13-slim AS build
+FROM python:3.11-slim AS build
 RUN python -m venv /opt/surveil
 COPY . /source
 RUN /opt/surveil/bin/pip install --no-cache-dir /source
 
-FROM python:3.13-slim
+FROM python:3.11-slim
 RUN useradd --uid 1000 --create-home surveil && install -d -o surveil -g surveil -m 700 /data
 COPY --from=build /opt/surveil /opt/surveil
 ENV PATH=/opt/surveil/bin:$PATH PYTHONUNBUFFERED=1 SURVEIL_DATA_DIR=/data NUMBA_CACHE_DIR=/home/surveil/kernels

@@ -40,7 +40,7 @@ def copy(source: str, target: str, advance: Callable[[int], None], sealed_under:
         if connections[source].vendor == "postgresql":
             connections[source].cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
         # Sessions name their users by id, so they go too.
-        tables = [model._meta.db_table for model in [Job, *_models()]] + ["django_session"]
+        tables = [Job._meta.db_table, "django_session", *(model._meta.db_table for model in _models())]
         for statement in connection.ops.sql_flush(no_style(), tables, allow_cascade=True):
             cursor.execute(statement)
         for model in _models():

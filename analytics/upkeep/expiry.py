@@ -65,7 +65,9 @@ class Sweeper:
 
     def tracks(self, before: datetime) -> int:
         old = live_tracks().filter(started_at__lt=before)
-        cameras = Camera.objects.values_list("id", flat=True)
+        cameras = Camera.objects.filter(Exists(old.filter(camera=OuterRef("id")))).values_list(
+            "id", flat=True
+        )
         return sum(self._expire(old.filter(camera_id=camera_id)) for camera_id in cameras)
 
     def alarms(self, before: datetime) -> int:

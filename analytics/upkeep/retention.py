@@ -11,11 +11,12 @@ from django import forms
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction
-from django.db.models import Min, QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from analytics import events
 from analytics.jobs import Lease, job
+from analytics.models.cameras import Camera
 from analytics.models.notifications import Delivery, Outcome
 from analytics.models.upkeep import Retention, Worker
 from analytics.upkeep import expiry, strays, usage
@@ -112,12 +113,17 @@ def _make_room(wanted: float, piles: list[Pile]) -> int:
     """Delete the oldest of all the piles. Uploads are large, so they go one at a time."""
     freed, now = 0, timezone.now()
     while freed < wanted:
-        firsts = [
-            (rows.aggregate(first=Min(column))["first"], column, delete) for rows, column, delete in piles
-        ]
+        firsts = [(_oldest(rows, column), column, delete) for rows, column, delete in piles]
         oldest, column, delete = min(firsts, key=lambda first: first[0] or now)
         if not oldest or oldest >= now - SPARED:
             break
         step = timedelta(microseconds=1) if column == "uploaded_at" else (now - oldest) / 100
         freed += delete(min(oldest + step, now - SPARED))
     return freed
+
+
+def _oldest(rows: QuerySet[Any], column: str) -> datetime | None:
+    """Camera by camera, which is how the rows are indexed."""
+    own = rows.filter(camera=OuterRef("id"), **{f"{column}__isnull": False}).order_by(column)
+    firsts = Camera.objects.annotate(first=Subquery(own.values(column)[:1])).values_list("first", flat=True)
+    return min(filter(None, firsts), default=None)
