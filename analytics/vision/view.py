@@ -55,7 +55,7 @@ class View:
             self._candidate, self._steady = picture, 0.0
         self._steady += dt
         put_back = self._former.size and same_view(picture, self._former)
-        night_switch = _colourless(picture) != _colourless(background)
+        night_switch = fault is Fault.TURNED and _colourless(picture) != _colourless(background)
         if not (put_back or night_switch or self._steady >= SETTLING_SECONDS[fault]):
             return False
         self._candidate, self._former, self._away = NO_VIEW, NO_VIEW if put_back else background, 0.0

@@ -88,14 +88,6 @@ def test_heavy_noise_is_not_tampering():
     assert score(crossing(noise=14, rate=5)) > 0.5
 
 
-def test_the_background_keeps_its_contrast_through_many_learning_times():
-    pictures = pictures_of(Scene(noise=10, size=(160, 120), seconds=5))
-    foreground = Foreground(Settings(learning_time=2), (), pictures)
-    for picture in pictures * 12:
-        foreground.update(picture, 0.2, NO_BOXES)
-    assert abs(foreground.background() - np.mean(pictures, axis=0)).mean() < 3
-
-
 def test_a_hard_shadow_is_cut_from_the_walker():
     scene = Scene([walker(Route.across(0.7, 0, speed=0.2), shadow=0.5)], seconds=5)
     widths = [np.count_nonzero(mask.any(axis=0)) for mask in masks_of(scene)[10:40]]

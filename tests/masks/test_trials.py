@@ -62,6 +62,15 @@ def test_tampering_gives_one_alarm_and_then_recovers(name, walking):
     assert [crosses(points) for points in tracks] == [True] * walking
 
 
+def test_night_mode_is_no_alarm_even_if_it_changes_the_scene_beyond_recognition():
+    def negative(picture, t):
+        return 255 - effects.infrared()(picture, t)
+
+    scene = Scene([walker(Route.across(0.85, 13))], [effects.during(negative, 11)], seconds=24, noise=0)
+    tracks, alarms = analyse(slow(scene))
+    assert ([crosses(points) for points in tracks], alarms) == ([True], [])
+
+
 def test_a_brief_cover_is_no_alarm():
     assert analyse(slow(Scene([], [effects.during(effects.covered(), 11, 18)], seconds=24))) == ([], [])
 
