@@ -66,4 +66,5 @@ def expire(tracks: QuerySet[Track]) -> None:
 @transaction.atomic
 def delete(tracks: QuerySet[Track]) -> None:
     ledger.touch(tracks)
-    tracks.only("id", "camera_id", "footage_id").delete()
+    rests.forget(tracks)
+    tracks.delete()

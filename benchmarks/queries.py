@@ -5,6 +5,7 @@ have real sketches, times and classes, but no points or pictures, which none of 
 PostgreSQL is measured too if it is installed, on a server that is started for the purpose.
 """
 
+import itertools
 import json
 import os
 import shutil
@@ -24,7 +25,8 @@ import django
 import numpy as np
 
 START, DAYS = datetime(2026, 1, 5, tzinfo=UTC), 100
-LINE, REGION = "line=0.45,0.1,0.55,0.95", "region=0.2,0.3,0.7,0.25,0.8,0.9,0.5,0.7,0.25,0.95"
+# Each request fills in a digit of its own, so that the place is new every time.
+LINE, REGION = "line=0.45{},0.1,0.55,0.95", "region=0.2{},0.3,0.7,0.25,0.8,0.9,0.5,0.7,0.25,0.95"
 DASHBOARDS = {
     "Search": "search?",
     "Search, most unusual first": "search?order=unusual",
@@ -32,18 +34,15 @@ DASHBOARDS = {
     "Counts at a saved line": "counts?place=1",
     "Visits to a saved region": "visits?place=3",
     "Maps": "maps?",
+    "More like this": "search?like=5",
 }
 DRAWN = {
     "Search at a new line": f"search?{LINE}",
     "Search in a new region": f"search?{REGION}",
     "Counts at a new line": f"counts?{LINE}",
     "Counts in a new region": f"counts?{REGION}",
-    "More like this": "search?like=5",
 }
-OTHERS = {
-    "Daily report": "/cameras/1/report",
-    "Crossings call, all time": f"/api/cameras/1/crossings?{LINE}",
-}
+OTHERS = {"Daily report": "/cameras/1/report", "Cameras": "/", "Watch": "/cameras/1/"}
 
 
 def seed(count: int) -> None:
@@ -105,24 +104,27 @@ def measure() -> dict[str, Any]:
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.get_or_create(username="benchmark", role=Role.ADMIN)[0])
 
-    def once(url: str, fresh: bool) -> float:
-        if fresh:
+    def once(url: str, forget: bool) -> float:
+        if forget:
             asking.forget_answers()
         start = time.perf_counter()
-        status = client.get(url).status_code
+        status = client.get(url.format(next(digits))).status_code
         assert status == 200, f"{url} answered {status}"
         return time.perf_counter() - start
 
-    def best(url: str, fresh: bool = True) -> str:
-        return f"{1000 * min(once(url, fresh) for _ in range(3)):.0f}"
+    def best(url: str, forget: bool = False) -> str:
+        return f"{1000 * min(once(url, forget) for _ in range(3)):.0f}"
 
-    times = {}
-    for name, tail in (DASHBOARDS | DRAWN).items():
-        url = f"/cameras/1/{tail}"
-        times[name] = [best(url), best(f"{url}&period=all"), best(f"{url}&period=all", fresh=False)]
-    times |= {name: [best(url), "", ""] for name, url in OTHERS.items()}
+    digits = itertools.count()
+    times = {name: [best(url, forget=True), "", ""] for name, url in OTHERS.items()}
+    for name, tail in DASHBOARDS.items():
+        url, whole = f"/cameras/1/{tail}", f"/cameras/1/{tail}&period=all"
+        times[name] = [best(url, forget=True), best(whole, forget=True), best(whole)]
+    for name, tail in DRAWN.items():
+        times[name] = [best(f"/cameras/1/{tail}"), best(f"/cameras/1/{tail}&period=all"), ""]
+    times["Crossings call at a new line"] = ["", best(f"/api/cameras/1/crossings?{LINE}"), ""]
     tracemalloc.start()
-    once(f"/cameras/1/counts?{REGION}&period=all", fresh=True)
+    once(f"/cameras/1/counts?{REGION}&period=all", forget=True)
     return {"times": times, "megabytes": round(tracemalloc.get_traced_memory()[1] / 1e6)}
 
 
@@ -163,7 +165,7 @@ def main(tracks: int, here: bool) -> None:
             print(f"| {name} | {' | '.join(times)} |")
         print(f"\nCounting in a new region over all time allocates at most {result['megabytes']} MB.\n")
     print("Whole pages, the best of three. With this many tracks a page opens on the latest seven days.")
-    print("Only “again” may use answers that an earlier request worked out.")
+    print("Kept answers are dropped first, but for “again” and for a new place drawn on an open page.")
 
 
 if __name__ == "__main__":

@@ -399,9 +399,9 @@ class Migration(migrations.Migration):
                 ('duration', models.FloatField()),
                 ('box', models.JSONField()),
                 ('camera', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='analytics.camera')),
-                ('arrival', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='analytics.track')),
-                ('sequel', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='analytics.track')),
-                ('track', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='analytics.track')),
+                ('arrival', models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='analytics.track')),
+                ('sequel', models.OneToOneField(db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='analytics.track')),
+                ('track', models.OneToOneField(db_constraint=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='analytics.track')),
             ],
         ),
         migrations.CreateModel(

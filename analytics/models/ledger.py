@@ -23,11 +23,12 @@ class LedgerPage(models.Model):
 
 
 class Rest(models.Model):
-    """A track that ended standing still, and the one that later set off from there."""
+    """A track that ended standing still, and the one that set off from there. `arrival` began the chain."""
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="+")
-    track = models.OneToOneField(Track, models.CASCADE, related_name="+")
-    arrival = models.ForeignKey(Track, models.CASCADE, related_name="+")  # the first of the chain
-    sequel = models.OneToOneField(Track, models.SET_NULL, null=True, related_name="+")
+    # `rests.forget` tidies these up. A cascade would make Django load every track of a camera to delete it.
+    track = models.OneToOneField(Track, models.DO_NOTHING, db_constraint=False, related_name="+")
+    arrival = models.ForeignKey(Track, models.DO_NOTHING, db_constraint=False, related_name="+")
+    sequel = models.OneToOneField(Track, models.DO_NOTHING, db_constraint=False, null=True, related_name="+")
     duration = models.FloatField()  # the track's, when this was noted
     box = models.JSONField()  # centre x and y, width, height

@@ -29,7 +29,9 @@ WRITE_EVERY = 5.0  # seconds
 def touch(tracks: QuerySet[Track]) -> None:
     """Call after changing these tracks' times, classes or unusualness, and before deleting them."""
     own = tracks.order_by().annotate(page=F("id") / PAGE_IDS).values_list("camera_id", "page").distinct()
-    chains = Rest.objects.filter(Q(arrival__in=tracks) | Q(sequel__in=tracks)).exclude(sequel=None)
+    chains = Rest.objects.filter(Q(arrival__in=tracks) | Q(track__in=tracks) | Q(sequel__in=tracks)).exclude(
+        sequel=None
+    )
     links = chains.values_list("camera_id", "arrival_id", "sequel_id")
     _blank({*own, *((camera, track // PAGE_IDS) for camera, *pair in links for track in pair)})
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from analytics.models.ledger import Rest
 from analytics.models.tracks import Track
@@ -35,6 +35,12 @@ def note(tracks: Sequence[Track]) -> None:
         if _ends_at_rest(track):
             waiting.insert(0, _rest(track, arrivals.get(track.id, track.id)))
     ledger.blank(tracks[0].camera_id, filter(None, [*ids, *arrivals, *arrivals.values()]))
+
+
+def forget(tracks: QuerySet[Track]) -> None:
+    """Call before deleting these tracks."""
+    Rest.objects.filter(Q(track__in=tracks) | Q(arrival__in=tracks)).delete()
+    Rest.objects.filter(sequel__in=tracks).update(sequel=None)
 
 
 def _waiting(track: Track) -> list[Rest]:
