@@ -53,17 +53,20 @@ def _waiting(track: Track) -> list[Rest]:
 
 
 def _left_by(track: Track, waiting: list[Rest]) -> Rest | None:
-    if not waiting:
-        return None
-    first, size = track.points[0], sketches.read(track.sketch)[0]["size"]
-    for rest in waiting:
-        x, y, width, height = rest.box
-        # The size tells a vehicle that drives off from its driver who walks off.
-        alike = 0.4 < size / (width * height) < 2.5
-        there = abs(first["x"] - x) < width * 0.7 and abs(first["y"] - y) < height * 0.7
-        if alike and there and ledger.seconds_between(rest.track, track) > rest.duration:
-            return rest
-    return None
+    ended = (rest for rest in waiting if ledger.seconds_between(rest.track, track) > rest.duration)
+    return next((rest for rest in ended if _sets_off_from(track, *rest.box)), None)
+
+
+def _sets_off_from(track: Track, x: float, y: float, width: float, height: float) -> bool:
+    # The size tells a vehicle that drives off from its driver who walks off.
+    if not 0.4 < sketches.read(track.sketch)[0]["size"] / (width * height) < 2.5:
+        return False
+    points = track.points[:10]
+    away = np.column_stack([(points["x"] - x) / width, (points["y"] - y) / height])
+    distance = np.hypot(*away[0])
+    # What leaves the background is told from the hole that it leaves only when it is some way off.
+    onward = away[-1] - away[0]
+    return bool(distance < 0.7 or (distance < 2 and onward @ away[0] > 0.9 * np.hypot(*onward) * distance))
 
 
 def _ends_at_rest(track: Track) -> bool:

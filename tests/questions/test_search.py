@@ -105,7 +105,7 @@ def docked(recorder):
 def leave(recorder):
     recorder.add(Route.at(0.5, 0.5, 700).to(0.5, 0.9))  # its driver
     recorder.add(rightwards(900), **TRUCK)  # another, which passes in front
-    return recorder.add(Route.at(0.5, 0.5, 3605, speed=0.1).to(1, 0.5), **TRUCK)[0]
+    return recorder.add(Route.at(0.75, 0.5, 3607.5, speed=0.1).to(1, 0.5), **TRUCK)[0]
 
 
 def test_a_truck_docked_for_an_hour_is_one_visit(recorder, docked, viewer, camera):
