@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 
@@ -15,9 +14,8 @@ WORKERS = ("beat", "batch", "live")
 
 
 def compose(**environment):
-    command = ["docker", "compose"] if shutil.which("docker") else [program("docker-compose")]
     return subprocess.run(
-        [*command, "--env-file", os.devnull, "config", "--format", "json"],
+        [program("docker-compose"), "--env-file", os.devnull, "config", "--format", "json"],
         env={"PATH": os.environ["PATH"], **environment},
         cwd=ROOT,
         capture_output=True,
