@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.auth import admin as _registers_groups  # noqa: F401
+from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -12,6 +14,9 @@ from django.utils.html import format_html
 from analytics import access, reviews
 from analytics.models.accounts import Role
 from analytics.models.alarms import Action, Alarm, Review
+
+admin.site.site_header = admin.site.site_title = "Surveil admin"
+admin.site.unregister(Group)  # roles decide what people may do
 
 
 class ReadOnly:

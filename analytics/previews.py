@@ -16,7 +16,7 @@ from analytics.jobs import Lease, job
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
-from analytics.models.previews import Preview
+from analytics.models.previews import Preview, folder
 from analytics.models.site import Site
 from analytics.models.streams import Stream
 from analytics.rehearsal import SECONDS, Order, rehearse
@@ -121,6 +121,9 @@ def _order(preview: Preview, stretches: list[Stretch]) -> Order:
 def expire(lease: Lease) -> None:
     with lease.writing():
         _delete(Preview.objects.filter(id=lease.subject))
+    # A row also goes with its camera, footage or user, and then leaves its file behind.
+    for path in set(folder().glob("*")) - {preview.path for preview in Preview.objects.only("key")}:
+        path.unlink(missing_ok=True)
 
 
 def _delete(previews: QuerySet[Preview]) -> None:

@@ -9,6 +9,10 @@ from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 
 
+def folder() -> Path:
+    return Path(settings.MEDIA_ROOT, "previews")
+
+
 class Preview(models.Model):
     """A short stretch of video, analysed with a camera's saved settings and with trial ones."""
 
@@ -25,7 +29,7 @@ class Preview(models.Model):
 
     @property
     def path(self) -> Path:
-        return Path(settings.MEDIA_ROOT, "previews", self.key.hex)
+        return folder() / self.key.hex
 
     @property
     def status(self) -> str:

@@ -29,7 +29,7 @@ def editor(request: HttpRequest, camera_id: int) -> HttpResponse:
 def outdated(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id, Role.OPERATOR)
     count = camera.footage.filter(status=Status.DONE).exclude(revision=camera.revision).count()
-    return render(request, "zones/outdated.html", {"camera": camera, "outdated": count})
+    return render(request, "zones/reanalyse.html", {"camera": camera, "outdated": count})
 
 
 urlpatterns = [

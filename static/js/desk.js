@@ -9,43 +9,68 @@ const idOf = (node) => Number(node?.closest("[data-alarm]")?.dataset.alarm) || n
 
 class ReviewDesk extends HTMLElement {
   ticked = new Set();
+  asked = 0;
+  answered = {};
   everything = null; // the filter and its count, once all that it finds are selected
 
   get queue() { return this.querySelector("#queue"); }
   get ids() { return [...this.querySelectorAll("[data-alarm]")].map(idOf); }
+  get shown() { return Number(this.querySelector("[data-shown]")?.dataset.shown); }
   get selected() { return this.everything?.count ?? this.ticked.size; }
 
   connectedCallback() {
     this.panel = this.querySelector("#panel");
     this.filter = this.queue.dataset.filter;
+    this.query = `${this.filter}&page=${this.queue.dataset.page}`;
+    const filters = this.querySelector("#filters");
     this.addEventListener("click", (event) => this.clicked(event));
-    this.addEventListener("htmx:afterSwap", ({ target }) => target.id === "queue" && this.redrawn());
-    this.panel.addEventListener("htmx:responseError", (event) => this.lost(event));
+    this.addEventListener("refresh", () => this.loadQueue());
+    this.panel.addEventListener("refresh", () => this.updatePanel());
+    filters.onchange = filters.onsubmit = (event) => (event.preventDefault(), this.loadQueue(new URLSearchParams(new FormData(filters))));
     document.addEventListener("keydown", (event) => this.pressed(event));
     this.choose(Number(this.getAttribute("chosen")) || this.ids[0]);
     if (this.getAttribute("chosen")) this.reveal();
   }
 
-  async choose(id) {
-    this.current = id;
-    this.mark();
-    if (!id) return this.panel.replaceChildren(this.querySelector("#nothing-chosen").content.cloneNode(true));
-    this.panel.ariaBusy = true;
-    try {
-      const html = await (await request(`/alarms/${id}/panel`)).text();
-      if (id === this.current) htmx.swap(this.panel, html, { swapStyle: "innerHTML" });
-    } catch (error) {
-      if (id === this.current) this.choose(null);
-      toast(error.message);
-    }
-    if (!this.current || id === this.current) this.panel.ariaBusy = false;
+  /** A change is announced only once, so each asks again, and a late answer never replaces a newer one. */
+  async fetchPart(name, address) {
+    const turn = ++this.asked, reply = await fetch(address, { redirect: "error" }).catch(() => null), html = await reply?.text();
+    if (!reply || turn < this.answered[name]) return {};
+    this.answered[name] = turn;
+    return { status: reply.status, html };
   }
 
-  /** The alarm on show has gone, with its footage or for a new analysis. */
-  lost(event) {
-    if (event.detail.xhr.status !== 404) return;
-    event.stopPropagation();
-    this.choose(null);
+  async loadQueue(query = this.query) {
+    const turned = query !== this.query;
+    this.query = query;
+    const { status, html } = await this.fetchPart("queue", `/alarms/queue?${query}`);
+    if (status === 400) toast(html);
+    if (status !== 200) return;
+    const top = this.querySelector("#queue-rows")?.scrollTop, focused = this.queue.querySelector(":focus")?.id;
+    this.queue.outerHTML = html;
+    this.redrawn();
+    this.querySelector("#queue-rows")?.scrollTo({ top: turned ? 0 : top });
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+
+  choose(id) {
+    this.current = id;
+    this.mark();
+    this.panel.ariaBusy = Boolean(id);
+    if (!id) this.panel.replaceChildren(this.querySelector("#nothing-chosen").content.cloneNode(true));
+    return this.updatePanel();
+  }
+
+  async updatePanel() {
+    const id = this.current;
+    if (!id) return;
+    const { status, html } = await this.fetchPart("panel", `/alarms/${id}/panel`);
+    if (id !== this.current) return;
+    if (status === 404) return this.choose(null); // it went with its footage, or for a new analysis
+    if (status !== 200) return;
+    this.panel.ariaBusy = false;
+    if (this.shown === id) replaceChanged(this.panel, html);
+    else this.panel.innerHTML = html;
   }
 
   reveal() {
@@ -98,6 +123,7 @@ class ReviewDesk extends HTMLElement {
   clicked(event) {
     const { target } = event, button = target.closest("[data-action]");
     if (button) this.review(button.dataset.action, Boolean(button.closest("#bulk")));
+    else if (target.matches("#queue nav button")) this.loadQueue(`${this.filter}&page=${target.value}`);
     else if (target.id === "tick-page") this.tick(target.checked ? this.ids : []);
     else if (target.id === "tick-all") this.tickEverything();
     else if (target.matches("[data-alarm] input")) this.toggle(idOf(target));
@@ -138,7 +164,7 @@ class ReviewDesk extends HTMLElement {
   }
 
   async review(action, inBulk) {
-    const { ids, everything } = this, shown = Number(this.panel.firstElementChild.dataset.shown);
+    const { ids, everything, shown } = this;
     const chosen = inBulk ? [...this.ticked] : [shown];
     const note = ASKS_FOR_NOTE[action] ? await this.askNote(action, inBulk ? counted(this.selected) : "this alarm") : "";
     if (note === null) return;
@@ -152,7 +178,8 @@ class ReviewDesk extends HTMLElement {
     if (inBulk) this.tick([]);
     const next = MOVES_ON.includes(action) && chosen.includes(this.current) && following(ids, chosen, this.current);
     if (next) this.choose(next);
-    for (const part of this.querySelectorAll(next ? "#queue" : "#queue, #watcher")) part.dispatchEvent(new Event("refresh"));
+    else this.updatePanel();
+    this.loadQueue();
   }
 
   /** Resolves to null if the operator thinks better of it. */
@@ -164,6 +191,14 @@ class ReviewDesk extends HTMLElement {
     dialog.returnValue = "";
     dialog.showModal();
     return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue ? note.value : null)));
+  }
+}
+
+/** The rest stays, so that a clip plays on while colleagues review. */
+function replaceChanged(panel, html) {
+  for (const part of new DOMParser().parseFromString(html, "text/html").querySelectorAll("[data-changes]")) {
+    const old = panel.querySelector(`#${part.id}`);
+    if (!old.isEqualNode(part)) old.outerHTML = part.outerHTML;
   }
 }
 

@@ -27,7 +27,7 @@ def test_from_an_upload_to_a_dismissed_alarm(page, site, left_bag):
     camera = site.add_camera("Concourse")
     colleague = page.context.new_page()
     colleague.goto(f"/cameras/{camera}/alarms/?state=any")
-    expect(colleague.locator("#queue")).to_contain_text("0 alarms")
+    expect(colleague.locator("#queue")).to_contain_text("No alarm matches")
 
     page.goto(f"/cameras/{camera}/")
     page.locator("footage-drop input").set_input_files(left_bag)
@@ -72,6 +72,20 @@ def test_alarms_are_reviewed_by_key_singly_and_in_bulk_and_settings_are_previewe
     expect(page.locator("#toasts")).to_contain_text("2 alarms acknowledged")
     states = [site.get(f"/api/alarms/{id}")["state"] for id in ids]
     assert states == ["confirmed", "acknowledged", "new", "acknowledged"]
+
+    page.get_by_label("State").select_option("new")
+    expect(page.locator("#queue li")).to_have_count(1)
+
+    held = []  # an answer that is overtaken by a colleague's review must not be the last word
+    page.route("**/alarms/queue?*", lambda route: held.append((route, route.fetch())), times=1)
+    for action in "reopen", "dismiss":
+        site.api.post(f"/api/alarms/{ids[0]}/reviews", json={"action": action}).raise_for_status()
+        wait_for(lambda: page.title() and held)
+    site.api.post(f"/api/alarms/{ids[2]}/reviews", json={"action": "confirm"}).raise_for_status()
+    expect(page.locator("#queue li")).to_have_count(0)
+    held[0][0].fulfill(response=held[0][1])
+    page.wait_for_timeout(200)
+    assert page.locator("#queue li").count() == 0
 
     page.get_by_role("link", name="Tuning").click()
     page.get_by_label("Smallest object").fill("10")

@@ -66,6 +66,8 @@ def test_a_preview_compares_settings_changes_nothing_and_expires(
     assert (camera.tuning, camera.tracks.count()) == ({}, 1)
 
     path = Preview.objects.get().path
+    assert path.exists()
+    operator.user.delete()
     Job.objects.filter(kind=previews.expire.kind).update(due_at="2000-01-01T00:00Z")
     with django_capture_on_commit_callbacks(execute=True):
         run_jobs()
