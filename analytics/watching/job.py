@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cache
 from uuid import UUID, uuid4
+from weakref import WeakSet
 
 import numpy as np
 from django.conf import settings
@@ -29,10 +30,12 @@ from analytics.watching.clerk import Clerk
 from analytics.watching.reports import Report
 
 REPORT_EVERY = 2.0  # seconds
-PICTURE_EVERY = 1 / 15
+# Pictures a second. A wall of many small tiles needs fewer of each, and a browser can draw only so many.
+FASTEST_PICTURES, SLOWEST_PICTURES, ALL_PICTURES = 15, 1, 160
 # The end of a warm-up is a burst of work, so cameras that are added together begin theirs in turn.
 WARM_UPS_APART = 0.4
 
+_watchers: WeakSet["Watcher"] = WeakSet()
 _turns = threading.Lock()
 _next_turn = 0.0
 
@@ -66,6 +69,7 @@ class Watcher:
         self.began = self.reported = time.time()
         self.cpu, self.shown = time.thread_time(), 0.0
         self.has_news = self.unfit = False
+        _watchers.add(self)
 
     def run(self) -> None:
         setup = self.clerk.orders.setup
@@ -108,7 +112,7 @@ class Watcher:
 
     def show(self, snapshot: Snapshot) -> None:
         interest, spotter = self.clerk.orders.interest, self.clerk.spotter
-        if interest is not Interest.NONE and time.monotonic() - self.shown > PICTURE_EVERY:
+        if interest is not Interest.NONE and time.monotonic() - self.shown > _between_pictures(interest):
             self.shown, moment = time.monotonic(), self.analysis.origin + snapshot.t
             label = spotter.label if spotter else None
             packet = live.packet(snapshot, interest, label, camera=self.camera.id, time=moment)
@@ -146,6 +150,11 @@ class Watcher:
         )
         self.reported, self.cpu, self.has_news = now, cpu, False
         return report
+
+
+def _between_pictures(interest: Interest) -> float:
+    share = FASTEST_PICTURES if interest is Interest.LAYERS else ALL_PICTURES / len(_watchers)
+    return 0.9 / min(max(share, SLOWEST_PICTURES), FASTEST_PICTURES)  # a frame that is a little early will do
 
 
 def _resume(analysis: LiveAnalysis, stream: Stream) -> UUID | None:
