@@ -62,7 +62,7 @@ VARIANTS = {
     "ISO date-times": dated("%Y-%m-%dT%H:%M:%S.%fZ"),
     "day first": dated("%d.%m.%Y %H:%M:%S.%f"),
     "a month's name": dated("%d-%b-%y %H:%M:%S.%f"),
-    "a month's name first": dated("%B %d, %Y %I:%M:%S.%f %p"),
+    "a month's name first": dated("%B %d %Y %I:%M:%S.%f %p"),
     "month first": dated("%m/%d/%Y %I:%M:%S.%f %p"),
 }
 
