@@ -166,5 +166,8 @@ def _joined(arrival: Track, chain: list[Rest]) -> Array:
     for sequel in filter(None, (rest.sequel for rest in chain)):
         corners = sketches.read(sequel.sketch)[1].copy()
         corners["t"] += max(seconds_between(arrival, sequel), parts[-1]["t"][-1])
-        parts.append(corners)
+        # It stood where it was until just before it was seen again.
+        stood = parts[-1][-1:].copy()
+        stood["t"] = max(corners["t"][0] - 1, stood["t"][0])
+        parts += [stood, corners]
     return np.concatenate(parts)

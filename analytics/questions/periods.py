@@ -52,7 +52,7 @@ def edges(start: float, end: float, interval: Interval) -> Array:
         first, last = local(start).date(), local(max(end - 1e-3, start)).date()
         return np.array([midnight(first + timedelta(days=n)) for n in range((last - first).days + 2)])
     floor = start - (start + (local(start).utcoffset() or timedelta()).total_seconds()) % step
-    return np.arange(round(floor), max(end, floor + 1) + step, step, float)
+    return np.arange(round(floor), max(end, floor + 1) + step, step, dtype=float)
 
 
 def seen(spans: Sequence[Span], edges: Array) -> Array:

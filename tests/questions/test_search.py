@@ -116,7 +116,7 @@ def test_a_truck_docked_for_an_hour_is_one_visit(recorder, docked, viewer, camer
     recorder.write_ledger()
     leave(recorder)
 
-    assert [round(visit["stay_s"]) for visit in visits()] == [3602, 2]
+    assert [round(visit["stay_s"]) for visit in visits()] == [3603, 2]
     assert visits()[0]["departure"].startswith("2026-06-01T13:00:0")
     assert ask(viewer, camera, "crossings", line="0.8,0,0.8,1")["forward"] == 2
 
