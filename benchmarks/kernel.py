@@ -106,9 +106,7 @@ def main(data: Path) -> None:
     for size in ((768, 576), (1920, 1080)):
         show(f"{name}, scaled", *measure(path, size))
     print("\nCosts are nanoseconds a pixel. The mixture compares every analysed frame and learns from about")
-    print(
-        "every second one; MOG2 learns from all. Speed when learning counts only the frames it learns from."
-    )
+    print("every third one; MOG2 learns from all. Speed when learning counts only the frames it learns from.")
 
 
 if __name__ == "__main__":

@@ -39,16 +39,20 @@ class Cleaner:
         changed = _close(self._sheet.ravel(), self._spare.ravel(), self._sheet.shape[1])
         return float((changed - cv2.countNonZero(self.objects)) / distances.size)
 
-    def separate(self, picture: Image, background: Image, distances: Image, dt: float) -> Array | None:
+    def separate(
+        self, picture: Image, background: Image, distances: Image, dt: float, stale: float
+    ) -> Array | None:
         """Find the objects among the changes. Gives where the scenery itself has changed, if it has."""
+        # Quickly changing light makes jumps and edges of its own.
+        jump, edge = self._limits[3:] * min(1 + 2 * stale, 2)
         pictures = picture.reshape(3, -1), self._earlier.reshape(3, -1), background.reshape(3, -1)
         marks = distances.ravel(), self.objects.ravel(), self._arrived.ravel()
-        _note_arrivals(*pictures, *marks, np.uint8(MATCH), np.int16(self._limits[3]))
+        _note_arrivals(*pictures, *marks, np.uint8(MATCH), np.int16(jump))
         self._waited += dt
         if self._waited >= JUMP_SECONDS:
             self._earlier, self._waited = picture, 0.0
         self.objects = np.zeros(distances.shape, np.uint8)
-        evidence = picture, background, self._arrived, self._limits[4]
+        evidence = picture, background, self._arrived, edge
         count, scenery = judge_blobs(self._sheet, *evidence, self._outline, self._boxes, self.objects)
         self.mask = without_shadows(self.objects, self._boxes[:count], picture, background)
         return cv2.dilate((self.blobs == SCENERY).view(np.uint8), np.ones((3, 3))) > 0 if scenery else None

@@ -92,8 +92,8 @@ class Foreground:
         flooded = self._cleaner.threshold(self._distances, self._watched) > FLOOD
         if self._exposure.worn_out(dt) or (flooded and likeness.intact > FAMILIAR):
             self._relight(steady, background)
-        elif (scenery := self._cleaner.separate(exposed, background, self._distances, dt)) is not None:
-            self._absorb(scenery)
+        else:
+            self._separate(exposed, background, dt)
         return np.asarray(shifted(self._cleaner.mask, dx, dy, self._nothing) & self._watched, np.uint8)
 
     def _wait(self, fault: Fault, picture: Image, dt: float) -> Image:
@@ -110,6 +110,11 @@ class Foreground:
             self._background = self._mixture.background()
         else:
             self._distances = self._mixture.update(self.levelled, 0.0, self._nothing)
+
+    def _separate(self, picture: Image, background: Image, dt: float) -> None:
+        scenery = self._cleaner.separate(picture, background, self._distances, dt, self._lessons.stale)
+        if scenery is not None:
+            self._absorb(scenery)
 
     def _relight(self, picture: Image, background: Image) -> None:
         """Start afresh in the new light. Where objects hide the scene, the old background stands in."""

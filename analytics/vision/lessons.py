@@ -9,7 +9,7 @@ from analytics.arrays import Array, Image
 from analytics.kernels import pixel_kernel
 from analytics.vision.mixture import FULL_PACE
 
-LESSON_SECONDS = 0.18  # five samples a second tell a background all there is to know
+LESSON_SECONDS = 0.27  # three or four samples a second tell a background all there is to know
 UNDER_OBJECTS = 20  # times slower
 HASTE = 15.0  # a tenth more or less light makes all that was known stale
 URGENT = 0.05  # with more than this share stale, every frame is a lesson

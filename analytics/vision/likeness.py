@@ -42,7 +42,7 @@ class Likeness(NamedTuple):
 
 def compare_views(cells: Array) -> Likeness:
     _, bands, across = cells.shape
-    least = LEAST_EDGES * bands * across / BLOCKS**2
+    least = LEAST_EDGES * bands / 2 * across / BLOCKS**2
     return Likeness(*_compare(cells, np.zeros((BLOCKS, len(SUMS), across), f32), least))
 
 
@@ -74,9 +74,9 @@ def _around(means: Array, x: int, y: int) -> tuple[f32, f32, f32, f32]:
 
 @pixel_kernel
 def _compare(cells: Array, columns: Array, least: float) -> tuple[float, float, float]:
-    """`columns` sums down each row of blocks."""
+    """`columns` sums down each row of blocks, over every second row of cells."""
     _, bands, across = cells.shape
-    for y in range(bands - 2):
+    for y in range(0, bands - 2, 2):
         sums = columns[BLOCKS * y // bands]
         for x in range(across - 2):
             s, k = _around(cells[SEEN], x, y), _around(cells[KNOWN], x, y)

@@ -18,6 +18,8 @@ DOWN, RIGHT, UP, LEFT = range(4)
 
 SPECK = 20  # pixels
 THREAD, SLENDER = 120, 1.9  # a longer outline, with less area than this for each step, is a wire or a web
+CAPTION_BAND = 0.15  # of the height
+WHITE, CONTRAST, SAME_INK = 170, 100, 30  # levels; shrinking greys thin letters
 OUTLINED, ARRIVED = 0.2, 0.25  # shares of an outline
 CRISP = 0.8  # light has no such outline, so this is an object however slowly it crept in
 
@@ -42,6 +44,7 @@ def judge_blobs(
                     continue
                 length, area = _walk(sheet, x, y, steps)
                 solid = area >= (SLENDER * length if length > THREAD else SPECK)
+                solid = solid and not _is_caption(steps[:length], picture[0], background[0])
                 verdict = _judge(steps[:length], picture, background, arrived, edge) if solid else NOTHING
                 _paint(steps[:length], verdict, sheet, objects, boxes[count])
                 count, scenery = count + (verdict == OBJECT), scenery or verdict == SCENERY
@@ -66,6 +69,32 @@ def _walk(sheet: Image, x: int, y: int, steps: Array) -> tuple[int, int]:
             heading, dx, dy = (heading + 1) % 4, dy, -dx
         if x == first_x and y == first_y and heading == DOWN:
             return length, area
+
+
+@rule
+def _is_caption(steps: Array, luma: Image, background: Image) -> bool:
+    """A burnt-in clock changes no more than the shapes of its white letters, near the top or the bottom."""
+    height, width = luma.shape
+    left, top, right, bottom = width, height, 0, 0
+    for j in range(len(steps)):
+        left, right = min(left, max(steps[j, 0] - 2, 0)), max(right, min(steps[j, 0] + 3, width))
+        top, bottom = min(top, max(steps[j, 1] - 2, 0)), max(bottom, min(steps[j, 1] + 3, height))
+    if bottom > CAPTION_BAND * height and top < (1 - CAPTION_BAND) * height:
+        return False
+    now, before = _ink(luma[top:bottom, left:right]), _ink(background[top:bottom, left:right])
+    lettered = min(now[1], before[1]) > WHITE and min(now[1] - now[0], before[1] - before[0]) > CONTRAST
+    return lettered and max(abs(now[0] - before[0]), abs(now[2] - before[2])) < SAME_INK
+
+
+@rule
+def _ink(luma: Image) -> tuple[float, float, float]:
+    """The darkest, the lightest and the mean."""
+    darkest, lightest, total = 255.0, 0.0, 0.0
+    for y in range(len(luma)):
+        for x in range(luma.shape[1]):
+            level = float(luma[y, x])
+            darkest, lightest, total = min(darkest, level), max(lightest, level), total + level
+    return darkest, lightest, total / luma.size
 
 
 @rule

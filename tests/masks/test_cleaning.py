@@ -13,7 +13,7 @@ def test_blobs_are_closed_and_filled_as_opencv_does_it(width, height, seed, leve
     distances, picture = changed * np.uint8(255), np.zeros((3, height, width), np.uint8)
     cleaner = Cleaner(picture, 1)
     cleaner.threshold(distances, np.full_like(distances, 255))
-    cleaner.separate(picture, picture, distances, 0.1)
+    cleaner.separate(picture, picture, distances, 0.1, 0)
 
     supported = changed & (cv2.blur(changed * 128.0, (5, 5), borderType=cv2.BORDER_REPLICATE) > 57.6)
     closed = cv2.morphologyEx(np.pad(supported * np.uint8(255), MARGIN), cv2.MORPH_CLOSE, np.ones((5, 5)))

@@ -88,6 +88,10 @@ def test_heavy_noise_is_not_tampering():
     assert score(crossing(noise=14, rate=5)) > 0.5
 
 
+def test_a_burnt_in_clock_hardly_shows_in_the_mask():
+    assert np.mean([mask.any() for mask in masks_of(trial("clock", seconds=12))]) < 0.1
+
+
 def test_a_hard_shadow_is_cut_from_the_walker():
     scene = Scene([walker(Route.across(0.7, 0, speed=0.2), shadow=0.5)], seconds=5)
     widths = [np.count_nonzero(mask.any(axis=0)) for mask in masks_of(scene)[10:40]]
