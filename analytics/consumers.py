@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
+from channels.consumer import get_handler_name
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
@@ -42,6 +43,10 @@ class Dashboard(AsyncWebsocketConsumer):  # type: ignore[misc]
         await self.accept()
         await self.subscribe()
         self.pulse = asyncio.create_task(self.keep_pulse())
+
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Channels' own tidies database connections first, which puts every picture behind any slow query."""
+        await getattr(self, get_handler_name(message))(message)
 
     async def send(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         with suppress(OSError):  # the browser has gone, and `disconnect` follows

@@ -2,7 +2,7 @@
 
 from django import template
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 
 from analytics import navigation
@@ -36,12 +36,7 @@ def icon(name: str) -> str:
 def links(request: HttpRequest, camera: Camera | None = None) -> dict[str, object]:
     """The site's navigation, or a camera's tabs."""
     assert isinstance(request.user, User)
-    found = []
-    for label, name, role in navigation.CAMERA if camera else navigation.SITE:
-        try:
-            if request.user.acts_as(role):
-                found.append((label, reverse(name, args=[camera.id] if camera else [])))
-        except NoReverseMatch:
-            continue
+    entries, args = (navigation.CAMERA, [camera.id]) if camera else (navigation.SITE, [])
+    found = [(label, reverse(name, args=args)) for label, name, role in entries if request.user.acts_as(role)]
     current = max((url for _, url in found if request.path.startswith(url)), key=len, default=found[0][1])
     return {"links": found, "current": current}
