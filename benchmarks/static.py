@@ -84,7 +84,7 @@ def paper(path: Path) -> list[Alarm]:
                 alarms.append(known)
                 lasting.append((region, known))
             if t < known["raised_s"] + 2:  # A region's pixels do not all fill up at once.
-                known["box"] = (region.box(nowhere.shape) * scale).tolist()
+                known["box"] = (scale * region.box(nowhere.shape)).tolist()
     return alarms
 
 

@@ -106,7 +106,7 @@ class DualForeground:
         long = self._long.update(picture, lesson, held | short)
         states = long.view(np.uint8) * np.uint8(2) + short.view(np.uint8)
         _weigh(states.ravel(), np.float32(dt), self._ceiling, self.evidence.ravel())
-        return states
+        return np.asarray(states, np.uint8)
 
     def exposure(self, picture: Image) -> float:
         """The gain that the whole picture has had, judged where the ground was last in view."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.kernels import kernel, rule
+from analytics.kernels import pixel_kernel, rule
 
 Scalar = Any  # float32 inside a kernel
 Layer = tuple[Scalar, ...]
@@ -29,18 +29,18 @@ _ZERO, _ONE, _FOUR = np.float32(0), np.float32(1), np.float32(4)
 
 @rule
 def _load(tile: Array, rank: int, i: int) -> Layer:
-    at = rank * FIELDS
+    at = rank * FIELDS * TILE + i
     return (
-        tile[(at + 0) * TILE + i], tile[(at + 1) * TILE + i], tile[(at + 2) * TILE + i],
-        tile[(at + 3) * TILE + i], tile[(at + 4) * TILE + i], tile[(at + 5) * TILE + i],
-        tile[(at + 6) * TILE + i], tile[(at + 7) * TILE + i],
+        tile[at], tile[at + TILE], tile[at + 2 * TILE], tile[at + 3 * TILE],
+        tile[at + 4 * TILE], tile[at + 5 * TILE], tile[at + 6 * TILE], tile[at + 7 * TILE],
     )  # fmt: skip
 
 
 @rule
 def _store(tile: Array, rank: int, i: int, layer: Layer) -> None:
-    for field in range(FIELDS):
-        tile[(rank * FIELDS + field) * TILE + i] = layer[field]
+    at = rank * FIELDS * TILE + i
+    tile[at], tile[at + TILE], tile[at + 2 * TILE], tile[at + 3 * TILE] = layer[:4]
+    tile[at + 4 * TILE], tile[at + 5 * TILE], tile[at + 6 * TILE], tile[at + 7 * TILE] = layer[4:]
 
 
 @rule
@@ -108,7 +108,7 @@ def meet_others(tile: Array, i: int, x: Colour, n: Scalar) -> Any:
     return foreground
 
 
-@kernel
+@pixel_kernel
 def _meet(tiles: Array, pixels: Image, samples: Scalar, held: Array, foreground: Array) -> None:
     for number in range(len(tiles)):
         tile, span = tiles[number], slice(number * TILE, (number + 1) * TILE)

@@ -113,7 +113,7 @@ class Inquiry:
         )
         if not leaver:
             return self._out_of_nowhere(Role.GAP)
-        visitor = past.blob(start + 1, itself=False)
+        visitor = _largest([past.blob(ago, itself=False) for ago in (start, start + 1)])
         came = visitor and visitor.area > 0.35 * patch.area
         carried = leaver.area > (2.5 if self._share > LARGE else 1.1) * patch.area
         if not came or not carried or self._person(leaver.height):

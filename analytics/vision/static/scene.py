@@ -55,7 +55,7 @@ class Scene:
         self._tidy()
 
     def _held(self) -> Array:
-        held = (self.dual.evidence > 0) & (self.dual.age < PART_OF_SCENE) & ~self._shade
+        held: Array = (self.dual.evidence > 0) & (self.dual.age < PART_OF_SCENE) & ~self._shade
         for thing in self.things:
             thing.mark(held, True)
         return held

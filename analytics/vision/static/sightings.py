@@ -41,13 +41,14 @@ class Sightings:
     def visitor(self, patch: Patch, first: int, last: int) -> int:
         """The one that stands out among them, if one does: better no name than the wrong one."""
         (track, best), (_, second), *_ = self.visitors(patch, first, last).most_common(2) + [(NOBODY, 0)] * 2
-        return track if best > max(1.5 * second, 5) else NOBODY
+        return track if best > max(2 * second, 5) else NOBODY
 
     def occupant(self, patch: Patch) -> int:
         """The track that has come to rest as the patch."""
-        fits = ((_misfit(rect, patch), track) for ago, track, rect in self.rows.tolist() if not ago)
+        now = self.rows[self.rows["ago"] == 0]
+        fits = ((_misfit(row["rect"], patch), int(row["id"])) for row in now)
         misfit, track = min(fits, default=(1, NOBODY))
-        return int(track) if misfit < 0.5 else NOBODY
+        return track if misfit < 0.5 else NOBODY
 
     def any_like(self, patch: Patch) -> bool:
         """Whether something of its width and height has been going about by itself."""

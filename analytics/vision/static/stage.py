@@ -79,7 +79,7 @@ class StaticObjects:
         scene, scale = self.scene, np.tile(self._shape[::-1], 2)
         accepted = self._clear(t)
         self._ignore(local)
-        scene.update(t, dt, shrink(picture), [(mover.id, mover.box * scale) for mover in movers()])
+        scene.update(t, dt, shrink(picture), [(mover.id, scale * mover.box) for mover in movers()])
         scene.album.offer(t, picture, scene.dual.age > 0)
         return accepted + self._clear(t) + list(self._raise(t, dt, picture, local))
 
@@ -117,7 +117,9 @@ class StaticObjects:
 
     def stays(self) -> list[Stay]:
         """What is alone but has raised no alarm yet, and the vehicles that have stopped."""
-        stays = [Stay(tuple(stop[:4]), stop[4], stop[5], None) for stop in self._stops.tolist()]
+        stays = [
+            Stay((x, y, w, h), since, seconds, None) for x, y, w, h, since, seconds in self._stops.tolist()
+        ]
         for thing, rules in self._pending():
             listed = thing.role is Role.VEHICLE or (thing.role is Role.OBJECT and rules)
             if listed and thing.sure and thing.clock and not thing.company:
@@ -158,7 +160,7 @@ def shrink(picture: Image) -> Image:
 
 
 def _spaced(items: Array, count: int) -> Array:
-    return items[np.linspace(0, len(items) - 1, min(count, len(items))).astype(int)]
+    return items.take(np.linspace(0, len(items) - 1, min(count, len(items))).astype(int))
 
 
 def _white(mask: Array) -> Image:

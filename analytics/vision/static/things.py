@@ -114,7 +114,8 @@ class Thing:
         if not self.fits(change.patch):
             return False
         flipped = self.role in WATCHED and (self.role is Role.GAP) != change.gap
-        if flipped and not (self.sure and self.patch.agreement(change.patch) > 0.6):
+        own, outline = sorted((change.edges.now, change.edges.then))
+        if flipped and outline > 1.5 * own and not (self.sure and self.patch.agreement(change.patch) > 0.6):
             return False
         around = difference(self.patch.crop(still), self.look)[self.patch.ring]
         old, new = self.patch.colour(self.look), change.patch.colour(change.patch.crop(still))
@@ -150,8 +151,18 @@ class Thing:
         return other is not self and a.in_line_with(b) and a.adjoins(b) and slender
 
     def is_limb_of(self, other: "Thing") -> bool:
+        """Whether it is the feet of a figure, or one end of a vehicle whose middle looks like the road."""
         a, b = self.patch, other.patch
-        return other.role is Role.FIGURE and b.area > a.area and a.adjoins(b) and not a.overlap(b)
+        together = (
+            other.role is Role.VEHICLE
+            and abs(other.since - self.since) < 2
+            and a.distance(b.rect) < a.height / 2
+        )
+        return (
+            b.area > a.area
+            and not a.overlap(b)
+            and (together or (other.role is Role.FIGURE and a.adjoins(b)))
+        )
 
     def was_moved_to(self, new: "Thing", ground: Image) -> bool:
         """Whether this gap and a new object are two places of one thing: moved aside, or put back askew."""
