@@ -5,13 +5,15 @@ import re
 from itertools import product
 from pathlib import Path
 
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver
 
-from analytics import cameras
+from analytics import cameras, reviews
 from analytics.api import api
+from analytics.models.alarms import Action, Alarm
 from tests.support.rows import signed_in
 
 RANKS = ["anyone", "viewer", "operator", "admin"]
@@ -122,3 +124,20 @@ def test_nobody_gets_past_their_role_or_their_cameras(ids, camera, viewer, opera
             ):
                 faults.append(f"{role} was refused {route}")
     assert not faults, "\n".join(faults)
+
+
+def test_names_and_notes_stay_text_on_every_page(ids, admin):
+    markup = '"><blink>'
+    for model in apps.get_app_config("analytics").get_models():
+        fields = {field.name for field in model._meta.fields} & {"name", "first_name", "reason", "error"}
+        if fields:
+            model.objects.update(**dict.fromkeys(fields, markup))
+    reviews.review(Alarm.objects.all(), admin.user, Action.DISMISS, markup)
+
+    pages = [route for route in routes(get_resolver().url_patterns) if "(?P" not in route]
+    replies = {route: admin.get(address(route, ids)) for route in pages if not route.startswith("api/")}
+    shown = {route: reply.text for route, reply in replies.items() if "html" in reply["Content-Type"]}
+    assert sum("&lt;blink&gt;" in text for text in shown.values()) > 30
+    assert [route for route, text in shown.items() if "<blink>" in text] == []
+    for chart in ("tree", "volumes", "matrix"):
+        assert "<blink>" not in admin.get(f"/cameras/{ids['camera_id']}/activities/charts/{chart}").text
