@@ -190,12 +190,19 @@ def hypothesise(pool: Array, count: int, t: float, blobs: Array, owners: Array, 
 
 
 @rule
+def _has_left(centre: float, length: float, speed: float, extent: int, unseen: bool) -> bool:
+    """More than half out and going, it ends at once, or its last sliver could pass for someone entering."""
+    beyond, soon = (
+        abs(centre - extent / 2) - extent / 2 + 1,
+        abs(centre + 0.4 * speed - extent / 2) - extent / 2,
+    )
+    return beyond > length / 2 or (beyond > 0 and (unseen or soon > length / 2))
+
+
+@rule
 def _is_over(it: Hypothesis, t: float, width: int, height: int) -> bool:
-    reach = 0.0 if it.sight == HIDDEN else 0.5  # unseen, it has left once its centre has
-    if (
-        abs(it.x - width / 2) > width / 2 + reach * it.w - 1
-        or abs(it.y - height / 2) > height / 2 + reach * it.h - 1
-    ):
+    unseen = it.sight == HIDDEN
+    if _has_left(it.x, it.w, it.dx, width, unseen) or _has_left(it.y, it.h, it.dy, height, unseen):
         return True
     if it.sight > COVERED:
         return bool(it.doubt > DOUBT_SECONDS)

@@ -201,13 +201,18 @@ def report(hypotheses: Array, t: float, counts: Array, width: int, height: int, 
 
 
 @pixel_kernel
-def hold(hypotheses: Array, t: float, longest_rest: float, boxes: Array) -> int:
-    """The boxes in which the background must not learn, so that someone who stops stays an object."""
-    count = 0
+def hold(hypotheses: Array, t: float, longest_rest: float, boxes: Array) -> tuple[int, int]:
+    """Box the objects in view, from the front of `boxes`; and from its back those that are now scenery."""
+    held = retired = 0
     for index in range(len(hypotheses)):
         it = hypotheses[index]
-        if it.id and it.sight > COVERED and t - it.rest_since < longest_rest:
-            boxes[count, 0], boxes[count, 1] = it.x - 0.6 * it.w - 1, it.y - 0.55 * it.h - 1
-            boxes[count, 2], boxes[count, 3] = 1.2 * it.w + 2, 1.1 * it.h + 2
-            count += 1
-    return count
+        if not it.id or it.sight <= COVERED:
+            continue
+        if t - it.rest_since < longest_rest:
+            box, held = boxes[held], held + 1
+        else:
+            box, retired = boxes[len(boxes) - 1 - retired], retired + 1
+            it.matched = it.seen = t - longest_rest  # too long ago to be searched for, or kept
+        box[0], box[1] = it.x - 0.6 * it.w - 1, it.y - 0.55 * it.h - 1
+        box[2], box[3] = 1.2 * it.w + 2, 1.1 * it.h + 2
+    return held, retired

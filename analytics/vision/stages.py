@@ -23,7 +23,7 @@ from analytics.vision.tracker import Tracker
 from analytics.vision.visits import Visits
 from analytics.vision.zones import Zone, ZoneKind
 
-# An object that has not stirred for this long, beyond any loitering wait, may fade into the background.
+# An object that has not stirred for this long, beyond any loitering wait, becomes background.
 LONGEST_REST = 600.0
 THUMBNAIL_SIDE = 160
 
@@ -99,7 +99,10 @@ class Stages:
         yield Snapshot(number, t, picture, mask, movers, {**self.foreground.layers, **self.static.layers})
 
     def _find_foreground(self, t: float, dt: float, picture: Image) -> Generator[Incident, None, Image]:
-        mask = self.foreground.update(picture, dt, self.tracker.held(t, self._longest_rest))
+        held, retired = self.tracker.hold(t, self._longest_rest)
+        for box in retired:  # at once: a fading remnant would seem to shrink and move
+            self.foreground.absorb(box)
+        mask = self.foreground.update(picture, dt, held)
         yield from self.tamper.update(self.foreground, picture, t, dt)
         if self.foreground.renewed and self._was_blind:  # the camera has been accepted where it now points
             yield from self.static.seed([picture], [t])

@@ -94,10 +94,11 @@ class Tracker:
             groups.narrow(self._pool[row], self.divisions[-1], count)
         self.hypotheses = self._pool[: end + count - 1]
 
-    def held(self, t: float, longest_rest: float) -> Array:
-        """Pixel boxes of the objects in view, but for those that have not stirred for `longest_rest`."""
+    def hold(self, t: float, longest_rest: float) -> tuple[Array, Array]:
+        """Pixel boxes of the objects in view, and of those that end here for having rested so long."""
         boxes = np.empty((len(self.hypotheses), 4))
-        return boxes[: objects.hold(self.hypotheses, t, longest_rest, boxes)]
+        held, retired = objects.hold(self.hypotheses, t, longest_rest, boxes)
+        return boxes[:held], boxes[len(boxes) - retired :]
 
     def number_after(self, track_id: int) -> None:
         self._counts[IDS] = max(self._counts[IDS], track_id)

@@ -7,6 +7,7 @@ import pytest
 from analytics.simulation import Actor, Bag, Car, Route, Scene, Slab, carried, group, scenery, trial, walker
 from analytics.simulation.site import site_scene
 from analytics.simulation.trials import CLUTTER
+from analytics.vision import stages
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.settings import Settings
 from benchmarks import mot
@@ -85,6 +86,16 @@ def test_someone_who_stops_for_minutes_stays_one_object():
     (track,) = tracks(Scene([actor]).frames(times))
     assert follows(track, actor)
     assert np.diff(track.points["t"]).max() < 1
+
+
+def test_a_long_stay_ends_a_track_with_its_whole_box_and_leaving_begins_another(monkeypatch):
+    monkeypatch.setattr(stages, "LONGEST_REST", 10)
+    car = Actor(Car(), Route.at(-0.2, 0.6, 8, speed=0.3).to(0.5, 0.6).wait(25).to(1.2, 0.6))
+    arrival, departure = tracks(Scene([car], seconds=42, rate=5).frames())
+    parked = arrival.points[arrival.points["t"] > 12]
+    assert parked["t"][-1] == pytest.approx(20, abs=1)
+    assert np.ptp(parked["h"]) < 0.01
+    assert departure.points["t"][0] > 35 and departure.points["x"][-1] > 0.9
 
 
 def test_the_id_goes_with_the_owner_and_the_bag_makes_no_track():
