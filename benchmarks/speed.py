@@ -4,7 +4,9 @@ Each speed/*.mp4 in the folder is repeated to last some minutes. One that is sma
 enlarged to that. Every figure is of a whole process, start-up included, so kernels are compiled first.
 """
 
+import os
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -29,16 +31,20 @@ class Cost(NamedTuple):
     wall: float
 
 
-def cost(*command: str | Path) -> Cost:
+def cost(*command: str | Path, one_core: bool = False) -> Cost:
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, preexec_fn=_pin if one_core else None)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return Cost(cpu, time.perf_counter() - started)
 
 
-def analysis(video: Path, out: Path) -> Cost:
-    return cost(sys.executable, "-m", "surveil_site", "analyze", video, "--out", out)
+def _pin() -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
+def analysis(video: Path, out: Path, one_core: bool = False) -> Cost:
+    return cost(sys.executable, "-m", "surveil_site", "analyze", video, "--out", out, one_core=one_core)
 
 
 def repeated(source: Path, out: Path, seconds: float) -> Path:
@@ -68,34 +74,42 @@ def enlarged(source: Path, out: Path) -> Path:
     return out
 
 
-def clips(data: Path, folder: Path, seconds: float) -> Iterator[tuple[str, Path]]:
+def clips(data: Path, folder: Path, seconds: float) -> Iterator[tuple[str, Path, bool]]:
+    """With whether each is as it was recorded. DVR-Scan is too slow to run on the others as well."""
     for source in sorted(data.glob("speed/*.mp4")):
         analysis(source, folder)
-        yield source.stem, repeated(source, folder / "long.mp4", seconds)
+        yield source.stem, repeated(source, folder / "long.mp4", seconds), True
         with av.open(str(source)) as container:
             height = container.streams.video[0].height
         if height < 1080:
             large = enlarged(source, folder / "large.mp4")
-            yield f"{source.stem}, enlarged to 1080p", repeated(large, folder / "long.mp4", seconds)
+            yield f"{source.stem}, enlarged to 1080p", repeated(large, folder / "long.mp4", seconds), False
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--dvr-scan", type=click.Path(exists=True), help="That program, in an environment of its own.")
+@click.option(
+    "--dvr-scan",
+    type=click.Path(exists=True),
+    default=shutil.which("dvr-scan"),
+    help="That program, in an environment of its own.",
+)
 @click.option("--minutes", default=5.0, show_default=True, help="The length of each clip.")
 def main(data: Path, dvr_scan: str | None, minutes: float) -> None:
-    print("| Clip | Decoding, CPU s | Surveil, CPU s | Over decoding | Wall s | DVR-Scan over Surveil |")
+    print("| Clip | Decoding, s | Surveil, s | Over decoding | Two cores' gain | DVR-Scan over Surveil |")
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        for name, video in clips(data, Path(folder), 60 * minutes):
+        for name, video, original in clips(data, Path(folder), 60 * minutes):
             bare, whole = cost(sys.executable, "-c", DECODE, video), analysis(video, Path(folder))
-            peer = dvr_scan and cost(dvr_scan, "-i", video, "-so", "-q", "--ignore-user-config")
+            pinned = analysis(video, Path(folder), one_core=True)
+            peer = dvr_scan and original and cost(dvr_scan, "-i", video, "-so", "-q", "--ignore-user-config")
             print(
                 f"| {name} | {bare.cpu:.1f} | {whole.cpu:.1f} | {whole.cpu / bare.cpu:.2f} "
-                f"| {whole.wall:.1f} | {f'{peer.cpu / whole.cpu:.1f}' if peer else 'not run'} |",
+                f"| {pinned.wall / whole.wall:.2f} | {f'{peer.cpu / whole.cpu:.1f}' if peer else 'not run'} |",
                 flush=True,
             )
-    print(f"\nEach clip is repeated to last {minutes:g} minutes. Ratios are of CPU time, start-up included.")
+    print(f"\nEach clip is repeated to last {minutes:g} minutes. Times are CPU time, start-up included.")
+    print("The gain is in wall time: the same analysis held to one core, over one that is not.")
 
 
 if __name__ == "__main__":

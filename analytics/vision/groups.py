@@ -24,9 +24,10 @@ class Division(NamedTuple):
 def headcounts(objects: Array, sizes: Sizes) -> Array:
     """A pram, a case, a bicycle or a shadow adds to a person low down. Only a companion adds above."""
     width, height, area, upper = (sizes.relative(measures(objects)) / sizes.usual[0]).T
-    count = np.floor(upper / 0.85 + 0.2)
-    alike = (height > 0.85) & (height < 1.4) & (width > 1.3) & (area > 1.35) & (width < MOST_ABREAST)
-    return np.where(alike & (count <= MOST_ABREAST + 1), count.clip(1, MOST_ABREAST), 1).astype(int)
+    breadth = (area + upper) / 2 / height  # a tall person is larger all over
+    alike = (height > 0.85) & (height < 1.4) & (width > 1.2) & (width < MOST_ABREAST) & (upper > 1.25)
+    count = 1 + (breadth > 1.33) + (breadth > 2.25)  # each hides a part of the next
+    return np.where(alike & (breadth < MOST_ABREAST + 1), count, 1)
 
 
 def narrow(member: Hypothesis, division: Division, count: int) -> None:
