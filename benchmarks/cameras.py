@@ -31,6 +31,7 @@ from tests.support.servers import Postgres, Redis, wait_for
 from tests.support.site import PASSWORD, Site
 
 BITS, CELLS = 10, 80  # of a frame's number, and across the picture
+FRAMES = 200  # of the clip, which is played round and round
 PHASES = 8  # cameras that differ in where they are in the clip
 X265 = {"x265-params": "log-level=none:bframes=0:repeat-headers=1", "preset": "superfast"}
 
@@ -71,7 +72,7 @@ def encode(source, kind, out):
         (stream.width, stream.height), stream.bit_rate = kind.size, kind.bit_rate
         number, cell = 0, kind.size[0] // CELLS
         for frame in original.decode(video=0):
-            if frame.time >= number / kind.rate - 0.001 and number < 20 * kind.rate:
+            if frame.time >= number / kind.rate - 0.001 and number < FRAMES:
                 picture = frame.to_ndarray(width=kind.size[0], height=kind.size[1], format="rgb24")
                 bits = 255 * (number >> np.arange(BITS) & 1)
                 picture[:cell, : BITS * cell] = np.repeat(bits, cell)[:, None]
@@ -186,9 +187,9 @@ def climb(stack, site, server, video, kind, seconds):
             cameras[site.add_camera(f"Camera {n}", url=server.url(n % PHASES))] = sources[n % PHASES]
         wall = Wall(site, browser, cameras)
         with suppress(AssertionError):  # it is then measured as it is, and fails
-            wait_for(lambda: time.sleep(1) or counters(site)[:, 0].min() > 130, 90)
+            wait_for(lambda: time.sleep(1) or counters(site)[:, 0].min() > 110, 60)
         yield f"{wanted}", (result := measure(site, browser, wall, seconds))
-        if rung == 0:
+        if rung == 0 and kind.size == (640, 360):
             uploads = site.add_camera("Uploads")
             long = repeated(video, video.with_name("long.mp4"), 600)
             threading.Thread(target=site.upload, args=[uploads, long]).start()
@@ -218,7 +219,7 @@ def run(video, kind, mode, seconds):
 @click.option("--kind", "kinds", multiple=True, default=list(KINDS), type=click.Choice(list(KINDS)))
 @click.option("--mode", "modes", multiple=True, default=["embedded", "scaled"])
 @click.option("--cameras", multiple=True, type=int, help="The numbers to try, in place of the usual ones.")
-@click.option("--seconds", default=20.0, show_default=True, help="The length of each measurement.")
+@click.option("--seconds", default=10.0, show_default=True, help="The length of each measurement.")
 def main(data, kinds, modes, cameras, seconds):
     print(
         "| Footage | Mode | Cameras | Dropped | Analysed fps | Frame to wall, p95 ms | Pages, p95 ms "

@@ -45,14 +45,15 @@ def lap(video, start, analysis, buffer):
 
 
 @click.command()
-@click.option("--rate", default=5, show_default=True, help="Frames a second.")
-def main(rate):
+@click.option("--rate", default=2, show_default=True, help="Frames a second.")
+@click.option("--hours", default=24, show_default=True)
+def main(rate, hours):
     scene = replace(bag_left(20, LAP, passing=range(30, 110, 10), fetched=85), rate=rate)
     analysis, buffer, found = LiveAnalysis(Settings(), [], UTC, "cpu"), Buffer(), Counter()
     print("| Hours | Tracks | Alarms | Resident MB |\n|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         video = scene.write(Path(folder, "lap.mp4"))
-        for end in range(LAP, 86400 + 1, LAP):
+        for end in range(LAP, 3600 * hours + 1, LAP):
             records = list(lap(video, end - LAP, analysis, buffer))
             found[Track] += len({it.id for it in records if isinstance(it, Track)})
             found[Incident] += sum(isinstance(it, Incident) and it.cleared is None for it in records)
