@@ -21,6 +21,7 @@ THREAD, SLENDER = 120, 1.9  # a longer outline, with less area than this for eac
 CAPTION_BAND = 0.15  # of the height
 WHITE, CONTRAST, SAME_INK = 170, 100, 30  # levels; shrinking greys thin letters
 OUTLINED, ARRIVED = 0.2, 0.25  # shares of an outline
+SWAYED = 0.7  # leaves and trembling edges show nothing that the background has not got close by
 CRISP = 0.8  # light has no such outline, so this is an object however slowly it crept in
 
 
@@ -81,13 +82,13 @@ def _is_caption(steps: Array, luma: Image, background: Image) -> bool:
         top, bottom = min(top, max(steps[j, 1] - 2, 0)), max(bottom, min(steps[j, 1] + 3, height))
     if bottom > CAPTION_BAND * height and top < (1 - CAPTION_BAND) * height:
         return False
-    now, before = _ink(luma[top:bottom, left:right]), _ink(background[top:bottom, left:right])
+    now, before = _levels(luma[top:bottom, left:right]), _levels(background[top:bottom, left:right])
     lettered = min(now[1], before[1]) > WHITE and min(now[1] - now[0], before[1] - before[0]) > CONTRAST
     return lettered and max(abs(now[0] - before[0]), abs(now[2] - before[2])) < SAME_INK
 
 
 @rule
-def _ink(luma: Image) -> tuple[float, float, float]:
+def _levels(luma: Image) -> tuple[float, float, float]:
     """The darkest, the lightest and the mean."""
     darkest, lightest, total = 255.0, 0.0, 0.0
     for y in range(len(luma)):
@@ -106,9 +107,19 @@ def _edge(picture: Image, x: int, y: int, other_x: int, other_y: int) -> np.int6
 
 
 @rule
+def _is_nearby(picture: Image, background: Image, x: int, y: int, slack: float) -> bool:
+    """Whether a pixel lies within the range of the background's three by three around it."""
+    for c in range(3):
+        around = _levels(background[c, max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2])
+        if not around[0] - slack <= picture[c, y, x] <= around[1] + slack:
+            return False
+    return True
+
+
+@rule
 def _judge(steps: Array, picture: Image, background: Image, arrived: Image, edge: float) -> int:
     right, bottom = arrived.shape[1] - 1, arrived.shape[0] - 1
-    seen = new = gone = came = 0
+    seen = new = gone = came = swayed = 0
     for j in range(0, len(steps), 2):
         x, y = steps[j - 2, 0], steps[j - 2, 1]
         if not (0 < x < right and 0 < y < bottom):
@@ -123,9 +134,10 @@ def _judge(steps: Array, picture: Image, background: Image, arrived: Image, edge
         new += 1 if now > 1.5 * before + edge else 0
         gone += 1 if before > 1.5 * now + edge else 0
         came += arrived[inner_y, inner_x]
+        swayed += 1 if _is_nearby(picture, background, inner_x, inner_y, edge / 2) else 0
     if gone > max(1.5 * new, OUTLINED * seen) or (came < ARRIVED * seen and new < CRISP * seen):
         return SCENERY
-    return OBJECT if new > OUTLINED * seen else NOTHING
+    return OBJECT if new > OUTLINED * seen and swayed < SWAYED * seen else NOTHING
 
 
 @rule
