@@ -7,10 +7,12 @@ pages that they are on. Readers make up a blank page from the rows, and a job wr
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import uuid4
 
 import numpy as np
+import psycopg
+from django.db import connection
 from django.db.models import F, Q, QuerySet
 
 from analytics.arrays import Array
@@ -63,9 +65,19 @@ def sheets(wanted: Sequence[LedgerPage], corners: bool = True) -> Iterator[Sheet
     for first in range(0, len(wanted), PAGES_A_QUERY):
         batch = wanted[first : first + PAGES_A_QUERY]
         rows = LedgerPage.objects.filter(id__in=[page.id for page in batch], written=True)
-        stored = {page_id: data for page_id, *data in rows.values_list("id", *names)}
+        stored = {page_id: data for page_id, *data in _fetch(rows.values_list("id", *names))}
         for page in batch:
             yield unpack(*stored.pop(page.id)) if page.id in stored else _from_tracks(page)
+
+
+def _fetch(rows: QuerySet[LedgerPage, tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    if connection.vendor != "postgresql":
+        return list(rows)
+    # Django asks PostgreSQL for bytes as hexadecimal text, which takes twice as long.
+    connection.ensure_connection()
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        sql, parameters = rows.query.sql_with_params()
+        return cursor.execute(sql.encode(), parameters, binary=True).fetchall()
 
 
 @job(queue="control")

@@ -7,6 +7,7 @@ from zipfile import ZipFile
 
 import av
 import numpy as np
+import psycopg
 import pytest
 
 from analytics import footage as files
@@ -17,6 +18,7 @@ from analytics.vision.zones import Zone, ZoneKind
 from tests.support.journeys import NOON
 from tests.support.questions import DOWN_THE_MIDDLE, ask, rightwards
 from tests.support.rows import analysed, run_jobs
+from tests.support.servers import wait_for
 
 SCENE = Scene(
     [walker(rightwards(t, 0.7, speed), seed=t) for t, speed in ((11, 0.25), (30, -0.25))], seconds=40
@@ -96,3 +98,17 @@ def test_a_bundle_holds_the_evidence_and_its_checksums(camera, operator, outside
     assert json.loads(contents["alarm.json"])["state"] == "confirmed"
     assert b"operator,Confirmed,'=Called the guard" in contents["history.csv"]
     assert outsider.get(url).status_code == 404
+
+
+def test_counts_come_from_written_pages_on_postgresql(scaled_site, two_walks):
+    scaled_site.serve(command="web")
+    scaled_site.spawn("worker")
+    camera = scaled_site.add_camera()
+    scaled_site.analysed(scaled_site.upload(camera, two_walks))
+    with psycopg.connect(scaled_site.environment["DATABASE_URL"], autocommit=True) as database:
+        wait_for(lambda: database.execute("SELECT bool_and(written) FROM analytics_ledgerpage").fetchone()[0])
+
+    assert scaled_site.get(f"/api/cameras/{camera}/crossings", line=DOWN_THE_MIDDLE) == {
+        "forward": 1,
+        "backward": 1,
+    }
