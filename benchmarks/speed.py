@@ -96,7 +96,7 @@ def clips(data: Path, folder: Path, seconds: float) -> Iterator[tuple[str, Path,
 )
 @click.option("--minutes", default=5.0, show_default=True, help="The length of each clip.")
 def main(data: Path, dvr_scan: str | None, minutes: float) -> None:
-    print("| Clip | Decoding, s | Surveil, s | Over decoding | Two-core gain | DVR-Scan over Surveil |")
+    print("| Clip | Decoding, s | Surveil, s | Ratio | Two-core gain | DVR-Scan over Surveil |")
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for name, video, original in clips(data, Path(folder), 60 * minutes):
