@@ -96,16 +96,17 @@ def clips(data: Path, folder: Path, seconds: float) -> Iterator[tuple[str, Path,
 )
 @click.option("--minutes", default=5.0, show_default=True, help="The length of each clip.")
 def main(data: Path, dvr_scan: str | None, minutes: float) -> None:
-    print("| Clip | Decoding, s | Surveil, s | Ratio | Two-core gain | DVR-Scan over Surveil |")
+    print("| Clip | Decoding, s | Surveil, s | Over decoding | Two-core gain | DVR-Scan over Surveil |")
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for name, video, original in clips(data, Path(folder), 60 * minutes):
             bare, whole = cost(sys.executable, "-c", DECODE, video), analysis(video, Path(folder))
             pinned = analysis(video, Path(folder), one_core=True)
             peer = dvr_scan and original and cost(dvr_scan, "-i", video, "-so", "-q", "--ignore-user-config")
+            lead = f"{peer.cpu / whole.cpu:.1f}" if peer else "not run"
             print(
                 f"| {name} | {bare.cpu:.1f} | {whole.cpu:.1f} | {whole.cpu / bare.cpu:.2f} "
-                f"| {pinned.wall / whole.wall:.2f} | {f'{peer.cpu / whole.cpu:.1f}' if peer else 'not run'} |",
+                f"| {pinned.wall / whole.wall:.2f} | {lead} |",
                 flush=True,
             )
     print(f"\nEach clip is repeated to last {minutes:g} minutes. Times are CPU time, start-up included.")
