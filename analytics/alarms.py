@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from analytics import events, evidence, notifications
-from analytics.models.alarms import Alarm, Clip, Pictures
+from analytics.models.alarms import Alarm, Clip, Pictures, State
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track
@@ -71,12 +71,15 @@ def raise_for_period(
 
 @transaction.atomic
 def _raise(alarm: Alarm, before: bytes = b"", after: bytes = b"") -> Alarm:
-    if stored := Alarm.objects.filter(camera_id=alarm.camera_id, kind=alarm.kind, key=alarm.key).first():
+    same = Alarm.objects.filter(camera_id=alarm.camera_id, kind=alarm.kind, key=alarm.key, withdrawn=False)
+    if stored := same.first():
         return stored
+    alarm.clip = Clip.PENDING if evidence.periods(alarm) else Clip.NONE
     if earlier := _earlier(alarm):
         alarm.id, alarm.created_at = earlier.id, earlier.created_at
         alarm.state, alarm.accepted = earlier.state, earlier.accepted
-    alarm.clip = Clip.PENDING if evidence.periods(alarm) else Clip.NONE
+        if earlier.clip == Clip.READY:
+            alarm.clip, alarm.clip_key = earlier.clip, earlier.clip_key
     alarm.save()
     Pictures(alarm=alarm, before=before, after=after).save()
     if alarm.live:
@@ -157,8 +160,8 @@ def forget(footage: Footage) -> None:
 
 
 def withdraw(alarms: QuerySet[Alarm]) -> None:
-    """Take alarms out of sight. One that is raised again comes back with its id and its reviews."""
-    evidence.discard(alarms)
+    """Take unconfirmed alarms out of sight. One that is raised again gets back its id and its reviews."""
+    evidence.discard(alarms.exclude(state=State.CONFIRMED))
     alarms.update(withdrawn=True)
 
 

@@ -44,6 +44,7 @@ class Withdrawn(Exception):
 @job(queue="batch")
 def warm_up(lease: Lease) -> None:
     child.call(lease.beat, recordings.warm_up)
+    events.publish("footage")
 
 
 @job(queue="batch")
@@ -126,10 +127,8 @@ def _inspect(lease: Lease, footage: Footage) -> None:
         footage.width, footage.height = facts.size
         # A name is trusted over the metadata, which often holds the time of the export.
         if facts.recorded_at and not footage.started_at:
-            footage.started_at, footage.start_source = (
-                Site.get().aware(facts.recorded_at),
-                StartSource.METADATA,
-            )
+            footage.started_at = Site.get().aware(facts.recorded_at)
+            footage.start_source = StartSource.METADATA if facts.recorded_at.tzinfo else StartSource.CLOCK
         footage.save()
 
 

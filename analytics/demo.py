@@ -25,15 +25,17 @@ PLACES = {
 
 
 @transaction.atomic
-def start() -> None:
+def start() -> bool:
+    """False once an admin has removed it."""
     if Site.get().demo_removed:
-        return
+        return False
     camera, created = Camera.objects.get_or_create(is_demo=True, defaults={"name": "Demo site"})
     if created:
         zones.add(camera, DEMO_ZONES)
         for name, points in PLACES.items():
             places.save(camera, name, points)
     generate.request(camera.id)
+    return True
 
 
 @job(queue="batch")

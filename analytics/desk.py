@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal
 from django.db.models import Case, Count, Prefetch, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
+from django.utils.text import Truncator
 from pydantic import BaseModel, Field, field_validator
 
 from analytics import access, charts
-from analytics.footage import EARLIEST_YEAR, LATEST_YEAR
+from analytics.dating import EARLIEST_YEAR, LATEST_YEAR
 from analytics.models.alarms import KINDS, OPEN, URGENT, Alarm, State
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
@@ -70,8 +71,9 @@ class Filter(BaseModel):
 
 
 def in_order(alarms: QuerySet[Alarm]) -> QuerySet[Alarm]:
-    """Urgent ones that await a verdict, then the rest; the latest first."""
-    rank = Case(When(kind__in=URGENT, state__in=OPEN, then=0), default=1)
+    """Urgent ones that await a verdict, then the rest, then the demo's; the latest first."""
+    demo = Camera.objects.filter(is_demo=True).values("id")
+    rank = Case(When(camera__in=demo, then=2), When(kind__in=URGENT, state__in=OPEN, then=0), default=1)
     # Fetched afterwards, or every alarm would be joined to these large rows before the sort.
     return alarms.order_by(rank, Coalesce("raised_at", "created_at").desc(), "-id").prefetch_related(
         Prefetch("camera", Camera.objects.only("name", "is_demo")),
@@ -101,7 +103,10 @@ def verdicts(alarms: QuerySet[Alarm], *by: str) -> QuerySet[Alarm, dict[str, Any
 
 def figure(alarms: QuerySet[Alarm], by_camera: bool) -> charts.Figure:
     rows = list(verdicts(alarms, "camera__name", "camera_id") if by_camera else verdicts(alarms, "kind"))
-    names = [charts.text(row["camera__name"]) if by_camera else KINDS[row["kind"]] for row in rows]
+    names = [
+        charts.text(Truncator(row["camera__name"]).chars(24)) if by_camera else KINDS[row["kind"]]
+        for row in rows
+    ]
     places = list(range(len(rows)))  # two cameras may share a name
     bars = [
         {"type": "bar", "name": state.label, "x": places, "y": [row[state] for row in rows]}

@@ -1,7 +1,7 @@
 """Taking footage in, and what users do with it afterwards."""
 
 import os
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
@@ -11,15 +11,13 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
-from analytics import analysis, events, results, sequence
+from analytics import alarms, analysis, dating, events, results
 from analytics.disk import NO_ROOM, has_room
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage, StartSource, Status
 from analytics.models.site import Site
 from analytics.video.starts import start_from_name
-
-EARLIEST_YEAR, LATEST_YEAR = 1971, 2200
 
 
 def announce(camera: Camera, name: str, size: int, batch: UUID | None = None) -> Footage:
@@ -39,7 +37,7 @@ def add(
 ) -> Footage:
     footage = announce(camera, file.name or "", file.size or 0, batch)
     if start:
-        footage.started_at, footage.start_source = _checked(start), StartSource.USER
+        footage.started_at, footage.start_source = dating.checked(start), StartSource.USER
     if not has_room(footage.size):
         raise InputError(NO_ROOM)
     default_storage.save(str(footage.path.relative_to(settings.MEDIA_ROOT)), file)
@@ -73,7 +71,7 @@ def retry(footage: Footage) -> None:
 
 @transaction.atomic
 def reanalyse(footage: Footage) -> None:
-    footage = _locked(footage)
+    footage = footage.locked()
     never_begun = footage.status == Status.QUEUED and not footage.run
     if footage.status != Status.UPLOADING and not never_begun:
         analysis.restart(footage)
@@ -86,7 +84,7 @@ def reanalyse_outdated(camera: Camera) -> None:
 
 @transaction.atomic
 def set_rate(footage: Footage, rate: float | None) -> None:
-    footage = _locked(footage)
+    footage = footage.locked()
     if footage.status == Status.UPLOADING:
         raise InputError("Wait for the upload to finish before setting its frame rate.")
     footage.rate, footage.digest, footage.needs_copy = rate, "", None
@@ -94,36 +92,12 @@ def set_rate(footage: Footage, rate: float | None) -> None:
 
 
 @transaction.atomic
-def set_start(footage: Footage, start: datetime, with_batch: bool = False) -> None:
-    """With its batch, dated files all move by the same amount, and undated ones follow on one another."""
-    footage, start = _locked(footage), _checked(start)
-    batch = Footage.objects.select_for_update().filter(camera_id=footage.camera_id, batch=footage.batch)
-    files = list(batch.filter(started_at__isnull=footage.started_at is None)) if with_batch else [footage]
-    for file, new_start in zip(files, _starts(files, footage, start), strict=True):
-        file.started_at, file.start_source = _checked(new_start), StartSource.USER
-        file.save(update_fields=["started_at", "start_source"])
-        results.redate(file)
-    _settle_overlaps(footage.camera_id, files)
-    events.publish("footage", footage.camera_id)
-
-
-def _starts(files: list[Footage], anchor: Footage, start: datetime) -> list[datetime]:
-    if anchor.started_at:
-        return [start + (file.started_at - anchor.started_at) for file in files if file.started_at]
-    if len(files) > 1 and any(not file.duration and file.status != Status.FAILED for file in files):
-        raise InputError("The length of some files in this batch is not known yet. Wait for their analysis.")
-    starts = [start - timedelta(seconds=sum(file.duration for file in files[: files.index(anchor)]))]
-    for file in files[:-1]:
-        starts.append(starts[-1] + timedelta(seconds=file.duration))
-    return starts
-
-
-@transaction.atomic
 def delete(footage: Footage) -> None:
     results.forget(footage)
+    alarms.delete(footage.alarms.all())
     discard_files(footage)
     footage.delete()
-    _settle_overlaps(footage.camera_id, [])
+    dating.settle_overlaps(footage.camera_id, [])
     events.publish("footage", footage.camera_id)
 
 
@@ -131,30 +105,6 @@ def discard_files(footage: Footage) -> None:
     paths = (footage.path, footage.copy_path, footage.digest_path, footage.lock_path, footage.checkpoint_path)
     for path in filter(None, paths):
         transaction.on_commit(partial(path.unlink, missing_ok=True))
-
-
-def _settle_overlaps(camera_id: int, moved: list[Footage]) -> None:
-    """Analyse again what is now counted twice, or no longer counted at all."""
-    skipping = Footage.objects.filter(camera_id=camera_id).exclude(skipped=[])
-    for file in dict.fromkeys([*moved, *skipping]):
-        file = _locked(file)
-        if file.status != Status.DONE or (not file.run and sequence.twin(file)):
-            continue
-        counted_elsewhere = sequence.seconds_in(sequence.covered(file), file)
-        if not file.run or abs(counted_elsewhere - sequence.seconds_in(file.skipped, file)) > sequence.SEAM:
-            analysis.restart(file)
-
-
-def _locked(footage: Footage) -> Footage:
-    return Footage.objects.select_for_update().get(id=footage.id)
-
-
-def _checked(start: datetime) -> datetime:
-    if not EARLIEST_YEAR <= start.year <= LATEST_YEAR:
-        raise InputError(
-            f"A recording's start must be from {EARLIEST_YEAR} to {LATEST_YEAR}, not {start.year}."
-        )
-    return Site.get().aware(start)
 
 
 def _wake(camera_id: int) -> None:

@@ -14,7 +14,7 @@ F = TypeVar("F", bound=forms.BaseForm)
 def filled(form: type[F], changes: Mapping[str, Any], **options: Any) -> F:
     """The form as if it had been sent with only these changes; `InputError` if they will not do."""
     data = {field.name: field.value() for field in form(**options)}
-    if changes.get("cameras"):
+    if changes.get("cameras") is not None:
         data["all_cameras"] = False  # whoever names cameras does not mean all of them
     sent = form(data=data | dict(changes), **options)
     for name, problems in sent.errors.items():

@@ -4,6 +4,7 @@ import secrets
 
 from django.urls import reverse
 
+from analytics import dating
 from analytics.models.accounts import Role, User
 from analytics.models.site import Site
 
@@ -26,4 +27,7 @@ def accepts(code: str) -> bool:
 
 def use_up(code: str, time_zone: str) -> bool:
     """False for the second of two people who send the form at once."""
-    return bool(Site.objects.filter(setup_code=code).update(setup_code="", time_zone=time_zone))
+    if not Site.objects.filter(setup_code=code).update(setup_code=""):
+        return False
+    dating.set_time_zone(time_zone)  # a script may have uploaded footage already
+    return True

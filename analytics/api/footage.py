@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 from ninja.pagination import paginate
 
-from analytics import access, footage
+from analytics import access, dating, footage
 from analytics.models.accounts import Role
 from analytics.models.footage import Footage
 from analytics.video.files import FASTEST_RATE, SLOWEST_RATE
@@ -72,7 +72,7 @@ def get_footage(request: HttpRequest, footage_id: int) -> Footage:
 @router.put("/footage/{int:footage_id}/start", response=FootageOut)
 def set_start(request: HttpRequest, footage_id: int, body: StartIn) -> Footage:
     """Moves the file in time, with its results."""
-    footage.set_start(_footage(request, footage_id), body.started_at, body.with_batch)
+    dating.set_start(_footage(request, footage_id), body.started_at, body.with_batch)
     return _footage(request, footage_id)
 
 

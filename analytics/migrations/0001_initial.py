@@ -184,7 +184,7 @@ class Migration(migrations.Migration):
                 ('size', models.BigIntegerField()),
                 ('uploaded_at', models.DateTimeField(auto_now_add=True)),
                 ('started_at', models.DateTimeField(null=True)),
-                ('start_source', models.CharField(blank=True, choices=[('name', "from the file's name"), ('metadata', "from the file's clock"), ('user', 'set by hand')], max_length=10)),
+                ('start_source', models.CharField(blank=True, choices=[('name', "from the file's name"), ('clock', "from the recorder's clock"), ('metadata', "from the file's metadata"), ('user', 'set by hand')], max_length=10)),
                 ('rate', models.FloatField(null=True)),
                 ('digest', models.CharField(blank=True, max_length=64)),
                 ('duration', models.FloatField(default=0)),

@@ -47,7 +47,8 @@ class Clip(models.TextChoices):
 
 class Standing(models.Manager["Alarm"]):
     def get_queryset(self) -> models.QuerySet["Alarm"]:
-        return super().get_queryset().filter(withdrawn=False)
+        """What a person has confirmed stands, whatever a later analysis finds."""
+        return super().get_queryset().filter(models.Q(withdrawn=False) | models.Q(state=State.CONFIRMED))
 
 
 class Alarm(models.Model):

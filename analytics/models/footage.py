@@ -23,7 +23,8 @@ BUSY = (Status.QUEUED, Status.ANALYSING)
 
 class StartSource(models.TextChoices):
     NAME = "name", "from the file's name"
-    METADATA = "metadata", "from the file's clock"
+    CLOCK = "clock", "from the recorder's clock"
+    METADATA = "metadata", "from the file's metadata"
     USER = "user", "set by hand"
 
 
@@ -120,6 +121,10 @@ class Footage(models.Model):
     @property
     def ended_at(self) -> datetime | None:
         return self.when(self.duration)
+
+    def locked(self) -> "Footage":
+        """The row as it is now, held until the transaction ends."""
+        return Footage.objects.select_for_update().get(id=self.id)
 
     def when(self, seconds: float) -> datetime | None:
         return self.started_at + timedelta(seconds=seconds) if self.started_at else None

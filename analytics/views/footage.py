@@ -1,6 +1,7 @@
 """A camera's main page: its live analysis, its files, and the player."""
 
 from collections.abc import Callable
+from datetime import UTC
 
 from django import forms
 from django.core.paginator import Paginator
@@ -8,9 +9,10 @@ from django.db.models import Count, Q, Sum
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import path
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from analytics import access, footage, media, playback
+from analytics import access, analysis, dating, footage, media, playback
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage, Status
@@ -57,18 +59,18 @@ def _files(request: HttpRequest, camera: Camera) -> dict[str, object]:
         "current": files.filter(status=Status.ANALYSING).first(),
         "playable": files.filter(done).first(),
         "totals": totals,
+        "warming_up": totals["busy"] and analysis.warm_up.pending(),
     }
 
 
 def player(request: HttpRequest, footage_id: int) -> HttpResponse:
     file = _footage(request, footage_id)
-    alike = file.camera.footage.filter(batch=file.batch, started_at__isnull=file.started_at is None)
     context = {
         "footage": file,
         "camera": file.camera,
         "seconds": _seconds(request),
         "ready": bool(file.digest) and playback.is_ready(file),
-        "batch_others": alike.count() - 1,
+        "batch_others": dating.batch_of(file).count() - 1,
         "following": file.started_at and file.camera.footage.filter(started_at__gt=file.started_at).first(),
     }
     return render(request, "footage/player.html", context)
@@ -106,8 +108,9 @@ def _action(act: Callable[[Footage], None]) -> Callable[..., HttpResponse]:
 @require_POST
 def set_start(request: HttpRequest, footage_id: int) -> HttpResponse:
     file = _footage(request, footage_id, Role.OPERATOR)
-    start = cleaned(forms.DateTimeField(label="Start"), request.POST.get("start"))
-    footage.set_start(file, start, with_batch="batch" in request.POST)
+    with timezone.override(UTC):  # or Django would refuse the hour that the site's clock repeats in autumn
+        start = cleaned(forms.DateTimeField(label="Start"), request.POST.get("start"))
+    dating.set_start(file, start.replace(tzinfo=None), with_batch="batch" in request.POST)
     return redirect(file)
 
 

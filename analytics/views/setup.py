@@ -18,7 +18,10 @@ def time_zone_field() -> forms.ChoiceField:
     return forms.ChoiceField(
         label="The site's time zone",
         help_text="Times are shown in it, and times in file names are read in it.",
-        choices=lambda: [(name, name.replace("_", " ")) for name in sorted(available_timezones())],
+        choices=lambda: [
+            (name, name.replace("_", " "))
+            for name in sorted(available_timezones() - {"localtime", "Factory"})
+        ],
         initial="UTC",
     )
 

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from analytics import access, tokens
+from analytics import access, dating, tokens
 from analytics.models.accounts import Role, User
 from analytics.models.site import Site
 from analytics.models.upkeep import Retention
@@ -23,6 +23,10 @@ class SiteForm(forms.ModelForm[Site]):
     class Meta:
         model = Site
         fields = ["time_zone"]
+
+    def save(self, commit: bool = True) -> Site:
+        dating.set_time_zone(self.instance.time_zone)
+        return self.instance
 
 
 def index(request: HttpRequest) -> HttpResponse:

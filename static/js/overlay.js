@@ -13,7 +13,7 @@ export function fitted(canvas) {
 /** Each mover has an id, a box, a trail of [x, y] and perhaps a label; coordinates run from 0 to 1. */
 export function drawMovers(context, movers) {
   const { width, height } = context.canvas;
-  const unit = devicePixelRatio * (width / devicePixelRatio < 500 ? 0.75 : 1);
+  const roomy = width / devicePixelRatio >= 500, unit = devicePixelRatio * (roomy ? 1 : 0.75);
   Object.assign(context, { lineWidth: 2 * unit, lineJoin: "round", font: `600 ${11 * unit}px Inter, sans-serif`, textBaseline: "middle" });
   for (const { id, box: [left, top, w, h], trail, label } of movers) {
     context.strokeStyle = context.fillStyle = trackColour(id);
@@ -21,7 +21,7 @@ export function drawMovers(context, movers) {
     for (const [x, y] of trail) context.lineTo(x * width, y * height);
     context.stroke();
     context.strokeRect(left * width, top * height, w * width, h * height);
-    const text = label || String(id), tall = 15 * unit, wide = context.measureText(text).width + 8 * unit;
+    const text = (roomy && label) || String(id), tall = 15 * unit, wide = context.measureText(text).width + 8 * unit;
     const x = Math.min(left * width - unit, width - wide), y = Math.max(top * height - tall, 0);
     context.fillRect(x, y, wide, tall);
     context.fillStyle = "#000";

@@ -9,16 +9,25 @@ const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 const queue = [];
 let total = 0, sent = 0, count = 0;
 
-export async function upload(files, camera) {
+async function upload(files, camera) {
   if (!files.length) return;
-  const batch = [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  await import("../vendor/tus/tus.min.js");
+  const endpoint = `/cameras/${await open(camera)}/uploads`;
+  const items = await Promise.all(files.sort((a, b) => byName(a.name, b.name)).map(async (file) => {
+    const [earlier] = await new tus.Upload(file, { endpoint }).findPreviousUploads();
+    return { file, endpoint, earlier };
+  }));
+  // Files that are dropped again after an interruption still belong with those that got through.
+  const batch = items.find((item) => item.earlier)?.earlier.metadata.batch ?? newBatch();
   const idle = !queue.length;
-  camera = await open(camera);
-  for (const file of files.sort((a, b) => byName(a.name, b.name))) queue.push({ file, camera, batch });
+  queue.push(...items.map((item) => ({ ...item, batch })));
   total += files.reduce((sum, file) => sum + file.size, 0);
   count += files.length;
   if (idle) await drain();
 }
+
+// crypto.randomUUID is missing on a site that is reached without TLS.
+const newBatch = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
 /** Shows the camera's page without leaving this one, which would lose the files. */
 async function open(camera) {
@@ -32,29 +41,35 @@ async function open(camera) {
 }
 
 async function drain() {
-  await import("../vendor/tus/tus.min.js");
+  const finished = [];
+  let whole = true;
   for (; queue.length; sent += queue.shift().file.size) {
-    await send(queue[0]).catch(({ originalResponse: reply }) => {
+    await send(queue[0]).then((transfer) => finished.push(transfer), ({ originalResponse: reply }) => {
+      whole = false;
       toast(`${queue[0].file.name} was not uploaded. ${complaint(reply?.getStatus() ?? 0, reply?.getHeader("Content-Type"), reply?.getBody())}`);
     });
   }
   total = sent = count = 0;
   showProgress(0);
+  // Remembered until all are in, so that dropping them again sends only what is missing.
+  if (whole) await Promise.all(finished.map(forget));
 }
 
-function send({ file, camera, batch }) {
-  return new Promise((onSuccess, onError) => {
+async function forget(transfer) {
+  for (const { urlStorageKey } of await transfer.findPreviousUploads()) await transfer.options.urlStorage.removeUpload(urlStorageKey);
+}
+
+function send({ file, endpoint, earlier, batch }) {
+  return new Promise((resolve, onError) => {
     const transfer = new tus.Upload(file, {
-      endpoint: `/cameras/${camera}/uploads`, headers: csrfHeader, metadata: { filename: file.name, batch },
-      chunkSize: CHUNK_BYTES, retryDelays: RETRY_DELAYS, removeFingerprintOnSuccess: true,
+      endpoint, headers: csrfHeader, metadata: { filename: file.name, batch },
+      chunkSize: CHUNK_BYTES, retryDelays: RETRY_DELAYS,
       onShouldRetry: ({ originalResponse: reply }) => [0, 409, 423, 500, 502, 503, 504].includes(reply?.getStatus() ?? 0),
-      onProgress: showProgress, onSuccess, onError,
+      onProgress: showProgress, onSuccess: () => resolve(transfer), onError,
     });
     showProgress(0);
-    transfer.findPreviousUploads().then(([earlier]) => {
-      if (earlier) transfer.resumeFromPreviousUpload(earlier);
-      transfer.start();
-    });
+    if (earlier) transfer.resumeFromPreviousUpload(earlier);
+    transfer.start();
   });
 }
 

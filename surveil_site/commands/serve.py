@@ -18,5 +18,6 @@ def serve(host: str, port: int, demo: bool) -> None:
         if demo:
             from analytics.demo import start
 
-            start()
+            if not start():
+                click.echo("The demo was removed from this site, so it stays away.")
         running.serve_web(listener, when_ready=lambda: running.start_workers(running.QUEUES))

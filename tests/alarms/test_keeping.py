@@ -3,7 +3,7 @@ from uuid import uuid4
 
 import pytest
 
-from analytics import alarms, footage, results, reviews
+from analytics import alarms, dating, results, reviews
 from analytics.models.alarms import Action, Alarm, Clip, State
 from analytics.sources import Source
 from analytics.vision.records import Incident, Kind
@@ -28,7 +28,7 @@ def test_an_incident_is_one_alarm_however_often_it_is_stored(found):
 def test_alarms_move_with_their_footage(found, file):
     alarm = found(cleared=50.0)
     start = file.started_at + timedelta(days=3)
-    footage.set_start(file, start)
+    dating.set_start(file, start)
 
     alarm.refresh_from_db()
     assert [(moment - start).seconds for moment in (alarm.since_at, alarm.raised_at, alarm.cleared_at)] == [
@@ -45,7 +45,7 @@ def test_reviews_come_back_to_the_same_kind_time_and_place(found, file, operator
     reviews.review([left], operator.user, Action.CONFIRM, "A real bag")
     reviews.review([right], operator.user, Action.ACCEPT)
     analyse_afresh(file)
-    assert not file.alarms.exists()
+    assert list(file.alarms.all()) == [left]
 
     others = [found(1, kind=Kind.REMOVED), found(2, since=100.0), found(3, box=(0.1, 0.1, 0.1, 0.1))]
     new_right, new_left = found(4, box=(0.56, 0.5, 0.1, 0.1)), found(5, since=12.0, wait=90)

@@ -144,3 +144,8 @@ def test_a_token_is_shown_once(admin):
     assert Client().get("/api/me", headers={"Authorization": f"Bearer {secret}"}).status_code == 200
     people = admin.get("/people/").text
     assert "&lt;b&gt;Grafana" in people and secret not in people
+
+
+def test_an_empty_list_of_cameras_gives_none_of_them(admin, camera):
+    body = {"username": "guard", "password": "a long test password", "role": "viewer", "cameras": []}
+    assert admin.post("/api/users", body, "application/json").json()["all_cameras"] is False

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from analytics import coverage, footage
+from analytics import coverage, dating, footage
 from analytics.models.footage import StartSource
 from analytics.simulation import Bag, Route, Scene, carried, walker
 from analytics.video.clips import write_clip
@@ -52,6 +52,15 @@ def test_a_file_that_arrives_after_its_successor_was_analysed_still_leads_into_i
     assert_one_story(camera)
 
 
+def test_undated_files_that_are_laid_end_to_end_become_one_recording(camera, export):
+    first = analysed(camera, export(0, 31), "a.mp4")
+    analysed(camera, export(31, 60), "b.mp4", batch=first.batch)
+    assert not camera.alarms.exists()
+    dating.set_start(first, NOON, with_batch=True)
+    run_jobs()
+    assert_one_story(camera)
+
+
 def test_overlapping_files_count_nothing_twice(camera, export):
     analysed(camera, export(0, 37))
     later = analysed(camera, export(25, 60))
@@ -80,7 +89,7 @@ def test_a_file_sent_twice_counts_once_and_takes_over_if_the_first_is_deleted(ca
 def test_moving_a_file_off_another_brings_back_what_was_left_out(camera, export):
     analysed(camera, export(0, 37))
     later = analysed(camera, export(25, 60))
-    footage.set_start(later, NOON + timedelta(hours=1))
+    dating.set_start(later, NOON + timedelta(hours=1))
     run_jobs()
     assert camera.tracks.filter(duration__gt=3).count() == PEOPLE + 1
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from analytics import cameras, child, coverage, footage, recordings
+from analytics import cameras, child, coverage, dating, footage, recordings
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
 from tests.support.rows import analysed, run_jobs, upload
@@ -47,6 +47,13 @@ def test_a_time_in_the_name_is_on_the_sites_clock(camera, walk):
     assert upload(camera, walk, "ch1_20260301210000.mp4").started_at == NOON
 
 
+def test_a_corrected_time_zone_moves_the_starts_that_were_read_in_the_old_one(camera, walk, admin):
+    local, utc = analysed(camera, walk, "20260301210000.mp4"), upload(camera, walk, "20260301T150000Z.mp4")
+    admin.patch("/api/site", {"time_zone": "Asia/Tokyo"}, "application/json")
+    assert [file.started_at for file in camera.footage.all()] == [NOON, utc.started_at]
+    assert local.tracks.get().started_at - NOON < timedelta(seconds=5)
+
+
 def test_one_edit_shifts_a_batch_with_its_results(camera, walk, operator):
     first = analysed(camera, walk, start=NOON)
     analysed(camera, walk, start=NOON + timedelta(hours=1), batch=first.batch)
@@ -62,9 +69,31 @@ def test_one_edit_shifts_a_batch_with_its_results(camera, walk, operator):
 def test_undated_files_of_a_batch_are_laid_end_to_end(camera, walk, tmp_path):
     (tmp_path / "b.mp4").write_bytes(walk.read_bytes() + b"\0\0\0\x08free")
     first = analysed(camera, walk)
-    footage.set_start(analysed(camera, tmp_path / "b.mp4", batch=first.batch), NOON, with_batch=True)
+    dating.set_start(analysed(camera, tmp_path / "b.mp4", batch=first.batch), NOON, with_batch=True)
     assert [file.started_at for file in camera.footage.all()] == [NOON - timedelta(seconds=14), NOON]
     assert not camera.tracks.filter(started_at=None).exists()
+
+
+def test_a_file_moved_into_a_zones_hours_raises_its_alarm_which_stands_once_confirmed(camera, walk, operator):
+    evenings = [[day, 18 * 60, 23 * 60] for day in range(7)]
+    camera.zones.create(
+        kind="intrusion", name="Yard", polygon=[[0, 0], [1, 0], [1, 1], [0, 1]], schedule=evenings
+    )
+    file = analysed(camera, walk, start=NOON)
+    assert not camera.alarms.exists()
+    dating.set_start(file, NOON + timedelta(hours=8))
+    run_jobs()
+    operator.post(f"/api/alarms/{camera.alarms.get().id}/reviews", {"action": "confirm"}, "application/json")
+    dating.set_start(file, NOON)
+    run_jobs()
+    alarm = camera.alarms.get()
+    assert alarm.withdrawn and alarm.clip_path.exists() and alarm.pictures.after
+
+
+def test_a_start_may_be_in_the_hour_that_the_clock_repeats(camera, walk, operator):
+    Site.objects.create(id=1, time_zone="Europe/London")
+    operator.post(f"/footage/{upload(camera, walk).id}/start", {"start": "2026-10-25T01:30"})
+    assert Footage.objects.get().started_at == datetime(2026, 10, 25, 0, 30, tzinfo=UTC)
 
 
 def test_a_file_that_is_no_video_fails_in_words_and_the_next_one_is_analysed(camera, walk, tmp_path):

@@ -28,3 +28,26 @@ def test_a_drop_on_the_home_page_shows_live_masks_and_then_plays_with_tracks(pag
     page.locator("#timeline [drawn] .nsewdrag").click(force=True)
     wait_for(lambda: 40 < page.locator("video").evaluate("video => video.currentTime") < 55, 20)
     wait_for(lambda: int(page.locator("track-player").get_attribute("data-movers") or 0) >= 1)
+
+
+def test_dropping_files_again_after_an_interruption_sends_only_what_is_missing(page, site, walk, tmp_path):
+    files = [tmp_path / f"part {number}.mp4" for number in (1, 2, 3)]
+    for file in files:
+        file.write_bytes(walk.read_bytes())
+    camera, parts = site.add_camera(), []
+
+    def hold_the_second(route):
+        parts.append(route.request.method)
+        if parts.count("PATCH") != 2 or route.request.method != "PATCH":
+            route.continue_()
+
+    page.route("**/uploads/*", hold_the_second)
+    page.on("dialog", lambda dialog: dialog.accept())
+    for expected in ("Uploading 2 of 3", "3 files"):
+        page.goto(f"/cameras/{camera}/")
+        page.locator("footage-drop input").set_input_files(files)
+        expect(page.locator("main")).to_contain_text(expected)
+        wait_for(lambda: page.wait_for_timeout(10) or parts.count("PATCH") >= 2)
+    expect(page.locator("#files .badge.good")).to_have_count(3)
+    stored = site.get(f"/api/cameras/{camera}/footage")["items"]
+    assert (parts.count("PATCH"), len(stored), len({file["batch"] for file in stored})) == (4, 3, 1)
