@@ -104,7 +104,7 @@ def owner_paces():
 
 
 def owner_returns():
-    owner = walker(to_the_middle(6).to(0.85, 0.7).to(0.52, 0.7).wait())
+    owner = walker(to_the_middle(6).to(0.8, 0.7).to(0.52, 0.7, speed=0.2).wait())
     return Story(Scene([owner, carried(Bag(), owner, left=6, beside=-0.04)], seconds=24))
 
 

@@ -15,6 +15,7 @@ SLOWER = 30  # the long-term background's learning
 LONG_EVERY = 5  # updates; rounding would swallow smaller lessons
 FADE_SECONDS = 1.2  # for full evidence to go once the background shows
 STEADY = 12  # levels of brightness from one update to the next
+SPARSE = 37  # pixels between samples: a prime, so that they fall in all columns
 HISTORY = 32  # updates
 PICTURES = ("picture", "expected", "plain", "still")
 MEMORIES = ("states", "steady", "evidence", "history", "age", "known")
@@ -110,8 +111,8 @@ class DualForeground:
 
     def exposure(self, picture: Image) -> float:
         """The gain that the whole picture has had, judged where the ground was last in view."""
-        new, old = picture[0].ravel()[::23], self.expected[0].ravel()[::23]
-        usable = (self.age.ravel()[::23] == 0) & (old > 32) & (old < 220)
+        new, old, age = (plane.ravel()[::SPARSE].copy() for plane in (picture[0], self.expected[0], self.age))
+        usable = (age == 0) & (old > 32) & (old < 220)
         if np.count_nonzero(usable) < usable.size / 10:
             return 1
         return min(max(middle((new[usable] - BLACK[0]) / (old[usable] - BLACK[0])), 0.25), 4)

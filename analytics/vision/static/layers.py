@@ -109,17 +109,22 @@ def meet_others(tile: Array, i: int, x: Colour, n: Scalar) -> Any:
 
 
 @pixel_kernel
-def _meet(tiles: Array, pixels: Image, samples: Scalar, held: Array, foreground: Array) -> None:
+def _first_pass(tiles: Array, pixels: Image, samples: Scalar, held: Array, missed: Array) -> None:
     for number in range(len(tiles)):
         tile, span = tiles[number], slice(number * TILE, (number + 1) * TILE)
-        y, u, v, hold, out = pixels[0][span], pixels[1][span], pixels[2][span], held[span], foreground[span]
+        y, u, v, hold, out = pixels[0][span], pixels[1][span], pixels[2][span], held[span], missed[span]
         for i in range(min(len(out), TILE)):
             x = np.float32(y[i]), np.float32(u[i]), np.float32(v[i])
             out[i] = meet_first(tile, i, x, _ZERO if hold[i] else samples)
-        for i in range(len(out)):
-            if out[i]:
-                x = np.float32(y[i]), np.float32(u[i]), np.float32(v[i])
-                out[i] = meet_others(tile, i, x, _ZERO if hold[i] else samples)
+
+
+@pixel_kernel
+def _second_pass(
+    tiles: Array, pixels: Image, samples: Scalar, held: Array, foreground: Array, misses: Array
+) -> None:
+    for at in misses:
+        x = np.float32(pixels[0, at]), np.float32(pixels[1, at]), np.float32(pixels[2, at])
+        foreground[at] = meet_others(tiles[at // TILE], at % TILE, x, _ZERO if held[at] else samples)
 
 
 class Layers:
@@ -134,7 +139,9 @@ class Layers:
         """Where the picture is foreground. It is then learned as so many samples, except where held."""
         foreground = np.empty(self._shape, bool)
         tiles, pixels = self.tiles.reshape(len(self.tiles), -1), picture.reshape(3, -1)
-        _meet(tiles, pixels, np.float32(samples), held.ravel(), foreground.ravel())
+        arguments = tiles, pixels, np.float32(samples), held.ravel(), foreground.ravel()
+        _first_pass(*arguments)
+        _second_pass(*arguments, np.flatnonzero(foreground))
         return foreground
 
     def means(self) -> Image:

@@ -132,7 +132,8 @@ class Inquiry:
 
     def _person(self, stature: float) -> bool:
         patch = self._patch
-        return self._upright(patch) and (patch.height > 0.65 * stature or patch.height >= 3 * patch.width)
+        slender = patch.height >= 2.5 * patch.width
+        return self._upright(patch) and (slender or patch.height > 0.65 * stature)
 
     def _upright(self, patch: Patch) -> bool:
         """Shaped like a person, and not like a vehicle seen from above."""

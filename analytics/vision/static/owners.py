@@ -7,7 +7,7 @@ import numpy as np
 
 from analytics.arrays import Array, Image
 from analytics.vision.static.changes import SMALLEST
-from analytics.vision.static.dual import DualForeground
+from analytics.vision.static.dual import HISTORY, DualForeground
 from analytics.vision.static.origins import Role
 from analytics.vision.static.past import vicinity
 from analytics.vision.static.patches import MARGIN, Patch, difference, grown, middle, patches, solid
@@ -18,7 +18,7 @@ STAYING = 1.5  # seconds in one place that tell someone who stays from someone w
 PARTED = 0.7  # seconds with nobody near, after which the owner has gone
 RETURNED = 4.0  # seconds for which someone like the owner must stay, to start the wait again
 REACH = 0.7  # of the owner's height: about an arm's length and a step
-CROWDED = 0.06  # of the surroundings in motion
+CROWDED = 0.025  # of the surroundings in motion, over the last seconds
 FAINT = 0.25  # of a thing's contrast: its own shadow and reflection are nobody
 RESEMBLANCE = 0.6
 
@@ -83,10 +83,10 @@ class People:
         return [person for person in people if _beside(person, thing, reach)]
 
     def _crowded(self, thing: Thing, reach: float) -> bool:
-        moving = self._mask & ~self._staying
-        moving[thing.patch.around(1.5 * reach)] = False
-        around = moving[thing.patch.around(5 * reach)]
-        return bool(np.count_nonzero(around) > CROWDED * around.size)
+        """Judged away from the thing, where its owner's own steps do not count."""
+        passes = np.bitwise_count(self._dual.history) * ~self._staying
+        passes[thing.patch.around(1.5 * reach)] = 0
+        return bool(passes[thing.patch.around(5 * reach)].mean() > CROWDED * HISTORY)
 
     def _owner(self, thing: Thing) -> Patch | None:
         """A track that has stayed behind on the thing itself is no longer its owner."""

@@ -1,5 +1,6 @@
 """Regions of the picture, and what their pixels say: light or matter, come or gone."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -108,7 +109,7 @@ class Patch:
         """The gap between its box and another."""
         left, top, width, height = self.rect
         across = max(rect[0] - left - width, left - rect[0] - rect[2], 0)
-        return float(np.hypot(across, max(rect[1] - top - height, top - rect[1] - rect[3], 0)))
+        return math.hypot(across, max(rect[1] - top - height, top - rect[1] - rect[3], 0))
 
     def box(self, shape: tuple[int, ...]) -> Box:
         left, top, width, height = self.rect

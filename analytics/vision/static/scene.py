@@ -19,7 +19,7 @@ from analytics.vision.static.things import WATCHED, Sight, Thing
 
 CEILING = 8.0  # seconds of evidence; from there on each thing has a clock of its own
 STANDING = 0.7  # seconds of evidence that make a thing
-SETTLING = 1.6  # seconds for which a thing has stood, at the least, before it has any
+SETTLING = 2.2  # seconds for which a thing has stood, at the least, when it is found
 PART_OF_SCENE = 600.0  # seconds after which an open door or a lawfully parked car is background
 GHOST_SECONDS = 5.0
 MOST_THINGS = 64
@@ -35,7 +35,7 @@ class Scene:
         self._smallest = smallest
         self._tick = 0
         self._sightings = Sightings()
-        self._examined, self._shade = np.zeros((2, *background.shape[1:]), bool)
+        self._shade = ~self.watched  # examined, and found to be only shadow, reflection or light
 
     def update(self, t: float, dt: float, picture: Image, tracks: list[tuple[int, Array]]) -> None:
         self._tick += 1
@@ -43,8 +43,7 @@ class Scene:
         self.dual.update(*prepared(picture, self.dual, self.things), dt, self._held())
         follow_switch(self.dual, self.things)
         foreground = self.dual.states >= Pixel.STATIC
-        self._examined &= self.dual.states == Pixel.STATIC
-        self._shade &= self._examined
+        self._shade &= self.dual.states == Pixel.STATIC
         for thing in self.things:
             thing.observe(self.dual, foreground, dt)
             if thing.sight is Sight.GONE and thing.role is not Role.GAP:
@@ -61,18 +60,19 @@ class Scene:
         return held
 
     def _new_regions(self) -> list[Patch]:
-        """The parts of the evidence that have come to rest, and hold something not yet examined."""
+        """The parts of the evidence that have come to rest, and hold something unexplained."""
         dual = self.dual
         standing = (dual.evidence > 0) & self.watched
         settled = (dual.evidence > STANDING) & (dual.states == Pixel.STATIC) & dual.steady
-        fresh = settled & ~self._examined
+        fresh = ~self._shade
         for thing in self.things:
-            if thing.sight is Sight.PRESENT:
-                thing.mark(fresh, thing.provisional and self._tick % 4 == 1)
-                if thing.alarmed or (thing.sure and thing.role is Role.VEHICLE):
-                    thing.mark(standing, False)
-            elif thing.unseen < 8:
+            thing.mark(fresh, False)
+        for thing in self.things:
+            present = thing.sight is Sight.PRESENT
+            if (thing.provisional and self._tick % 4 == 1) if present else thing.unseen < 8:
                 thing.mark(fresh, True)
+            if present and (thing.alarmed or (thing.sure and thing.role is Role.VEHICLE)):
+                thing.mark(standing, False)
         fresh = solid(fresh & settled)
         if np.count_nonzero(fresh) < self._smallest / 2:
             return []
@@ -83,24 +83,22 @@ class Scene:
         changes = examine(region, self.dual.plain, self.dual.expected, self.dual.age > 1)
         rest = region.spread(self.watched.shape)
         for change in changes:
+            if change.patch.area < self._smallest or any(thing.casts(change) for thing in self.things):
+                continue
             change.patch.crop(rest)[change.patch.padded] = False
-            if any(thing.casts(change) for thing in self.things):
-                change.patch.crop(rest)[change.patch.mask] = True
-            elif change.edges.open >= OPEN and change.patch.area >= self._smallest:
+            if change.edges.open >= OPEN:
                 self._adopt(change, t)
-                change.patch.crop(self._examined)[change.patch.padded] = True
         if np.count_nonzero(rest) > max(0.75 * region.area, (0.03 if changes else 0.01) * rest.size):
             absorb_light(rest, self.dual, self.things)
         else:
             self._shade |= rest
-            self._examined |= rest
 
     def _adopt(self, change: Change, t: float) -> None:
         """Make it the new look of a thing that was there, or else a new thing."""
         patch, still = change.patch, self.dual.still
         earlier = [one for one in self.things if one.sight is not Sight.GONE and one.patch.overlap(patch)]
-        visited = bool(earlier and self._sightings.visitors(patch, LOOK_BACK, 0))
-        visited &= bool(np.mean(self.dual.age > 0) < FLOOD)
+        watched = any(thing.role in WATCHED for thing in earlier) and np.mean(self.dual.age > 0) < FLOOD
+        visited = bool(watched and self._sightings.visitors(patch, LOOK_BACK, 0))
         if same := next((thing for thing in earlier if thing.continues_as(change, still, visited)), None):
             same.reshape(patch, still)
             return
@@ -172,8 +170,6 @@ class Scene:
                 self.absorb(thing)
             elif thing.lost or (thing.sight is Sight.CHANGED and any(map(thing.gives_way_to, self.things))):
                 thing.sight = Sight.GONE
-            if thing.sight is Sight.GONE:
-                thing.mark(self._examined, False)  # Whatever remains of it is something else.
         for thing in [thing for thing in self.things if not thing.alarmed][:-MOST_THINGS]:
             self.absorb(thing)
 
@@ -194,7 +190,7 @@ class Scene:
         state = {
             "counts": np.array([self._tick, self.next_id, len(self.things)]),
             "sightings": self._sightings.rows,
-            "examined": np.array([self._examined, self._shade]),
+            "shade": self._shade.copy(),
         }
         for number, thing in enumerate(self.things):
             state |= nest(f"thing{number}", thing.state())
@@ -203,7 +199,7 @@ class Scene:
     def restore(self, state: State) -> None:
         self._tick, self.next_id, count = state["counts"].tolist()
         self._sightings.rows = state["sightings"]
-        self._examined, self._shade = state["examined"].copy()
+        self._shade = state["shade"].copy()
         self.things = [Thing.restored(part(f"thing{number}", state)) for number in range(count)]
         self.dual.restore(part("dual", state))
         self.album.restore(part("album", state))

@@ -32,7 +32,8 @@ class Sightings:
     def visitors(self, patch: Patch, first: int, last: int) -> Counter[int]:
         """The tracks that came to the patch between so many ticks ago, by how close and for how long."""
         votes: Counter[int] = Counter()
-        for _, track, rect in self.rows[(last <= self.rows["ago"]) & (self.rows["ago"] <= first)].tolist():
+        rows = self.rows[(last <= self.rows["ago"]) & (self.rows["ago"] <= first)]
+        for track, rect in zip(rows["id"].tolist(), rows["rect"].tolist(), strict=True):
             vote = round(10 - 25 * patch.distance(rect) / max(*rect[2:], 1))
             if vote > 0 and rect[3] > 0.7 * patch.height and _misfit(rect, patch) > 0.3:
                 votes[track] += vote

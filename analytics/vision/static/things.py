@@ -103,11 +103,11 @@ class Thing:
         return abs(likeness(self.patch.crop(still), self.look, rim)) > 0.5
 
     def fits(self, patch: Patch) -> bool:
-        """It does not if legs have grown a body, or someone stands against it."""
+        """It does not if legs have grown a body, or an owner has stepped away from their luggage."""
         ratio = patch.area / self.patch.area
         if self.role is Role.OBJECT:
             return 0.5 < ratio < 2 and max(patch.width, patch.height) <= 1.3 * self.size + 1
-        return 0.7 < ratio < 1.4
+        return 0.7 < ratio < 1.4 and patch.height > 0.75 * self.patch.height
 
     def continues_as(self, change: Change, still: Image, visited: bool) -> bool:
         """It has slumped, shifted a little or been relit. Only a visitor can have swapped it."""
