@@ -7,6 +7,7 @@ import numpy as np
 
 from analytics.arrays import Array
 from analytics.models.cameras import Camera
+from analytics.models.tracks import Track
 from analytics.models.trees import TrackClass
 from analytics.questions import periods, search
 from analytics.questions.asking import Question
@@ -18,7 +19,7 @@ Classes = dict[int, TrackClass]
 
 FOUND_COLUMNS = (
     "track_id", "arrival", "departure", "stay_s", "direction", "activity", "shape",
-    "speed_percent", "size_percent", "unusual", "footage_id",
+    "speed_percent", "size_percent", "unusual", "footage_id", "undated_arrival_s",
 )  # fmt: skip
 _WAYS = {1: "forward", -1: "backward", 0: ""}
 
@@ -95,11 +96,13 @@ def found(question: Question, known: Classes, visits: bool) -> Iterator[tuple[ob
     """Rows of FOUND_COLUMNS."""
     names = {class_id: row.name for class_id, row in known.items() if class_id}
     for hits, facts in search.every(question, visits):
+        undated = Track.objects.filter(id__in=hits["id"][np.isnan(hits["at"])].tolist())
+        starts = dict(undated.values_list("id", "start_s"))
         measures = facts[["activity", "shape", "speed", "size", "unusual", "footage"]].tolist()
         for hit, (activity, shape, speed, size, unusual, footage) in zip(
             hits.tolist(), measures, strict=True
         ):
-            track_id, _, at, _, stay, way, remains = hit
+            track_id, _, at, t, stay, way, remains = hit
             dated = not np.isnan(at)
             times = (
                 periods.utc(at) if dated else None,
@@ -116,6 +119,7 @@ def found(question: Question, known: Classes, visits: bool) -> Iterator[tuple[ob
                 100 * size,
                 unusual,
                 footage or None,
+                starts[track_id] + t if track_id in starts else None,
             )
 
 

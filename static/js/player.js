@@ -43,7 +43,9 @@ class TrackPlayer extends HTMLElement {
     const t = this.video.currentTime, view = `${t} ${this.clientWidth}`;
     if (view !== this.drawn) {
       this.drawn = view;
-      const movers = this.tracksAt(t).map((track) => moverAt(track, t)).filter(Boolean);
+      const only = Number(this.closest("[data-only-track]")?.dataset.onlyTrack);
+      const tracks = this.tracksAt(t).flatMap((track) => (!only ? [track] : track.id === only ? [{ ...track, label: "This track" }] : []));
+      const movers = tracks.map((track) => moverAt(track, t)).filter(Boolean);
       drawMovers(fitted(this.canvas), movers);
       this.dataset.movers = movers.length;
       if (t + 5 < this.video.duration) this.tracksAt(t + 5);

@@ -85,7 +85,12 @@ picker.addEventListener("drawn", () => {
   picker.querySelector(`[data-corner="${corner}"]`)?.focus();
 });
 fields.erase.addEventListener("click", () => drawn([]));
-for (const button of form.querySelectorAll("[data-draw]")) button.addEventListener("click", () => drawn(STARTERS[button.dataset.draw]));
+for (const button of form.querySelectorAll("[data-draw]")) {
+  button.addEventListener("click", () => {
+    drawn(STARTERS[button.dataset.draw]);
+    picker.querySelector("[data-corner]").focus();
+  });
+}
 
 document.addEventListener("change", ({ target }) => {
   if (target.form !== form) return;
