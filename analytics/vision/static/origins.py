@@ -12,6 +12,7 @@ from analytics.vision.static.patches import Patch, middle
 from analytics.vision.static.sightings import NOBODY, Sightings
 
 TRUSTED = 2.5  # seconds for which a thing must have been seen, if it is to be missed
+SLENDER = 2.5  # height over width that only a person has
 # Shares of the picture:
 SMALL = 0.002  # less may be a digit of a clock, and is no vehicle
 LARGE = 0.02  # more is likelier a vehicle than luggage
@@ -132,7 +133,7 @@ class Inquiry:
 
     def _person(self, stature: float) -> bool:
         patch = self._patch
-        slender = patch.height >= 2.5 * patch.width
+        slender = patch.height >= SLENDER * patch.width
         return self._upright(patch) and (slender or patch.height > 0.65 * stature)
 
     def _upright(self, patch: Patch) -> bool:

@@ -12,6 +12,7 @@ from analytics.vision.static.patches import SQUARE, Patch, Window, grown, middle
 TICK = 0.4  # seconds between updates
 FIRST_EVIDENCE = 5  # ticks after coming to rest
 LOOK_BACK = 12  # ticks, for what has stood longer than that
+EARLIER = 3.0  # seconds
 FLOOD = 0.15  # of the picture: so much new foreground is a change of light
 
 
@@ -20,9 +21,19 @@ def vicinity(patch: Patch, shape: tuple[int, ...]) -> float:
     return max(patch.width, patch.height, 0.08 * max(shape))
 
 
+def _scenery(patch: Patch, dual: DualForeground) -> Array:
+    """What is wide and stood there before it, such as a train or a parked car, is no part of its carrier."""
+    wide = np.zeros_like(dual.steady)
+    older = solid(dual.age > middle(patch.crop(dual.age)[patch.mask]) + EARLIER)
+    for other in patches(older, patch.area):
+        if other.width > 1.3 * other.height:
+            other.crop(wide)[other.padded] = True
+    return wide
+
+
 class Past:
     def __init__(self, patch: Patch, dual: DualForeground) -> None:
-        self._patch, self._history = patch, dual.history
+        self._patch, self._history = patch, dual.history * ~_scenery(patch, dual)
         self._reach = vicinity(patch, dual.history.shape)
         own = patch.crop(dual.history)[patch.mask]
         self._covered = np.unpackbits(own.view(np.uint8), bitorder="little").reshape(-1, HISTORY).mean(axis=0)

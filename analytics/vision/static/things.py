@@ -9,7 +9,7 @@ import numpy as np
 from analytics.arrays import Array, Image, State
 from analytics.vision.static.changes import OPEN, Change
 from analytics.vision.static.dual import DualForeground
-from analytics.vision.static.origins import Role
+from analytics.vision.static.origins import SLENDER, Role
 from analytics.vision.static.patches import Edges, Patch, difference, grown, likeness, middle
 from analytics.vision.static.sightings import NOBODY
 
@@ -106,7 +106,8 @@ class Thing:
         """It does not if legs have grown a body, or an owner has stepped away from their luggage."""
         ratio = patch.area / self.patch.area
         if self.role is Role.OBJECT:
-            return 0.5 < ratio < 2 and max(patch.width, patch.height) <= 1.3 * self.size + 1
+            larger = max(patch.width, patch.height) > 1.3 * self.size + 1
+            return 0.5 < ratio < 2 and not larger and patch.height < SLENDER * patch.width
         return 0.7 < ratio < 1.4 and patch.height > 0.75 * self.patch.height
 
     def continues_as(self, change: Change, still: Image, visited: bool) -> bool:
@@ -147,7 +148,7 @@ class Thing:
         """Whether the two make one slender upright figure."""
         a, b = self.patch, other.patch
         height = max(a.foot, b.foot) - min(a.rect[1], b.rect[1])
-        slender = 2.5 * max(a.width, b.width) <= height
+        slender = SLENDER * max(a.width, b.width) <= height
         return other is not self and a.in_line_with(b) and a.adjoins(b) and slender
 
     def is_limb_of(self, other: "Thing") -> bool:
