@@ -10,6 +10,7 @@ from django.urls import path
 from django.utils import timezone
 
 from analytics import access
+from analytics.models.alarms import OPEN, Alarm
 from analytics.models.cameras import Camera
 from analytics.models.footage import Status
 from analytics.models.tracks import Track
@@ -34,8 +35,10 @@ def _cameras(request: HttpRequest) -> list[Camera]:
     rows = rows.annotate(files=Count("footage"), busy=Count("footage", filter=busy))
     cameras: list[Camera] = list(rows.order_by("is_demo", "name", "id"))
     today = _today(cameras)
+    waiting = Alarm.objects.filter(camera__in=cameras, state__in=OPEN).order_by()
+    to_review = dict(waiting.values_list("camera").annotate(Count("id")))
     for camera in cameras:
-        vars(camera)["today"] = today[camera.id]
+        vars(camera).update(today=today[camera.id], to_review=to_review.get(camera.id))
     return cameras
 
 

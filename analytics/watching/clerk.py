@@ -51,9 +51,9 @@ class Clerk:
         self._renewed = -math.inf
 
     def send(self, report: Report) -> None:
+        """Only when it `is_free`."""
         self.unstored.append(report)
-        if self.is_free():
-            self._work = _threads.submit(self._store_all)
+        self._work = _threads.submit(self._store_all)
 
     def is_free(self) -> bool:
         """Raises what the last piece of work raised, such as `LeaseLost`."""

@@ -1,5 +1,7 @@
 """The job that holds one live camera: its thread decodes, analyses and shows, and waits for nothing."""
 
+import multiprocessing
+import os
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -36,6 +38,8 @@ FASTEST_PICTURES, SLOWEST_PICTURES, ALL_PICTURES = 15, 1, 160
 WARM_UPS_APART = 0.4
 
 _watchers: WeakSet["Watcher"] = WeakSet()
+# The GIL is not fair: with dozens of cameras asking for it at once, pages and reports would never get it.
+_cores = threading.Semaphore(min(os.cpu_count() or 1, 4))
 _turns = threading.Lock()
 _next_turn = 0.0
 
@@ -64,7 +68,7 @@ class Watcher:
             self.camera.settings, zones.of(self.camera), Site.get().zone, settings.DEVICE
         )
         self.run_id = _resume(self.analysis, stream) or uuid4()
-        self.kernels, self.turn = _kernels(), 0.0 if self.analysis.warm else None
+        self.kernels, self.turn = load_kernels(), 0.0 if self.analysis.warm else None
         self.accepted: set[int] = set()
         self.began = self.reported = time.time()
         self.cpu, self.shown = time.thread_time(), 0.0
@@ -76,7 +80,8 @@ class Watcher:
         self.clerk.send(self.report())
         while not self.unfit and self.clerk.orders.setup == setup and not jobs.stopping.is_set():
             for frame in self.video.read(timeout=0.2):
-                self.take(frame)
+                with _cores:
+                    self.take(frame)
             self.obey()
             if self.is_report_due():
                 self.clerk.send(self.report())
@@ -124,8 +129,9 @@ class Watcher:
             self.accepted.add(incident_id)
 
     def is_report_due(self) -> bool:
+        """While the last is being stored, findings gather, so that a slow database gets fewer and larger."""
         is_news = self.analysis.urgent or self.has_news
-        return (self.clerk.is_free() and is_news) or abs(time.time() - self.reported) >= REPORT_EVERY
+        return self.clerk.is_free() and (is_news or abs(time.time() - self.reported) >= REPORT_EVERY)
 
     def report(self, last: bool = False) -> Report:
         video, findings, now, cpu = self.video, self.analysis.hand_over(last), time.time(), time.thread_time()
@@ -170,15 +176,23 @@ def _resume(analysis: LiveAnalysis, stream: Stream) -> UUID | None:
     return None
 
 
-def _kernels() -> Future[None]:
+def load_kernels() -> Future[None]:
+    """Once a process, and on no camera's thread: it can take longer than a lease lasts."""
     with _turns:
-        return _load_kernels()
+        return _loading()
 
 
 @cache
-def _load_kernels() -> Future[None]:
-    """Compiling them can take longer than a lease lasts, so it is not done on a camera's thread."""
-    return ThreadPoolExecutor(1, "kernels").submit(recordings.warm_up)
+def _loading() -> Future[None]:
+    return ThreadPoolExecutor(1, "kernels").submit(_compile_and_load)
+
+
+def _compile_and_load() -> None:
+    # Compiling holds the GIL for many seconds, which would bring pages and the database to a crawl.
+    compiler = multiprocessing.get_context("spawn").Process(target=recordings.warm_up, daemon=True)
+    compiler.start()
+    compiler.join()
+    recordings.warm_up()
 
 
 def _take_turn() -> float:

@@ -74,6 +74,11 @@ def test_pausing_an_offline_camera_ends_its_alarm(camera, lease):
 TAMPER = Incident(Kind.TAMPER, 1, 0, 10, "Covered.")
 
 
+def test_a_tile_links_to_its_open_alarms(camera, lease, viewer):
+    reports.store(lease, report(10, last_frame=10, records=[TAMPER]))
+    assert "1 to review" in viewer.get("/").text
+
+
 def test_a_worker_that_has_lost_its_lease_stores_nothing(camera, lease):
     Job.objects.update(epoch=F("epoch") + 1)
     with pytest.raises(jobs.LeaseLost):
