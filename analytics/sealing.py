@@ -21,4 +21,6 @@ def unseal(sealed: str, secret: str | None = None) -> str:
 
 
 def _fernet(secret: str | None = None) -> Fernet:
-    return Fernet(urlsafe_b64encode(salted_hmac("analytics.sealing", "", secret, algorithm="sha256").digest()))
+    return Fernet(
+        urlsafe_b64encode(salted_hmac("analytics.sealing", "", secret, algorithm="sha256").digest())
+    )

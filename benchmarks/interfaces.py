@@ -92,15 +92,11 @@ def main(data: Path, minutes: float) -> None:
             started, stopped = start_and_stop(site)
         finally:
             site.stop()
-    print(
-        "| Upload and analysis | Site, s | `surveil analyze`, one file, s | Ratio |\n|---|--:|--:|--:|"
-    )
+    print("| Upload and analysis | Site, s | `surveil analyze`, one file, s | Ratio |\n|---|--:|--:|--:|")
     for what, seconds, peer in rows:
         print(f"| {what} | {seconds:.1f} | {peer:.1f} | {seconds / peer:.2f} |")
     helped = min(cost(sys.executable, "-m", "surveil_site", "--help").wall for _ in range(3))
-    print(
-        f"\n`surveil --help` answers in {helped:.2f} s. A warm server starts in {started:.1f} s,"
-    )
+    print(f"\n`surveil --help` answers in {helped:.2f} s. A warm server starts in {started:.1f} s,")
     print(f"and stops {stopped:.1f} s after Ctrl-C.")
 
 
