@@ -11,7 +11,8 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from analytics import access, reviews
+from analytics.accounts import access
+from analytics.alarming import reviews
 from analytics.models.accounts import Role
 from analytics.models.alarms import Action, Alarm, Review
 

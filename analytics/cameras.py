@@ -5,12 +5,15 @@ from dataclasses import asdict
 from django.db import transaction
 from django.db.models import F
 
-from analytics import analysis, events, evidence, footage, streams
+from analytics import events
+from analytics.alarming import evidence
 from analytics.errors import InputError
+from analytics.ingest import analysis, footage
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
 from analytics.models.site import Site
 from analytics.vision.settings import Settings
+from analytics.watching import streams
 
 
 @transaction.atomic

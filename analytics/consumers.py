@@ -15,7 +15,8 @@ from django.db import DatabaseError
 from django.db.models import Q
 from django.utils import timezone
 
-from analytics import access, events
+from analytics import events
+from analytics.accounts import access
 from analytics.models.cameras import Camera
 
 PULSE_SECONDS = 1.5

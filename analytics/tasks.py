@@ -1,9 +1,9 @@
-"""Celery's two tasks. What there is to do lives in the database: see `analytics.jobs`."""
+"""Celery's two tasks. What there is to do lives in the database: see `analytics.work.jobs`."""
 
 from celery import shared_task
 from django.db import connections
 
-from analytics import jobs
+from analytics.work import jobs
 
 
 @shared_task

@@ -18,7 +18,7 @@ from analytics.errors import InputError
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame
 from analytics.vision.devices import require, version_for
-from analytics.vision.mixture import FULL_PACE, MATCH, Mixture
+from analytics.vision.masks.mixture import FULL_PACE, MATCH, Mixture
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Snapshot
 from analytics.vision.settings import Settings

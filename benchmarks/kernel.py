@@ -20,8 +20,8 @@ from analytics.arrays import Array
 from analytics.video.files import VideoFile
 from analytics.video.frame import Size
 from analytics.video.pixels import to_bgr
-from analytics.vision.foreground import Foreground
-from analytics.vision.mixture import Mixture
+from analytics.vision.masks.foreground import Foreground
+from analytics.vision.masks.mixture import Mixture
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Snapshot
 from analytics.vision.settings import Settings

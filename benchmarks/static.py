@@ -17,7 +17,8 @@ import numpy as np
 
 from analytics.arrays import Array, Image
 from analytics.video.files import VideoFile
-from analytics.vision.foreground import WARMUP_SECONDS, analysis_size
+from analytics.vision.masks.foreground import WARMUP_SECONDS, analysis_size
+from analytics.vision.masks.warmup import median
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.report import Report
 from analytics.vision.settings import Settings
@@ -26,7 +27,6 @@ from analytics.vision.static.changes import SMALLEST
 from analytics.vision.static.dual import DualForeground
 from analytics.vision.static.patches import Patch, patches, solid
 from analytics.vision.static.stage import shrink
-from analytics.vision.warmup import median
 
 SETTINGS = Settings(static_after=10)
 QUIET = ("tracks/pets09", "masks/office", "masks/highway", "masks/canoe", "masks/illumination")

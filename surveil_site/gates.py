@@ -10,9 +10,10 @@ from starlette.requests import HTTPConnection
 from starlette.responses import FileResponse, JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from analytics import access, disk, tokens
-from analytics.media import SEND_FILE
+from analytics import disk
+from analytics.accounts import access, tokens
 from analytics.models.accounts import Role
+from analytics.web.media import SEND_FILE
 
 MOST_BODY_BYTES = 2_500_000
 MOST_CHUNK_BYTES = 64 * 2**20

@@ -53,7 +53,7 @@ def claim_data_folder() -> FileLock:
 
 def tidy_after_last_run() -> None:
     """With no Redis there is no other worker, so what is leased or half-written was left by a crash."""
-    from analytics import jobs
+    from analytics.work import jobs
 
     if not settings.REDIS_URL:
         jobs.release_all()
@@ -85,7 +85,8 @@ def listen(host: str, port: int) -> socket.socket:
 def serve_web(listener: socket.socket, when_ready: Callable[[], None] = lambda: None) -> NoReturn:
     import uvicorn
 
-    from analytics import events, jobs
+    from analytics import events
+    from analytics.work import jobs
     from surveil_site.asgi import application
 
     host, port = listener.getsockname()[:2]
@@ -115,12 +116,16 @@ def serve_web(listener: socket.socket, when_ready: Callable[[], None] = lambda: 
 
 
 def work(queues: Collection[str]) -> NoReturn:
-    from analytics import events, jobs
+    from analytics import events
+    from analytics.watching.job import load_kernels
+    from analytics.work import jobs
 
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     events.use_loop(loop)
     _on_stop_signals(jobs.stopping.set)
+    if "live" in queues:
+        load_kernels()  # now, or a camera that it takes over would wait for them
     start_workers(queues)
     click.echo("The worker is ready.")
     jobs.stopping.wait()
@@ -131,8 +136,8 @@ def start_workers(queues: Collection[str]) -> None:
     """One Celery worker for each queue, so that none can starve another. Beat runs beside `control`."""
     from celery.beat import EmbeddedService
 
-    from analytics import jobs, standing
     from analytics.upkeep import pulse
+    from analytics.work import jobs, standing
     from surveil_site.celery import app
 
     pulse.start(queues)
@@ -180,7 +185,7 @@ def _address(host: str, port: int) -> str:
 
 
 def _announce(address: str) -> None:
-    from analytics import setup
+    from analytics.accounts import setup
 
     click.echo(f"Surveil is at {address}/ and keeps its data in {settings.DATA_DIR}")
     if link := setup.link():
@@ -195,7 +200,7 @@ def _on_stop_signals(stop: Callable[[], None]) -> None:
 
 def _exit() -> NoReturn:
     """Give jobs a moment to hand back their leases. Pool threads would otherwise hold the exit for ever."""
-    from analytics import jobs
+    from analytics.work import jobs
 
     jobs.stop(within=SHUTDOWN_SECONDS)
     os._exit(0)

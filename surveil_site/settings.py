@@ -32,7 +32,7 @@ MOST_UPLOAD_BYTES = 200 * 10**9
 LEAST_FREE_BYTES = int(env.float("SURVEIL_LEAST_FREE_GB", 1) * 10**9)
 DEVICE = env.str("SURVEIL_DEVICE", "cpu")
 MOST_CAMERAS_A_WORKER = env.int("SURVEIL_CAMERAS_PER_WORKER", 128)
-NINJA_PAGINATION_CLASS = "analytics.paging.Paging"
+NINJA_PAGINATION_CLASS = "analytics.web.paging.Paging"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 FILE_UPLOAD_PERMISSIONS = 0o600
 
@@ -56,11 +56,11 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "analytics.middleware.SignInRequired",
+    "analytics.web.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "analytics.middleware.SiteMiddleware",
+    "analytics.web.middleware.SiteMiddleware",
 ]
 ROOT_URLCONF = "surveil_site.urls"
 ASGI_APPLICATION = "surveil_site.asgi.application"

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.security import HttpBearer, django_auth
 
-from analytics import tokens
+from analytics.accounts import tokens
 from analytics.discovery import submodules
 from analytics.errors import InputError
 from analytics.models.accounts import User

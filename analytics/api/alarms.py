@@ -6,11 +6,13 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from ninja import Field, Query, Router, Schema
 from ninja.pagination import paginate
 
-from analytics import access, desk, downloads, evidence, media, reviews, stills
+from analytics.accounts import access
+from analytics.alarming import desk, evidence, reviews, stills
 from analytics.errors import InputError
 from analytics.models.accounts import Role
 from analytics.models.alarms import Action, Alarm, Clip, State
 from analytics.vision.records import Kind
+from analytics.web import downloads, media
 
 router = Router(tags=["Alarms"])
 

@@ -1,10 +1,11 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import Router
 
-from analytics import access, evidence
-from analytics.downloads import Download
+from analytics.accounts import access
+from analytics.alarming import evidence
 from analytics.models.alarms import Alarm, Clip
 from analytics.questions import bundle
+from analytics.web.downloads import Download
 
 router = Router(tags=["Alarms"])
 

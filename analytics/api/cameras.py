@@ -7,10 +7,12 @@ from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
-from analytics import access, cameras, streams
+from analytics import cameras
+from analytics.accounts import access
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.video.probe import probe
+from analytics.watching import streams
 
 router = Router(tags=["Cameras"])
 

@@ -5,8 +5,7 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
 from ninja.pagination import paginate
 
-from analytics import access, downloads
-from analytics.downloads import Download
+from analytics.accounts import access
 from analytics.errors import InputError
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
@@ -14,6 +13,8 @@ from analytics.models.places import Place
 from analytics.questions import counts, maps, places, tables, trips
 from analytics.questions.filters import Counted, Filters, Paging
 from analytics.questions.tables import Row
+from analytics.web import downloads
+from analytics.web.downloads import Download
 
 router = Router(tags=["Counts and maps"])
 

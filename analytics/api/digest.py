@@ -3,9 +3,10 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import Field, Router, Schema
 
-from analytics import access, media
+from analytics.accounts import access
 from analytics.models.footage import Footage
 from analytics.questions import digest
+from analytics.web import media
 
 router = Router(tags=["Digest"])
 

@@ -7,7 +7,8 @@ from django.http import HttpRequest
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 from ninja.pagination import paginate
 
-from analytics import access, dating, footage
+from analytics.accounts import access
+from analytics.ingest import dating, footage
 from analytics.models.accounts import Role
 from analytics.models.footage import Footage
 from analytics.video.files import FASTEST_RATE, SLOWEST_RATE

@@ -8,7 +8,8 @@ from django.utils import timezone
 from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
-from analytics import access, classes, oddities, trees
+from analytics.accounts import access
+from analytics.knowledge import classes, oddities, trees
 from analytics.models.accounts import Role
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera

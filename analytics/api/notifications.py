@@ -9,15 +9,15 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
-from analytics import access
+from analytics.accounts import access
+from analytics.accounts.sealing import unseal
 from analytics.api.people import CameraChoice, CamerasOut
-from analytics.forms import filled
 from analytics.models.accounts import Role
 from analytics.models.notifications import Channel, Delivery, Event, Outcome, Rule
 from analytics.notifications import rules
-from analytics.schedules import Periods
-from analytics.sealing import unseal
+from analytics.tuning.schedules import Periods
 from analytics.vision.records import Kind
+from analytics.web.forms import filled
 
 router = Router(tags=["Notifications"])
 

@@ -8,11 +8,11 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
-from analytics import access, attempts, tokens
-from analytics.forms import filled
+from analytics.accounts import access, attempts, tokens
+from analytics.accounts.people import PersonForm, TokenForm
 from analytics.models.accounts import Role, User
-from analytics.people import PersonForm, TokenForm
 from analytics.views.accounts import change_password
+from analytics.web.forms import filled
 
 router = Router(tags=["People"])
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
-from analytics import access
+from analytics.accounts import access
 from analytics.api.counts import ClassOut, CountOut, IntervalOut
 from analytics.api.search import MatchOut
 from analytics.questions import report, tables

@@ -4,12 +4,13 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
-from analytics import access, downloads
-from analytics.downloads import Download
+from analytics.accounts import access
 from analytics.models.footage import Footage
 from analytics.questions import export, search, tables
 from analytics.questions.filters import Filters, Ordered, Paging
 from analytics.questions.search import Match
+from analytics.web import downloads
+from analytics.web.downloads import Download
 
 router = Router(tags=["Search"])
 

@@ -3,8 +3,7 @@ from datetime import datetime
 from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
-from analytics import access
-from analytics.forms import filled
+from analytics.accounts import access
 from analytics.models.accounts import Role
 from analytics.models.site import Site
 from analytics.models.upkeep import Retention
@@ -12,6 +11,7 @@ from analytics.upkeep.retention import RetentionForm
 from analytics.upkeep.state import Disk, Queue, State
 from analytics.upkeep.usage import Usage
 from analytics.views.system import SiteForm
+from analytics.web.forms import filled
 
 router = Router(tags=["System"])
 

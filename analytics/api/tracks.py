@@ -5,8 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
-from analytics import access, media
+from analytics.accounts import access
 from analytics.models.tracks import Track
+from analytics.web import media
 
 router = Router(tags=["Tracks"])
 

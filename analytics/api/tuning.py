@@ -8,12 +8,14 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 from pydantic import BaseModel, create_model
 
-from analytics import access, cameras, previews
-from analytics.desk import Id
+from analytics import cameras
+from analytics.accounts import access
+from analytics.alarming.desk import Id
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.previews import Preview
-from analytics.rehearsal import Outcome
+from analytics.tuning import previews
+from analytics.tuning.rehearsal import Outcome
 from analytics.vision.settings import Settings
 
 router = Router(tags=["Tuning"])

@@ -3,10 +3,11 @@ from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
-from analytics import access, zoning
+from analytics.accounts import access
 from analytics.models.accounts import Role
 from analytics.models.zones import Zone
-from analytics.schedules import Periods
+from analytics.tuning import zoning
+from analytics.tuning.schedules import Periods
 from analytics.vision import zones as plain
 
 router = Router(tags=["Zones"])

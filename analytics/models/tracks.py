@@ -1,10 +1,10 @@
 from django.db import models
 
-from analytics import packing
 from analytics.arrays import Array
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.trees import TrackClass
+from analytics.storing import packing
 
 
 class Track(models.Model):

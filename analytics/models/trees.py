@@ -46,7 +46,7 @@ class Tree(models.Model):
     first_track = models.BigIntegerField()  # ids: where the camera's view began, and the latest at the time
     last_track = models.BigIntegerField()
     leaves = models.JSONField()  # for each kind, the id of each leaf's class
-    data = models.BinaryField()  # see `analytics.lessons`
+    data = models.BinaryField()  # see `analytics.knowledge.lessons`
 
     class Meta:
         ordering = ["-version"]

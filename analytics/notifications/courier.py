@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from analytics import events
 from analytics.errors import InputError
-from analytics.jobs import Lease, job
 from analytics.models.notifications import Channel, Delivery, Event, Outcome
 from analytics.notifications import mqtt, notices, services, webhook
 from analytics.notifications.notices import NotSent
+from analytics.work.jobs import Lease, job
 
 logger = logging.getLogger(__name__)
 

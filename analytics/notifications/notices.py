@@ -8,11 +8,11 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from analytics import stills
+from analytics.accounts.sealing import unseal
+from analytics.alarming import stills
 from analytics.models.alarms import Alarm
 from analytics.models.notifications import Delivery, Event
 from analytics.models.site import Site
-from analytics.sealing import unseal
 
 TIMEOUT = 10  # seconds that a destination has for each step
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from django.db.models import Q
 
+from analytics.accounts.sealing import unseal
 from analytics.errors import InputError
-from analytics.jobs import Lease, job
 from analytics.models.alarms import KINDS, Alarm, State
 from analytics.models.notifications import Channel, Rule
 from analytics.models.streams import Stream
 from analytics.notifications.mqtt import KEEPALIVE, Broker
-from analytics.sealing import unseal
 from analytics.vision.records import Kind
+from analytics.work.jobs import Lease, job
 
 UPDATE_EVERY = 2.0  # seconds
 MOMENTARY = (

@@ -9,14 +9,14 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from analytics import events
+from analytics.accounts.sealing import seal
 from analytics.errors import InputError
-from analytics.forms import cameras_field
 from analytics.models.alarms import KINDS
 from analytics.models.notifications import Channel, Delivery, Event, Outcome, Rule
 from analytics.notifications import presence, webhook
 from analytics.notifications.courier import CHANNELS, deliver, waiting
-from analytics.sealing import seal
-from analytics.views.schedules import ScheduleField
+from analytics.web.forms import cameras_field
+from analytics.web.schedule_field import ScheduleField
 
 LONGEST_SNOOZE = 30 * 24 * 60  # minutes
 

@@ -7,9 +7,10 @@ from zipfile import ZipFile
 
 from django.utils import timezone
 
-from analytics import downloads, stills
+from analytics.alarming import stills
 from analytics.models.alarms import Alarm, Clip
 from analytics.questions import export
+from analytics.web import downloads
 
 
 def zipped(alarm: Alarm, by: str) -> bytes:

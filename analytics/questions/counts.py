@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from analytics import coverage
 from analytics.arrays import Array
-from analytics.coverage import Span
 from analytics.models.cameras import Camera
 from analytics.models.trees import TrackClass
 from analytics.questions import asking, periods
 from analytics.questions.asking import Answer, Question, Range
 from analytics.questions.periods import QUARTER, Interval
 from analytics.questions.sheets import Sheet
+from analytics.storing import coverage
+from analytics.storing.coverage import Span
 
 UNDATED = -(1 << 28)  # stands in for the slot
 STAY_EDGES = np.concatenate([[0], np.geomspace(0.1, 1e7, 801)])  # seconds, 2% apart

@@ -6,15 +6,15 @@ import numpy as np
 from django.db import transaction
 from django.db.models import F
 
-from analytics import child
 from analytics.disk import NO_ROOM, has_room
 from analytics.errors import InputError
-from analytics.jobs import Lease, job
 from analytics.models.digests import Digest
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track
 from analytics.questions import sketches
 from analytics.questions.condensing import condense
+from analytics.work import child
+from analytics.work.jobs import Lease, job
 
 MARGIN = 1.5  # seconds before and after
 SHORTEST_SKIP = 2.0

@@ -7,13 +7,13 @@ from itertools import islice
 import numpy as np
 
 from analytics.arrays import Array
-from analytics.downloads import Download
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.ledger import Rest
 from analytics.models.tracks import Track
 from analytics.questions import search
 from analytics.questions.asking import Question
+from analytics.web.downloads import Download
 
 
 def points_csv(camera: Camera, question: Question) -> Download:

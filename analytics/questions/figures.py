@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from analytics import charts
 from analytics.arrays import Array
-from analytics.charts import Figure
 from analytics.questions import periods
 from analytics.questions.counts import STAY_EDGES, Tally, Timeline
 from analytics.questions.tables import Classes
+from analytics.web import charts
+from analytics.web.charts import Figure
 
 EMPTY: Figure = {"data": [], "layout": {}}
 _STAYS = {

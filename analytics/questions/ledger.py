@@ -16,12 +16,12 @@ from django.db import connection
 from django.db.models import F, Q, QuerySet
 
 from analytics.arrays import Array
-from analytics.jobs import Lease, job
 from analytics.models.ledger import LedgerPage, Rest
 from analytics.models.tracks import Track
 from analytics.questions import sketches
 from analytics.questions.sheets import COLUMNS, FACT, Sheet
 from analytics.questions.sketches import CORNER, MEASURES
+from analytics.work.jobs import Lease, job
 
 PAGE_IDS = 4096
 PAGES_A_QUERY = 24

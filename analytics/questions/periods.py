@@ -8,8 +8,8 @@ import numpy as np
 from django.utils import timezone
 
 from analytics.arrays import Array
-from analytics.coverage import Span
 from analytics.errors import InputError
+from analytics.storing.coverage import Span
 
 Interval = Literal["minute", "quarter", "hour", "day"]
 

@@ -7,12 +7,12 @@ import numpy as np
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from analytics import coverage
 from analytics.errors import InputError
 from analytics.models.alarms import KINDS, Alarm, State
 from analytics.models.cameras import Camera
 from analytics.questions import counts, filters, periods, search, tables, trips
 from analytics.questions.tables import Row
+from analytics.storing import coverage
 
 MOST_ALARMS = 50
 MOST_UNUSUAL = 6

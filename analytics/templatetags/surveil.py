@@ -5,9 +5,9 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from analytics import navigation
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
+from analytics.web import navigation
 
 register = template.Library()
 

@@ -17,12 +17,13 @@ from django.db import DatabaseError, OperationalError, connection, connections
 from django.db.migrations.loader import MigrationLoader
 from rich.progress import Progress
 
-from analytics import disk, standing
+from analytics import disk
 from analytics.errors import InputError
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
 from analytics.upkeep import copying, strays, usage
 from analytics.upkeep.copying import BACKUP
+from analytics.work import standing
 
 DATABASE, KEY = "surveil.sqlite3", "secret_key"
 FOLDERS = ("footage", "clips")  # the others hold what is soon made again

@@ -11,11 +11,11 @@ from django.core.management.color import no_style
 from django.db import connections, transaction
 from django.db.models import Field, Model
 
+from analytics.accounts.sealing import seal, unseal
 from analytics.errors import InputError
 from analytics.models.accounts import Attempt
 from analytics.models.jobs import Job
 from analytics.models.upkeep import Worker
-from analytics.sealing import seal, unseal
 
 BACKUP = "backup"
 BATCH = 100  # rows in memory at a time; some hold megabytes

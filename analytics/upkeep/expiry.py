@@ -7,14 +7,16 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from analytics import alarms, evidence, footage, tracks
-from analytics.jobs import Lease
+from analytics.alarming import alarms, evidence
+from analytics.ingest import footage
 from analytics.models.alarms import Alarm, Clip, State
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
 from analytics.models.ledger import Rest
 from analytics.models.tracks import Track
+from analytics.storing import tracks
 from analytics.upkeep.usage import Usage, size
+from analytics.work.jobs import Lease
 
 BATCH = 500  # rows in a transaction, few enough that cameras do not wait to write
 

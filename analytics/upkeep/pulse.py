@@ -12,9 +12,10 @@ import psutil
 from django.db import Error, connection
 from django.utils import timezone
 
-from analytics import disk, events, jobs
+from analytics import disk, events
 from analytics.models.upkeep import Worker
 from analytics.upkeep import retention
+from analytics.work import jobs
 
 EVERY = 5.0  # seconds
 

@@ -15,11 +15,11 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from analytics import events
-from analytics.jobs import Lease, job
 from analytics.models.cameras import Camera
 from analytics.models.notifications import Delivery, Outcome
 from analytics.models.upkeep import Retention, Worker
 from analytics.upkeep import expiry, strays, usage
+from analytics.work.jobs import Lease, job
 
 HEADROOM = 500 * 10**6  # bytes above the floor at which room is made, so that intake need not pause
 SPARED = timedelta(days=1)  # nothing this young is deleted for room

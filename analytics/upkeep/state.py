@@ -11,12 +11,13 @@ from django.db import connection
 from django.db.models import Count, Min
 from django.utils import timezone
 
-from analytics import disk, jobs
+from analytics import disk
 from analytics.models.jobs import Job
 from analytics.models.streams import Stream
 from analytics.models.upkeep import Retention, Worker
 from analytics.notifications import courier
 from analytics.upkeep.usage import Usage
+from analytics.work import jobs
 
 PURPOSES = {
     "live": "live cameras",

@@ -10,9 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from analytics import access, attempts, setup
+from analytics.accounts import access, attempts, setup
+from analytics.accounts.people import PASSWORD_HELP
 from analytics.models.accounts import Role
-from analytics.people import PASSWORD_HELP
 
 
 class SignInForm(AuthenticationForm):

@@ -9,14 +9,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from analytics import access, classes, oddities, portraits, trees, volumes
+from analytics.accounts import access
+from analytics.knowledge import classes, oddities, portraits, trees, volumes
+from analytics.knowledge.portraits import Node
 from analytics.learning.unusual import WORTH_WORDS
 from analytics.models.accounts import Role
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
 from analytics.models.tracks import Track
 from analytics.models.trees import Learning, NormalExample, TrackClass, Tree
-from analytics.portraits import Node
 from analytics.views.forms import cleaned
 
 SHOWN = ("alarms_a_day", "held", "error", "turned_after", "unclassified_below")

@@ -10,7 +10,8 @@ from django.shortcuts import render
 from django.urls import path
 from pydantic import ValidationError
 
-from analytics import access, desk, evidence, reviews, stills
+from analytics.accounts import access
+from analytics.alarming import desk, evidence, reviews, stills
 from analytics.errors import InputError
 from analytics.models.alarms import KINDS, OPEN, Alarm, Pictures, State
 from analytics.models.footage import Footage

@@ -7,9 +7,12 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from analytics import access, cameras, media, timeline
+from analytics import cameras
+from analytics.accounts import access
+from analytics.ingest import timeline
 from analytics.models.accounts import Role
 from analytics.views.forms import cleaned
+from analytics.web import media
 
 
 @require_POST

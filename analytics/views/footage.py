@@ -12,12 +12,14 @@ from django.urls import path
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from analytics import access, analysis, dating, footage, media, playback
+from analytics.accounts import access
+from analytics.ingest import analysis, dating, footage, playback
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage, Status
 from analytics.video.files import FASTEST_RATE, SLOWEST_RATE
 from analytics.views.forms import cleaned
+from analytics.web import media
 
 FILES_A_PAGE = 50
 TRACK_WINDOW = 60  # seconds of tracks that the player asks for at a time

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils import timezone
 
-from analytics import access
+from analytics.accounts import access
 from analytics.models.alarms import OPEN, Alarm
 from analytics.models.cameras import Camera
 from analytics.models.footage import Status

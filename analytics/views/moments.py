@@ -5,7 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from analytics import access, playback
+from analytics.accounts import access
+from analytics.ingest import playback
 from analytics.models.alarms import Clip
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track

@@ -7,11 +7,11 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from analytics import access
+from analytics.accounts import access
+from analytics.accounts.sealing import unseal
 from analytics.models.accounts import Role
 from analytics.models.notifications import Channel, Delivery, Rule
 from analytics.notifications import rules
-from analytics.sealing import unseal
 from analytics.views.forms import cleaned
 
 SNOOZES = {30: "30 minutes", 120: "2 hours", 480: "8 hours", 1440: "A day", 10080: "A week"}

@@ -6,9 +6,9 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from analytics import access, tokens
+from analytics.accounts import access, tokens
+from analytics.accounts.people import PersonForm, TokenForm
 from analytics.models.accounts import Role, User
-from analytics.people import PersonForm, TokenForm
 
 
 def index(request: HttpRequest) -> HttpResponse:

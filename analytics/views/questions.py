@@ -12,13 +12,15 @@ from django.urls import path
 from django.utils.http import urlencode
 from pydantic import ValidationError
 
-from analytics import access, classes, zones
+from analytics.accounts import access
 from analytics.errors import InputError
+from analytics.knowledge import classes
 from analytics.models.cameras import Camera
 from analytics.models.trees import TrackClass
 from analytics.questions import counts, figures, filters, maps, periods, search, tables, trips
 from analytics.questions.asking import Question
 from analytics.questions.filters import Counted, Filters, Ordered
+from analytics.tuning import zones
 from analytics.views.forms import cleaned
 from analytics.vision.zones import ZoneKind
 

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils.http import urlencode
 
-from analytics import access
+from analytics.accounts import access
 from analytics.questions import figures, periods, report, tables
 from analytics.views.forms import cleaned
 

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from analytics import people, setup
+from analytics.accounts import people, setup
 from analytics.models.accounts import Role, User
 
 

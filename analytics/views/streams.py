@@ -9,11 +9,13 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from analytics import access, cameras, streams
+from analytics import cameras
+from analytics.accounts import access
 from analytics.errors import InputError
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.video.probe import probe
+from analytics.watching import streams
 
 FULL_HD = 1920 * 1080
 

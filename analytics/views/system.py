@@ -6,7 +6,8 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from analytics import access, dating, tokens
+from analytics.accounts import access, tokens
+from analytics.ingest import dating
 from analytics.models.accounts import Role, User
 from analytics.models.site import Site
 from analytics.models.upkeep import Retention

@@ -4,8 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from analytics import access, previews, rehearsal
+from analytics.accounts import access
 from analytics.models.accounts import Role
+from analytics.tuning import previews, rehearsal
 from analytics.vision.settings import Settings
 
 FILES_OFFERED = 30

@@ -10,8 +10,10 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_http_methods, require_POST
 from filelock import FileLock, Timeout
 
-from analytics import access, disk, footage
+from analytics import disk
+from analytics.accounts import access
 from analytics.errors import InputError
+from analytics.ingest import footage
 from analytics.models.accounts import Role
 from analytics.models.footage import Footage, Status
 

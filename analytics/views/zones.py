@@ -2,10 +2,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from analytics import access, zoning
+from analytics.accounts import access
 from analytics.models.accounts import Role
 from analytics.models.footage import Status
 from analytics.models.zones import ZoneKind
+from analytics.tuning import zoning
 from analytics.vision import zones as plain
 
 PURPOSES = {

@@ -12,7 +12,7 @@ from numba import config, cuda
 
 from analytics.arrays import Array, Image
 from analytics.kernels import rule
-from analytics.vision.mixture import FULL_PACE, Colour, Mixture, colour, teach_leader, try_others
+from analytics.vision.masks.mixture import FULL_PACE, Colour, Mixture, colour, teach_leader, try_others
 from analytics.vision.static.dual import SAMPLE_RATE, DualForeground, weighed
 from analytics.vision.static.layers import MEANS, TILE, Layers, meet_first, meet_others
 

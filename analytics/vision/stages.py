@@ -11,16 +11,16 @@ import numpy as np
 from analytics.arrays import Image, State, nest, part
 from analytics.video.frame import Frame, Size
 from analytics.video.pixels import to_bgr, to_jpeg
-from analytics.vision.drift import Drift
-from analytics.vision.foreground import Foreground
-from analytics.vision.journeys import Journeys
-from analytics.vision.portraits import crop
+from analytics.vision.masks.drift import Drift
+from analytics.vision.masks.foreground import Foreground
+from analytics.vision.masks.tamper import Tamper
 from analytics.vision.records import Box, Incident, Record, Snapshot
 from analytics.vision.settings import Settings
 from analytics.vision.static import StaticObjects
-from analytics.vision.tamper import Tamper
-from analytics.vision.tracker import Tracker
-from analytics.vision.visits import Visits
+from analytics.vision.tracking.journeys import Journeys
+from analytics.vision.tracking.portraits import crop
+from analytics.vision.tracking.tracker import Tracker
+from analytics.vision.tracking.visits import Visits
 from analytics.vision.zones import Zone, ZoneKind
 
 # An object that has not stirred for this long, beyond any loitering wait, becomes background.

@@ -12,7 +12,7 @@ from analytics.video.buffer import Period
 from analytics.video.frame import Frame, Size
 from analytics.video.pixels import to_bgr, to_jpeg
 from analytics.vision import checkpoint
-from analytics.vision.foreground import analysis_size
+from analytics.vision.masks.foreground import analysis_size
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Incident, Record, Snapshot, Track
 from analytics.vision.settings import Settings

@@ -9,15 +9,17 @@ from typing import NamedTuple
 
 from django.db import Error, connection
 
-from analytics import alarms, classifying, events
-from analytics.excerpts import Keeper
-from analytics.jobs import Lease
+from analytics import events
+from analytics.alarming import alarms
+from analytics.knowledge import classifying
 from analytics.learning.spotter import Spotter
 from analytics.live import Interest
 from analytics.models.site import Site
 from analytics.models.streams import Stream
 from analytics.watching import reports
+from analytics.watching.excerpts import Keeper
 from analytics.watching.reports import Report
+from analytics.work.jobs import Lease
 
 logger = logging.getLogger(__name__)
 

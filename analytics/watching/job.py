@@ -15,21 +15,26 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import Max
 
-from analytics import events, excerpts, jobs, live, recordings, sealing, zones
+from analytics import events, live
+from analytics.accounts import sealing
 from analytics.errors import InputError
-from analytics.jobs import Lease, job
+from analytics.ingest import recordings
 from analytics.live import Interest
 from analytics.models.site import Site
 from analytics.models.streams import Stream, folder
 from analytics.models.tracks import Track
+from analytics.tuning import zones
 from analytics.video.addresses import Address
 from analytics.video.frame import Frame
 from analytics.video.streams import VideoStream
-from analytics.vision.foreground import analysis_size
+from analytics.vision.masks.foreground import analysis_size
 from analytics.vision.records import Snapshot
+from analytics.watching import excerpts
 from analytics.watching.analysis import LiveAnalysis
 from analytics.watching.clerk import Clerk
 from analytics.watching.reports import Report
+from analytics.work import jobs
+from analytics.work.jobs import Lease, job
 
 REPORT_EVERY = 2.0  # seconds
 # Pictures a second. A wall of many small tiles needs fewer of each, and a browser can draw only so many.

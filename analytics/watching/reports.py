@@ -7,14 +7,16 @@ from uuid import UUID, uuid4
 from django.db import transaction
 from django.db.models import F
 
-from analytics import alarms, coverage, events, results
-from analytics.jobs import Lease, LeaseLost
+from analytics import events
+from analytics.alarming import alarms
 from analytics.models.cameras import Camera
 from analytics.models.streams import Stream, folder
-from analytics.sources import Source
+from analytics.storing import coverage, results
+from analytics.storing.sources import Source
 from analytics.video.frame import Size
 from analytics.vision.records import Incident, Kind
 from analytics.watching.analysis import Findings
+from analytics.work.jobs import Lease, LeaseLost
 
 OFFLINE_AFTER = 20.0  # seconds
 _EPOCH = datetime.fromtimestamp(0, UTC)

@@ -9,9 +9,9 @@ def password(username: str, new: str) -> None:
     from surveil_site import running
 
     running.prepare()
-    from analytics.forms import filled
+    from analytics.accounts.people import PersonForm
     from analytics.models.accounts import User
-    from analytics.people import PersonForm
+    from analytics.web.forms import filled
 
     person = User.objects.people().filter(username=username).first()
     if person is None:

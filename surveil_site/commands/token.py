@@ -11,7 +11,7 @@ def token(name: str, role: str) -> None:
     from surveil_site import running
 
     running.prepare()
-    from analytics import tokens
+    from analytics.accounts import tokens
     from analytics.models.accounts import Role
 
     click.echo(tokens.create(name, Role(role)))

@@ -3,11 +3,11 @@ from uuid import uuid4
 
 import pytest
 
-from analytics import results
 from analytics.models.alarms import Alarm
 from analytics.models.footage import Footage, Status
 from analytics.simulation import Bag, Route, Scene, carried, walker
-from analytics.sources import Source
+from analytics.storing import results
+from analytics.storing.sources import Source
 from analytics.vision.records import Incident, Kind
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)

@@ -3,9 +3,11 @@ from uuid import uuid4
 
 import pytest
 
-from analytics import alarms, dating, results, reviews
+from analytics.alarming import alarms, reviews
+from analytics.ingest import dating
 from analytics.models.alarms import Action, Alarm, Clip, State
-from analytics.sources import Source
+from analytics.storing import results
+from analytics.storing.sources import Source
 from analytics.vision.records import Incident, Kind
 
 

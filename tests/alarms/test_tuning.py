@@ -1,9 +1,9 @@
 import pytest
 
-from analytics import previews
 from analytics.models.footage import Footage
 from analytics.models.jobs import Job
 from analytics.models.previews import Preview
+from analytics.tuning import previews
 from tests.support.rows import analysed, run_jobs
 
 

@@ -3,9 +3,9 @@ import json
 import pytest
 from django.core.exceptions import ValidationError
 
-from analytics import zones, zoning
-from analytics.views.schedules import ScheduleField
+from analytics.tuning import zones, zoning
 from analytics.vision.zones import Zone, ZoneKind
+from analytics.web.schedule_field import ScheduleField
 
 TRIANGLE = ((0.1, 0.1), (0.9, 0.1), (0.5, 0.9))
 YARD = {"kind": "loitering", "name": "Yard", "polygon": TRIANGLE}

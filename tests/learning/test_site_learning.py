@@ -9,12 +9,13 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from analytics import classifying, coverage, results, trees, volumes
+from analytics.knowledge import classifying, trees, volumes
 from analytics.models.trees import Learning, Tree
-from analytics.sources import Source
+from analytics.storing import coverage, results
+from analytics.storing.sources import Source
+from analytics.vision.masks.tamper import REASONS
+from analytics.vision.masks.view import Fault
 from analytics.vision.records import POINT, Incident, Kind, Mover, Snapshot, Track
-from analytics.vision.tamper import REASONS
-from analytics.vision.view import Fault
 from tests.support.rows import run_jobs
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC)

@@ -5,13 +5,14 @@ import pytest
 from django.core import serializers
 from django.utils import timezone
 
-from analytics import sealing, streams
+from analytics.accounts import sealing
 from analytics.models.cameras import Camera
 from analytics.models.jobs import Job
 from analytics.models.streams import Stream
 from analytics.models.tracks import Track
 from analytics.models.trees import TrackClass
 from analytics.video.probe import Sample
+from analytics.watching import streams
 from tests.support.servers import free_port
 from tests.video.cameras import http_camera
 

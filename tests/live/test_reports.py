@@ -6,14 +6,14 @@ from uuid import uuid4
 import pytest
 from django.db.models import F
 
-from analytics import excerpts, jobs, streams
 from analytics.models.jobs import Job
 from analytics.models.streams import folder
 from analytics.video.buffer import Buffer, Piece
 from analytics.vision.records import Incident, Kind
-from analytics.watching import reports
+from analytics.watching import excerpts, reports, streams
 from analytics.watching.analysis import Findings
 from analytics.watching.reports import Report
+from analytics.work import jobs
 
 T = int(time.time()) - 1000
 RUN = uuid4()

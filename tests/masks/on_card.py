@@ -8,7 +8,7 @@ import json
 import numpy as np
 
 from analytics.vision.cuda import CudaDualForeground, CudaMixture
-from analytics.vision.mixture import Mixture
+from analytics.vision.masks.mixture import Mixture
 from analytics.vision.static.dual import DualForeground
 
 SHAPE = (15, 19)  # more than one tile, and not a whole number of them

@@ -3,8 +3,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analytics.vision.cleaning import Cleaner
-from analytics.vision.outlines import MARGIN
+from analytics.vision.masks.cleaning import Cleaner
+from analytics.vision.masks.outlines import MARGIN
 
 
 @given(st.integers(16, 70), st.integers(16, 70), st.integers(0, 1000), st.floats(0.45, 0.6))

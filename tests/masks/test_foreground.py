@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from analytics.errors import InputError
 from analytics.simulation import Actor, Car, Route, Scene, Truck, effects, trial, walker
 from analytics.simulation.site import site_scene
-from analytics.vision.foreground import NO_BOXES, Foreground, analysis_size
+from analytics.vision.masks.foreground import NO_BOXES, Foreground, analysis_size
+from analytics.vision.masks.tamper import Tamper
+from analytics.vision.masks.warmup import median
 from analytics.vision.settings import Settings
-from analytics.vision.tamper import Tamper
-from analytics.vision.warmup import median
 from analytics.vision.zones import Zone, ZoneKind
 from benchmarks.masks import f_measure
 

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analytics.vision import mixture
-from analytics.vision.mixture import FULL_PACE, MATCH, STEPS, Mixture
+from analytics.vision.masks import mixture
+from analytics.vision.masks.mixture import FULL_PACE, MATCH, STEPS, Mixture
 
 LEAST = mixture.LEAST_LUMA, mixture.LEAST_CHROMA
 NEW = mixture.NEW_LUMA, mixture.NEW_CHROMA

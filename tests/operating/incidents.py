@@ -6,9 +6,9 @@ from uuid import uuid4
 import numpy as np
 from django.utils import timezone
 
-from analytics import results
 from analytics.models.alarms import Alarm
-from analytics.sources import Source
+from analytics.storing import results
+from analytics.storing.sources import Source
 from analytics.video.pixels import to_jpeg
 from analytics.vision.records import Incident, Kind
 

@@ -13,7 +13,6 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analytics import jobs
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
@@ -21,8 +20,9 @@ from analytics.models.jobs import Job
 from analytics.models.notifications import Delivery, Rule
 from analytics.models.site import Site
 from analytics.notifications import courier, mqtt, webhook
-from analytics.sources import Source
+from analytics.storing.sources import Source
 from analytics.vision.records import Kind
+from analytics.work import jobs
 from tests.operating.incidents import JSON, add_rule, live, raised
 from tests.operating.receivers import Hook
 from tests.support.servers import free_port, wait_for

@@ -5,7 +5,7 @@ import pytest
 from django.db.models import F
 from django.test import Client
 
-from analytics import attempts
+from analytics.accounts import attempts
 from analytics.models.accounts import Attempt, Role, User
 from analytics.models.cameras import Camera
 

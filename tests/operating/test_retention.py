@@ -9,14 +9,14 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from analytics import jobs
 from analytics.models.alarms import Alarm, Clip, State
 from analytics.models.footage import Footage
 from analytics.models.jobs import Job
 from analytics.models.tracks import Track
 from analytics.models.upkeep import Retention
-from analytics.sources import Source
+from analytics.storing.sources import Source
 from analytics.upkeep import retention
+from analytics.work import jobs
 from tests.operating.incidents import JSON, live, raised
 from tests.support.journeys import Recorder
 from tests.support.questions import DOWN_THE_MIDDLE, ask, rightwards

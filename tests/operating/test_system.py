@@ -5,7 +5,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
-from analytics import tokens
+from analytics.accounts import tokens
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.jobs import Job

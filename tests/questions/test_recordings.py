@@ -10,10 +10,11 @@ import numpy as np
 import psycopg
 import pytest
 
-from analytics import footage as files
-from analytics import reviews, zones
+from analytics.alarming import reviews
+from analytics.ingest import footage as files
 from analytics.models.alarms import Action
 from analytics.simulation import Scene, walker
+from analytics.tuning import zones
 from analytics.vision.zones import Zone, ZoneKind
 from tests.support.journeys import NOON
 from tests.support.questions import DOWN_THE_MIDDLE, ask, rightwards

@@ -6,10 +6,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from analytics import tracks
 from analytics.models.tracks import Track
 from analytics.questions import archive, asking, ledger, places
 from analytics.simulation import Route
+from analytics.storing import tracks
 from tests.support.journeys import NOON, Recorder
 from tests.support.questions import DOWN_THE_MIDDLE, MIDDLE, ask, classed, rightwards
 

@@ -2,7 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from analytics import alarms, sealing, tokens, trees
+from analytics.accounts import sealing, tokens
+from analytics.alarming import alarms
+from analytics.knowledge import trees
 from analytics.models.accounts import Role, Token, User
 from analytics.models.notifications import Rule
 from analytics.models.places import Place

@@ -11,7 +11,8 @@ from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver
 
-from analytics import cameras, reviews
+from analytics import cameras
+from analytics.alarming import reviews
 from analytics.api import api
 from analytics.models.alarms import Action, Alarm
 from tests.support.rows import signed_in

@@ -9,7 +9,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, transaction
 from schemathesis.checks import not_a_server_error
 
-from analytics import tokens
+from analytics.accounts import tokens
 from analytics.models.accounts import Role
 
 # These connect to an address from the request or the database, which here would be a random one.

@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from analytics import coverage, dating, footage
+from analytics.ingest import dating, footage
 from analytics.models.footage import StartSource
 from analytics.simulation import Bag, Route, Scene, carried, walker
+from analytics.storing import coverage
 from analytics.video.clips import write_clip
 from tests.support.rows import analysed, run_jobs, upload
 

@@ -3,9 +3,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from analytics import cameras, child, coverage, dating, footage, recordings
+from analytics import cameras
+from analytics.ingest import dating, footage, recordings
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
+from analytics.storing import coverage
+from analytics.work import child
 from tests.support.rows import analysed, run_jobs, upload
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from analytics import child, jobs
 from analytics.errors import InputError
 from analytics.models.jobs import Job
 from analytics.vision import checkpoint
+from analytics.work import child, jobs
 from tests.support import chores
 from tests.support.rows import run_jobs
 

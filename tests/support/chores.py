@@ -1,6 +1,6 @@
 """Small jobs for the tests of jobs. They live here because a worker finds a job by its module's name."""
 
-from analytics.jobs import job
+from analytics.work.jobs import job
 
 notes = []
 

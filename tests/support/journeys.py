@@ -7,9 +7,9 @@ from uuid import uuid4
 import cv2
 import numpy as np
 
-from analytics import coverage, tracks
 from analytics.questions import ledger
-from analytics.sources import Source
+from analytics.storing import coverage, tracks
+from analytics.storing.sources import Source
 from analytics.vision import records
 
 NOON = datetime(2026, 6, 1, 12, tzinfo=UTC)

@@ -4,10 +4,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from analytics import footage, jobs
+from analytics.ingest import footage
 from analytics.models.accounts import Role, User
 from analytics.models.cameras import Camera
 from analytics.simulation import Route, Scene, walker
+from analytics.work import jobs
 
 
 def signed_in(name, role, **fields):

@@ -3,7 +3,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analytics.vision.blobs import AREA, MOST_BLOBS, find_blobs
+from analytics.vision.tracking.blobs import AREA, MOST_BLOBS, find_blobs
 
 
 @given(st.integers(1, 40), st.integers(1, 40), st.floats(0, 1), st.integers(1, 6), st.integers(0, 999))

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 from analytics.errors import InputError
 from analytics.simulation import Bag, Route, Scene, carried, trial, walker
-from analytics.vision import checkpoint, journeys
+from analytics.vision import checkpoint
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Incident, Kind, Snapshot, Track
 from analytics.vision.settings import Settings
+from analytics.vision.tracking import journeys
 from analytics.vision.zones import Zone, ZoneKind
 from tests.tracking.running import follows, one_each, pushed, records, tracks
 

@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analytics.vision.hypotheses import MOST_HYPOTHESES
-from analytics.vision.journeys import Journeys
-from analytics.vision.tracker import Tracker
+from analytics.vision.tracking.hypotheses import MOST_HYPOTHESES
+from analytics.vision.tracking.journeys import Journeys
+from analytics.vision.tracking.tracker import Tracker
 
 WIDTH, HEIGHT = 160, 120
 

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from analytics.arrays import Array, Image
+from analytics.vision.masks.warmup import median
 from analytics.vision.static.layers import BLACK
 from analytics.vision.static.patches import (
     Edges,
@@ -19,7 +20,6 @@ from analytics.vision.static.patches import (
     solid,
     union,
 )
-from analytics.vision.warmup import median
 
 FAINTEST = 14  # levels of Y, U and V together
 SMALLEST = 10  # pixels, below which an outline says nothing

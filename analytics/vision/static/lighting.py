@@ -3,8 +3,8 @@
 import numpy as np
 
 from analytics.arrays import Array, Image
-from analytics.vision.light import level, measure_cells
-from analytics.vision.shake import find_shift, shifted
+from analytics.vision.masks.light import level, measure_cells
+from analytics.vision.masks.shake import find_shift, shifted
 from analytics.vision.static.dual import DualForeground, Pixel, relit
 from analytics.vision.static.patches import Patch, difference, grown
 from analytics.vision.static.things import SAME, Sight, Thing

@@ -1,0 +1,1 @@
+"""People and tokens, what they may do, and stored secrets."""

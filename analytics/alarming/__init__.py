@@ -1,0 +1,1 @@
+"""Alarms: keeping them, their evidence, and their review."""

@@ -1,0 +1,1 @@
+"""What each camera has learned, as rows: trees, classes, and what is unusual."""

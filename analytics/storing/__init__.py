@@ -1,0 +1,1 @@
+"""The pipeline's records as rows: tracks, and when each camera was looking."""

@@ -1,0 +1,45 @@
+"""The one door through which the pipeline's records enter the database, change their date, and leave."""
+
+from collections.abc import Sequence
+
+from analytics import events
+from analytics.alarming import alarms
+from analytics.knowledge import classifying, trees
+from analytics.models.footage import Footage
+from analytics.storing import coverage, tracks
+from analytics.storing.sources import Source
+from analytics.vision.records import Incident, Track
+
+
+def store(source: Source, records: Sequence[Track | Incident]) -> None:
+    """Call inside `lease.writing()`. Storing a record again changes nothing."""
+    if rows := tracks.store(source, [record for record in records if isinstance(record, Track)]):
+        classifying.classify(source.camera, rows)
+        events.publish("tracks", source.camera.id)
+    incidents = [record for record in records if isinstance(record, Incident)]
+    alarms.store(source, incidents)
+    trees.notice(source.camera, incidents)
+
+
+def finished(footage: Footage) -> None:
+    """A file has been analysed to its end."""
+    alarms.finished(footage)
+    trees.footage_added(footage)
+    events.publish("tracks", footage.camera_id)
+
+
+def redate(footage: Footage) -> None:
+    """A file's start has changed, and its results move with it."""
+    tracks.redate(footage)
+    alarms.redate(footage)
+    coverage.of_footage(footage)
+    trees.footage_added(footage)
+    events.publish("tracks", footage.camera_id)
+
+
+def forget(footage: Footage) -> None:
+    """A file is about to be analysed afresh, or deleted."""
+    alarms.forget(footage)
+    tracks.forget(footage)
+    footage.coverage.all().delete()
+    events.publish("tracks", footage.camera_id)

@@ -1,0 +1,1 @@
+"""What users adjust on a camera: zones, schedules, and previews of settings."""

@@ -1,0 +1,1 @@
+"""From pictures to clean masks, and noticing when the view itself is lost."""

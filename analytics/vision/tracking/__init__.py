@@ -1,0 +1,1 @@
+"""From masks to whole journeys, and their visits to zones."""

@@ -1,0 +1,41 @@
+"""People who walk side by side with no gap between them, counted by the breadth of their shoulders."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from analytics.arrays import Array
+from analytics.vision.tracking.hypotheses import LOOK_COLUMNS, Hypothesis
+from analytics.vision.tracking.sizes import Sizes, measures
+
+CHECKS = 3
+MOST_ABREAST = 3  # anything broader may be a vehicle
+
+
+class Division(NamedTuple):
+    """A member of what was followed as one object."""
+
+    group: int  # serials
+    member: int
+    offset: float  # from the group's centre; this and width are shares of the group's width
+    width: float
+
+
+def headcounts(objects: Array, sizes: Sizes) -> Array:
+    """A pram, a case, a bicycle or a shadow adds to a person low down. Only a companion adds above."""
+    width, height, area, upper = (sizes.relative(measures(objects)) / sizes.usual[0]).T
+    breadth = (area + upper) / 2 / height  # a tall person is larger all over
+    alike = (height > 0.85) & (height < 1.4) & (width > 1.2) & (width < MOST_ABREAST) & (upper > 1.25)
+    count = 1 + (breadth > 1.33) + (breadth > 2.25)  # each hides a part of the next
+    return np.where(alike & (breadth < MOST_ABREAST + 1), count, 1)
+
+
+def narrow(member: Hypothesis, division: Division, count: int) -> None:
+    """Make a copy of a group into one of its members."""
+    centres = 0.5 + division.offset + division.width * np.linspace(-0.45, 0.45, LOOK_COLUMNS)
+    member["look"] = member["look"][:, (centres * LOOK_COLUMNS).astype(int).clip(0, LOOK_COLUMNS - 1)]
+    for name in ("x", "last_x", "rest_x"):
+        member[name] += division.offset * member["w"]
+    member["w"] *= division.width
+    member["area"] /= count
+    member["serial"], member["group"], member["abreast"] = division.member, division.group, 0

@@ -1,0 +1,89 @@
+"""How large things usually are at each row of the picture, learned from the objects that pass."""
+
+import numpy as np
+
+from analytics.arrays import Array, State
+from analytics.vision.tracking.hypotheses import LOOK_ROWS
+
+SAMPLE_SECONDS = 0.5
+MOST_SAMPLES = 1024
+FEWEST_SAMPLES = 6
+UPRIGHT = 1.6  # height over width, above which an object is taken for a person
+_ID, _FOOT, _WIDTH, _HEIGHT, _AREA, _UPPER = range(6)
+
+
+class Sizes:
+    """On flat ground size is linear in the row of the feet, so one slope serves people and vehicles alike."""
+
+    def __init__(self, rows: int) -> None:
+        self._rows = rows
+        self._samples = np.zeros((0, 6))
+        self.due = -np.inf
+        self._unfitted = 0
+        self.slope = 0.0  # scale is 1 at the middle row, and grows by this over the picture's height
+        self.scales = self._scales()
+        # Width, height, area and upper area at the middle row, of upright things and of others; 0 if unknown.
+        self.usual = np.zeros((2, 4))
+
+    @property
+    def knows_people(self) -> bool:
+        return bool(self.usual[0].all()) and len(self._samples) >= 10 * FEWEST_SAMPLES
+
+    def learn(self, t: float, objects: Array) -> None:
+        """Takes objects that are moving and seen whole."""
+        self.due = t + SAMPLE_SECONDS
+        self._samples = np.concatenate([self._samples, measures(objects)])[-MOST_SAMPLES:]
+        self._unfitted += len(objects)
+        if self._unfitted >= max(FEWEST_SAMPLES, len(self._samples) / 4):
+            self._unfitted = 0
+            self._fit_slope()
+            self.scales = self._scales()
+            self._fit_usual()
+
+    def _fit_slope(self) -> None:
+        """From how each object grew as it went, which does not depend on what it is."""
+        samples = self._samples[np.argsort(self._samples[:, _ID], kind="stable")]
+        early, late = samples[:-2], samples[2:]
+        row, next_row = early[:, _FOOT] / self._rows - 0.5, late[:, _FOOT] / self._rows - 0.5
+        moved = abs(late[:, _FOOT] - early[:, _FOOT]) > 0.15 * early[:, _HEIGHT] + 2
+        lever = early[:, _HEIGHT] * next_row - late[:, _HEIGHT] * row
+        usable = (early[:, _ID] == late[:, _ID]) & moved & (lever != 0)
+        if usable.sum() >= FEWEST_SAMPLES:
+            growth = late[usable, _HEIGHT] - early[usable, _HEIGHT]
+            self.slope = float(np.clip(np.median(growth / lever[usable]), 0, 20))
+
+    def _scales(self) -> Array:
+        return np.maximum(1 + self.slope * np.linspace(-0.5, 0.5, self._rows + 1), 0.05)
+
+    def relative(self, samples: Array) -> Array:
+        """The sizes that these would have at the middle row."""
+        scale = self.scales[samples[:, _FOOT, None].astype(int).clip(0, self._rows)]
+        return np.asarray(samples[:, _WIDTH:] / scale ** (1, 1, 2, 2))
+
+    def _fit_usual(self) -> None:
+        sizes = self.relative(self._samples)
+        upright = self._samples[:, _HEIGHT] > UPRIGHT * self._samples[:, _WIDTH]
+        for kind, own in enumerate((upright, ~upright)):
+            self.usual[kind] = _usual(sizes[own]) if own.sum() >= max(FEWEST_SAMPLES, len(own) / 6) else 0
+
+    def state(self) -> State:
+        numbers = np.array([self.due, self._unfitted, self.slope])
+        return {"samples": self._samples, "numbers": numbers, "usual": self.usual.copy()}
+
+    def restore(self, state: State) -> None:
+        self.due, unfitted, self.slope = state["numbers"].tolist()
+        self._samples, self._unfitted, self.usual = state["samples"], int(unfitted), state["usual"].copy()
+        self.scales = self._scales()
+
+
+def measures(objects: Array) -> Array:
+    width, height = objects["w"], objects["h"]
+    upper = objects["look"][:, : LOOK_ROWS // 3, :, 3].mean(axis=(1, 2)) * width * height / 3
+    return np.array([objects["id"], objects["y"] + height / 2, width, height, objects["area"], upper + 1]).T
+
+
+def _usual(sizes: Array) -> Array:
+    """The median size, if most are near it."""
+    median = np.median(sizes, axis=0)
+    alike = (abs(sizes / median - 1)[:, :3] < 0.35).all(axis=1)
+    return np.asarray(median * (alike.mean() >= 0.5))

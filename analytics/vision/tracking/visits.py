@@ -1,0 +1,130 @@
+"""Intrusion and loitering: how long each object has had its feet in each zone."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple, dataclass
+from datetime import datetime
+
+import numpy as np
+
+from analytics.arrays import Array, State
+from analytics.vision.records import Box, Incident, Kind
+from analytics.vision.tracking.objects import Sighting
+from analytics.vision.zones import Zone, ZoneKind
+
+KINDS = {ZoneKind.INTRUSION: Kind.INTRUSION, ZoneKind.LOITERING: Kind.LOITERING}
+# Stepping over the edge and back is still the same visit.
+GRACE_SECONDS = 3.0
+
+
+@dataclass(slots=True)
+class Visit:
+    zone_id: int
+    track_id: int
+    kind: Kind
+    since: float
+    seconds: float = 0.0  # inside, while the zone's schedule applied
+    away: float = 0.0
+    number: int = 0  # of its incident, once that is raised
+    raised: float = 0.0
+    reason: str = ""
+    box: Box = (0, 0, 0, 0)
+
+    def incident(self, cleared: float | None = None) -> Incident:
+        left, top, width, height = self.box
+        box = left, top, width, height
+        return Incident(
+            Kind(self.kind),
+            self.number,
+            self.since,
+            self.raised,
+            self.reason,
+            cleared,
+            box,
+            track_id=self.track_id,
+            zone_id=self.zone_id,
+        )
+
+
+class Visits:
+    """One incident for each object that outstays a zone's wait, which clears when it has gone."""
+
+    def __init__(self, zones: Sequence[Zone]) -> None:
+        self.zones = {zone.id: zone for zone in zones if zone.kind in KINDS}
+        self._open: dict[tuple[int, int], Visit] = {}
+        self._newest_track = self._incidents = 0
+
+    def update(
+        self,
+        t: float,
+        dt: float,
+        local: datetime | None,
+        sightings: list[Sighting],
+        points: Callable[[Sighting], Array],
+    ) -> list[Incident]:
+        if not self.zones and not self._open:
+            return []
+        objects = {it.id: it for it in sightings if it.id}
+        armed = [zone for zone in self.zones.values() if zone.applies(local)]
+        for it in objects.values():
+            if it.id > self._newest_track:
+                self._recall(it.id, points(it), armed)
+        self._newest_track = max(self._newest_track, *objects, 0)
+        inside = {(zone.id, it.id) for zone in armed for it in objects.values() if _is_inside(zone, it)}
+        for zone_id, track_id in sorted(inside - self._open.keys()):
+            self._open[zone_id, track_id] = Visit(zone_id, track_id, KINDS[self.zones[zone_id].kind], t, -dt)
+        return list(self._advance(t, dt, objects, inside))
+
+    def _recall(self, track_id: int, points: Array, armed: list[Zone]) -> None:
+        """An object is confirmed only once it has moved, and by then it may have been through a zone."""
+        for zone in armed:
+            inside = np.array([zone.contains(*_feet(*point)) for point in points[["x", "y", "h"]].tolist()])
+            if inside[:-1].any():
+                seconds = float(np.diff(points["t"][:-1])[inside[:-2] & inside[1:-1]].sum())
+                since = float(points["t"][inside.argmax()])
+                self._open[zone.id, track_id] = Visit(zone.id, track_id, KINDS[zone.kind], since, seconds)
+
+    def _advance(
+        self, t: float, dt: float, objects: dict[int, Sighting], inside: set[tuple[int, int]]
+    ) -> Iterator[Incident]:
+        for key, visit in list(self._open.items()):
+            it, zone = objects.get(visit.track_id), self.zones.get(visit.zone_id)
+            if key in inside:
+                visit.seconds, visit.away = visit.seconds + dt, 0.0
+            elif not it or it.seen:  # hidden, it is taken to be where it was
+                visit.away += dt
+            if it and it.seen and zone and not visit.number and visit.seconds >= zone.wait:
+                yield self._raise(visit, t, zone, it)
+            if not it or visit.away > GRACE_SECONDS:
+                del self._open[key]
+                if visit.number:
+                    yield visit.incident(cleared=t)
+
+    def _raise(self, visit: Visit, t: float, zone: Zone, it: Sighting) -> Incident:
+        self._incidents += 1
+        visit.number, visit.raised, visit.box = self._incidents, t, it.box
+        entered = visit.kind == Kind.INTRUSION and visit.seconds < 1
+        what = f"entered “{zone.name}”" if entered else f"has been in “{zone.name}” for {visit.seconds:.0f} s"
+        visit.reason = f"Someone or something {what}."
+        return visit.incident()
+
+    def causes(self) -> list[float]:
+        return [visit.since for visit in self._open.values() if not visit.number]
+
+    def state(self) -> State:
+        visits = json.dumps([astuple(visit) for visit in self._open.values()])
+        return {"visits": np.array(visits), "counts": np.array([self._newest_track, self._incidents])}
+
+    def restore(self, state: State) -> None:
+        visits = [Visit(*values) for values in json.loads(state["visits"].item())]
+        self._open = {(visit.zone_id, visit.track_id): visit for visit in visits}
+        self._newest_track, self._incidents = state["counts"].tolist()
+
+
+def _is_inside(zone: Zone, it: Sighting) -> bool:
+    return it.seen and zone.contains(*_feet(it.x, it.y, it.h))
+
+
+def _feet(x: float, y: float, height: float) -> tuple[float, float]:
+    # Just above the picture's edge, which a zone drawn by hand may stop short of.
+    return x, min(y + height / 2, 0.99)

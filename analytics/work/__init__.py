@@ -1,0 +1,1 @@
+"""Background work: jobs under leases, and the child processes that do the heavy part."""
