@@ -11,6 +11,7 @@ import psycopg
 import pytest
 
 from analytics.alarming import reviews
+from analytics.ingest import dating
 from analytics.ingest import footage as files
 from analytics.models.alarms import Action
 from analytics.simulation import Scene, walker
@@ -36,7 +37,7 @@ def test_counts_follow_a_recording_when_it_is_dated_and_deleted(camera, viewer, 
     assert ask(viewer, camera, "crossings", line=DOWN_THE_MIDDLE) == {"forward": 1, "backward": 1}
     assert ask(viewer, camera, "counts")["undated"] == 2
 
-    files.set_start(footage, NOON, with_batch=False)
+    dating.set_start(footage, NOON, with_batch=False)
     assert [(item["start"], item["total"]) for item in ask(viewer, camera, "counts")["items"]] == [
         ("2026-06-01T12:00:00Z", 2)
     ]

@@ -36,18 +36,20 @@ def test_dropping_files_again_after_an_interruption_sends_only_what_is_missing(p
         file.write_bytes(walk.read_bytes())
     camera, parts = site.add_camera(), []
 
-    def hold_the_second(route):
-        parts.append(route.request.method)
-        if parts.count("PATCH") != 2 or route.request.method != "PATCH":
-            route.continue_()
-
-    page.route("**/uploads/*", hold_the_second)
-    page.on("dialog", lambda dialog: dialog.accept())
-    for expected in ("Uploading 2 of 3", "3 files"):
+    def choose_files():
         page.goto(f"/cameras/{camera}/")
         page.locator("footage-drop input").set_input_files(files)
-        expect(page.locator("main")).to_contain_text(expected)
-        wait_for(lambda: page.wait_for_timeout(10) or parts.count("PATCH") >= 2)
+
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.on("response", lambda reply: reply.request.method == "PATCH" and parts.append(reply.url))
+    page.route("**/uploads/*", lambda route: route.abort() if parts else route.continue_())
+    with page.expect_event("requestfailed"):
+        choose_files()
+    page.goto("/")
+    page.unroute_all(behavior="wait")
+    page.errors.clear()
+
+    choose_files()
     expect(page.locator("#files .badge.good")).to_have_count(3)
     stored = site.get(f"/api/cameras/{camera}/footage")["items"]
-    assert (parts.count("PATCH"), len(stored), len({file["batch"] for file in stored})) == (4, 3, 1)
+    assert (len(parts), len(stored), len({file["batch"] for file in stored})) == (3, 3, 1)
