@@ -1,5 +1,7 @@
 """The `surveil` command. Each subcommand imports its libraries only when it runs, so `--help` is instant."""
 
+import atexit
+import gc
 import os
 from typing import Any
 
@@ -23,6 +25,9 @@ def main() -> None:
     """Video analytics for fixed cameras."""
     # Before NumPy loads: its pool of threads would only spin, since the arrays here are small.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading Numba makes a great many lasting objects, and the collector would walk them again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 for module in submodules("surveil_site.commands"):
