@@ -13,13 +13,14 @@ from analytics.video.pixels import to_bgr, to_jpeg
 from analytics.vision.records import Mover, Snapshot
 
 TRAIL_POINTS = 30
+SHARP_SIDE = 800
 LAYERS = ("background", "long", "short", "evidence")
 
 
 class Interest(IntEnum):
     NONE = 0
     PICTURE = 1  # the picture, the mask and the tracks
-    LAYERS = 2  # the models behind them as well
+    LAYERS = 2  # a sharper picture, and the models behind the mask
     STAGES = 3  # every step on the way to the mask, too
 
 
@@ -32,7 +33,9 @@ def packet(
     snapshot: Snapshot, interest: Interest, label: Callable[[Mover], str] | None = None, **header: Any
 ) -> bytes:
     """The header needs `camera`, and `time` (epoch seconds) or else `seconds` (into a file)."""
-    pictures = {"picture": jpeg(snapshot.picture), "mask": cv2.imencode(".png", snapshot.mask)[1].tobytes()}
+    sharp = interest is Interest.LAYERS and snapshot.sharp
+    picture = sharp(SHARP_SIDE) if sharp else jpeg(snapshot.picture)
+    pictures = {"picture": picture, "mask": cv2.imencode(".png", snapshot.mask)[1].tobytes()}
     if interest >= Interest.LAYERS:
         names = LAYERS if interest is Interest.LAYERS else snapshot.layers
         pictures |= {name: jpeg(snapshot.layers[name]()) for name in names}

@@ -73,8 +73,8 @@ class Filter(BaseModel):
 
 def in_order(alarms: QuerySet[Alarm]) -> QuerySet[Alarm]:
     """Urgent ones that await a verdict, then the rest, then the demo's; the latest first."""
-    demo = Camera.objects.filter(is_demo=True).values("id")
-    rank = Case(When(camera__in=demo, then=2), When(kind__in=URGENT, state__in=OPEN, then=0), default=1)
+    demo = Case(When(camera__in=Camera.objects.filter(is_demo=True).values("id"), then=2), default=0)
+    rank = demo + Case(When(kind__in=URGENT, state__in=OPEN, then=0), default=1)
     # Fetched afterwards, or every alarm would be joined to these large rows before the sort.
     return alarms.order_by(rank, Coalesce("raised_at", "created_at").desc(), "-id").prefetch_related(
         Prefetch("camera", Camera.objects.only("name", "is_demo")),

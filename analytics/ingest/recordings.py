@@ -26,7 +26,7 @@ from analytics.work import child
 
 PAUSE = -1  # a hint from the parent, beside the values of `live.Interest`
 CHECKPOINT_EVERY = 2.0  # seconds of work
-PICTURE_EVERY = 1 / 15
+PICTURE_EVERY = 1 / 6  # each costs as much as analysing several frames
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,8 @@ class Analysis:
             self.update.analysed += 1
             if not self.update.picture:
                 self.update.picture = live.jpeg(record.layers["background"]())
-            if time.monotonic() - self.shown > PICTURE_EVERY and (interest := child.hint()) > 0:
+            due = self.order.real_time or time.monotonic() - self.shown > PICTURE_EVERY
+            if due and (interest := child.hint()) > 0:
                 self.shown = time.monotonic()
                 yield self.packet(record, live.Interest(interest))
 

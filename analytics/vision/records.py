@@ -88,6 +88,7 @@ class Snapshot:
     mask: Image  # 255 is foreground
     movers: Callable[[], list[Mover]]
     layers: Mapping[str, Callable[[], Image]]  # each stage's picture, grey or YUV, drawn on demand
+    sharp: Callable[[int], bytes] | None = None  # a JPEG from the source, with at most that long a side
 
 
 Record = Track | Incident | Snapshot

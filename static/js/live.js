@@ -22,6 +22,8 @@ class Viewer extends HTMLElement {
 
 /** Attributes: `layer` (picture by default), `tint` to lay the mask over it, `bare` for no tracks or time. */
 class LiveView extends Viewer {
+  get inspects() { return this.clientWidth > 700; } // at that size the analysed picture is a blur
+
   show(frame) {
     if (!this.canvas) {
       this.canvas = element("canvas", { role: "img", ariaLabel: "Live analysis" });
