@@ -1,7 +1,6 @@
 """The job that holds one live camera: its thread decodes, analyses and shows, and waits for nothing."""
 
 import multiprocessing
-import os
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -43,8 +42,9 @@ FASTEST_PICTURES, SLOWEST_PICTURES, ALL_PICTURES = 15, 1, 160
 WARM_UPS_APART = 0.4
 
 _watchers: WeakSet["Watcher"] = WeakSet()
-# The GIL is not fair: with dozens of cameras asking for it at once, pages and reports would never get it.
-_cores = threading.Semaphore(min(os.cpu_count() or 1, 4))
+# One camera is analysed at a time, while the others decode. Two at once spend more on passing the GIL between
+# their many short kernels than the second core gives, and dozens would starve the pages of it.
+_analysing = threading.Lock()
 _turns = threading.Lock()
 _next_turn = 0.0
 
@@ -85,7 +85,7 @@ class Watcher:
         self.clerk.send(self.report())
         while not self.unfit and self.clerk.orders.setup == setup and not jobs.stopping.is_set():
             for frame in self.video.read(timeout=0.2):
-                with _cores:
+                with _analysing:
                     self.take(frame)
             self.obey()
             if self.is_report_due():

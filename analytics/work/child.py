@@ -108,7 +108,7 @@ def _serve(pipe: Connection, shared_hint: Any) -> None:
     _hint = shared_hint
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
-        os.nice(10)  # live cameras and pages come first
+        os.nice(19)  # live cameras and pages come first
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         while True:
