@@ -122,7 +122,7 @@ class Wall:
 
 
 def start_site(stack, folder, mode):
-    environment = {"DJANGO_ALLOW_ASYNC_UNSAFE": ""}
+    environment = {}
     if mode == "scaled":
         redis, postgres = Redis(), Postgres(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.callback(redis.stop)

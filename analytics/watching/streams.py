@@ -20,8 +20,9 @@ from analytics.video.probe import Sample
 from analytics.watching import reports
 from analytics.watching.job import watch
 
-ANALYSIS_SECONDS = 0.002  # of CPU time for a frame, with its share of receiving, storing and showing
+ANALYSIS_SECONDS = 0.0025  # of CPU time for a frame, with its share of receiving, storing and showing
 USABLE = 0.8  # of a core; the rest is for bursts and pages
+CORES_A_WORKER = 1.5  # it analyses one camera at a time, while the others decode
 
 
 @transaction.atomic
@@ -80,11 +81,12 @@ def shortfall(sample: Sample, camera: Camera | None) -> str:
 
 def _free_cores(camera: Camera | None) -> float:
     """Other hosts are taken to be like this one."""
-    workers = Job.objects.filter(queue="live").exclude(worker="").values_list("worker", flat=True)
+    workers = set(Job.objects.filter(queue="live").exclude(worker="").values_list("worker", flat=True))
     hosts = {worker.rpartition(":")[0] for worker in workers}
     running = Stream.objects.filter(paused=False, reported_at__gt=timezone.now() - timedelta(minutes=1))
     used = running.exclude(camera=camera).aggregate(used=Sum("load", default=0.0))["used"]
-    return max(USABLE * (os.cpu_count() or 1) * max(len(hosts), 1) - float(used), 0)
+    cores = min((os.cpu_count() or 1) * max(len(hosts), 1), CORES_A_WORKER * max(len(workers), 1))
+    return max(USABLE * cores - float(used), 0)
 
 
 def _locked(camera: Camera) -> Stream | None:

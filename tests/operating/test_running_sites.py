@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
@@ -82,6 +84,11 @@ def test_the_compose_file_has_no_secret_of_its_own_and_no_root(services):
     for name, service in services.items():
         assert service["healthcheck"] and ("build" in service or service["user"] == name)
         assert [port["host_ip"] for port in service.get("ports", [])] == ["127.0.0.1"] * (name == "web")
+
+
+def test_the_images_warm_up_names_a_function_that_exists():
+    module, function = re.search(r"from (\S+) import (\w+);", (ROOT / "Dockerfile").read_text()).groups()
+    assert callable(getattr(import_module(module), function))
 
 
 def test_the_compose_commands_make_a_healthy_site(composed):

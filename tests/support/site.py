@@ -26,7 +26,7 @@ class Site:
             "PYTHONUNBUFFERED": "1",
             **environment,
         }
-        del self.environment["DJANGO_ALLOW_ASYNC_UNSAFE"]
+        self.environment.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)
         self.api = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
 
     def run(self, *args, check=True):
