@@ -23,7 +23,7 @@ class Settings:
         30.0, 1.0, 86400.0, "Wait for left and taken objects (s)", "How long before they raise an alarm."
     )
     analysis_size: int = setting(
-        480, 128, 4096, "Analysis size (pixels)", "The picture is halved until its longer side fits in this."
+        384, 128, 4096, "Analysis size (pixels)", "The most that the picture's longer side is analysed at."
     )
     analysis_rate: float = setting(10.0, 1.0, 60.0, "Analysis rate (frames a second)", "Others are skipped.")
     gaussians: int = setting(3, 3, 5, "Gaussians a pixel (K)", "More suit water and foliage.", advanced=True)

@@ -215,11 +215,11 @@ def test_the_median_is_numpys(half, seed):
     [
         ((320, 240), (320, 240)),
         ((1280, 720), (320, 180)),
-        ((1080, 1920), (270, 480)),
-        ((4000, 20), (250, 16)),
+        ((1080, 1920), (216, 384)),
+        ((4000, 20), (384, 16)),
     ],
 )
-def test_pictures_are_halved_until_they_fit(frame, analysed):
+def test_pictures_are_shrunk_until_they_fit(frame, analysed):
     assert analysis_size(frame, DEFAULTS) == analysed
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
 from analytics.video.frame import Size
+from analytics.video.pixels import fit
 from analytics.vision.devices import version_for
 from analytics.vision.masks.cleaning import Cleaner
 from analytics.vision.masks.exposure import Exposure
@@ -28,10 +29,11 @@ PARTS = ("mixture", "exposure", "cleaner", "view")
 
 
 def analysis_size(frame_size: Size, settings: Settings) -> Size:
-    """Halving is several times cheaper than any other way of shrinking."""
+    """Halving is the cheapest way to shrink, so it is used unless it would overshoot by far."""
     width, height = frame_size
-    while max(width, height) > settings.analysis_size:
+    while max(width, height) >= 1.5 * settings.analysis_size:
         width, height = width // 2, height // 2
+    width, height = fit((width, height), settings.analysis_size)
     return max(width, 16), max(height, 16)
 
 
