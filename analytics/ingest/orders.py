@@ -41,7 +41,7 @@ def order(footage: Footage) -> Order:
         accepted=alarms.accepted(source.run),
         device=settings.DEVICE,
         real_time=footage.real_time,
-        label=spotter.label if (spotter := classifying.spotter(camera.id)) else None,
+        spotter=classifying.spotter(camera.id),
     )
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -13,13 +13,14 @@ import numpy as np
 
 from analytics import live
 from analytics.arrays import State, nest, part
+from analytics.learning.spotter import Spotter
 from analytics.simulation import Bag, Route, Scene, carried, walker
 from analytics.simulation.demo import demo_scene
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame, Size
 from analytics.vision import checkpoint
 from analytics.vision.pipeline import Pipeline
-from analytics.vision.records import Incident, Mover, Record, Snapshot, Stay, Track
+from analytics.vision.records import Incident, Record, Snapshot, Stay, Track
 from analytics.vision.settings import Settings
 from analytics.vision.zones import Zone
 from analytics.work import child
@@ -61,7 +62,7 @@ class Order:
     checkpoint: Path | None = None
     resume: bool = False  # the checkpoint is of this file, not of the one before
     accepted: Sequence[int] = ()  # incidents whose objects belong to the background
-    label: Callable[[Mover], str] | None = None
+    spotter: Spotter | None = None  # labels the objects in live pictures
     device: str = "cpu"
     real_time: bool = False
 
@@ -147,10 +148,17 @@ class Analysis:
 
     def packet(self, snapshot: Snapshot, interest: live.Interest) -> bytes:
         order = self.order
+        if order.spotter:
+            order.spotter.spot(snapshot)  # alarms follow when the tracks are stored
         moment = order.origin and order.origin.timestamp() + snapshot.t
         seconds = snapshot.t - order.offset
         return live.packet(
-            snapshot, interest, order.label, camera=order.camera_id, time=moment, seconds=seconds
+            snapshot,
+            interest,
+            order.spotter and order.spotter.label,
+            camera=order.camera_id,
+            time=moment,
+            seconds=seconds,
         )
 
     def save(self, last: bool = False) -> Update:

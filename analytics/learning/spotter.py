@@ -9,7 +9,7 @@ from analytics.learning.activities import Activities
 from analytics.learning.pieces import Judgement, Pieces
 from analytics.vision.records import SILHOUETTE_SIDE, Mover, Snapshot, Track
 
-LOOK_EVERY = 1.0  # seconds of footage
+LOOK_EVERY = 1.5  # seconds of footage
 
 
 @dataclass
@@ -19,16 +19,13 @@ class Spotter:
     names: Sequence[str]  # of the leaves
     threshold: float
     watched: Sequence[bool]  # for each leaf, whether any object of it is worth an alarm just now
-    _labels: dict[int, tuple[float, str]] = field(default_factory=dict)
+    _labels: dict[int, str] = field(default_factory=dict)
     _spotted: set[int] = field(default_factory=set)
     _looked: float = -np.inf
 
     def label(self, mover: Mover) -> str:
-        """Its class, or why it is unusual."""
-        points = mover.points()
-        if len(points) and points["t"][-1] - self._labels.get(mover.id, (-np.inf, ""))[0] >= LOOK_EVERY:
-            self._judge([_so_far(mover)])
-        return self._labels.get(mover.id, (0, ""))[1]
+        """Its class, or why it is unusual, as of the last look."""
+        return self._labels.get(mover.id, "")
 
     def spot(self, snapshot: Snapshot) -> list[Track]:
         """The journeys so far of those that may deserve an alarm. Storing one raises it."""
@@ -36,6 +33,7 @@ class Spotter:
             return []
         self._looked, movers = snapshot.t, snapshot.movers()
         self._spotted &= {mover.id for mover in movers}
+        self._labels = {number: self._labels[number] for number in self._spotted}
         tracks = [_so_far(mover) for mover in movers if mover.id not in self._spotted]
         tracks = [track for track in tracks if len(track.points)]
         odd = [track for track, each in zip(tracks, self._judge(tracks), strict=True) if self._is_odd(each)]
@@ -46,16 +44,10 @@ class Spotter:
         return judgement.unusual > self.threshold or (judgement.committed and self.watched[judgement.leaf])
 
     def _judge(self, tracks: list[Track]) -> list[Judgement]:
+        """All at once: judging eight costs little more than judging one."""
         judgements = Pieces.of(tracks, self.aspect).judge(self.model) if tracks else []
         for track, each in zip(tracks, judgements, strict=True):
-            now = track.points["t"][-1]
-            self._labels = {
-                key: kept for key, kept in self._labels.items() if now - kept[0] < 10 * LOOK_EVERY
-            }
-            self._labels[track.id] = (
-                now,
-                each.reason if each.unusual > self.threshold else self.names[each.leaf],
-            )
+            self._labels[track.id] = each.reason if each.unusual > self.threshold else self.names[each.leaf]
         return judgements
 
 
