@@ -151,6 +151,12 @@ def counters(site):
     return np.array([(it["frames_analyzed"], it["frames_dropped"]) for it in cameras if it["stream"]])
 
 
+def have_learned(site, cameras):
+    """A camera with a tree also classifies and judges what it sees."""
+    states = [site.get(f"/api/cameras/{camera}/learning") for camera in cameras]
+    return all(state["tree_id"] and not state["busy"] for state in states)
+
+
 def usage(site):
     """CPU seconds and megabytes of the site's own processes, from Linux's /proc."""
     stats = [Path(f"/proc/{it.pid}/stat").read_text().rpartition(")")[2].split() for it in site.processes]
@@ -188,6 +194,8 @@ def climb(stack, site, server, video, kind, seconds):
         wall = Wall(site, browser, cameras)
         with suppress(AssertionError):  # it is then measured as it is, and fails
             wait_for(lambda: time.sleep(1) or counters(site)[:, 0].min() > 110, 60)
+            if rung == 0 and kind.size == (640, 360):
+                wait_for(lambda: time.sleep(3) or have_learned(site, cameras), 120)
         yield f"{wanted}", (result := measure(site, browser, wall, seconds))
         if rung == 0 and kind.size == (640, 360):
             uploads = site.add_camera("Uploads")
@@ -233,7 +241,8 @@ def main(data, kinds, modes, cameras, seconds):
                 run(video, kind, mode, seconds)
     print(
         f"\nOn {os.cpu_count()} cores. Held means under 1% dropped, under 250 ms to the wall and pages under "
-        "200 ms. Cores and MB are of the web server and the workers."
+        "200 ms. Cores and MB are of the web server and the workers. The first 32 cameras are measured once "
+        "they have all learned their trees."
     )
 
 
