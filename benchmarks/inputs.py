@@ -3,7 +3,6 @@
 CPU time and peak memory are of a whole `surveil analyze`, start-up included, beside bare decoding.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,14 @@ import click
 from analytics.simulation import Route, Scene, effects, walker
 from analytics.simulation.site import site_scene
 from benchmarks.speed import DECODE, cost, repeated
+
+# In a small process of its own, since a child's peak memory starts from its parent's.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
 
 
 def encoded(source: Path, out: Path, codec: str, size: tuple[int, int], megabits: int) -> Path:
@@ -61,10 +68,10 @@ def main(data: Path) -> None:
             video = repeated(short, Path(folder, "long.mp4"), 60 * minutes)
             bare = cost(sys.executable, "-c", DECODE, video).cpu
             command = [sys.executable, "-m", "surveil_site", "analyze", str(video), "--out", folder]
-            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            _, status, used = os.wait4(process.pid, 0)
-            assert status == 0
-            cpu, megabytes = used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+            measured = subprocess.run(
+                [sys.executable, "-c", MEASURE, *command], check=True, capture_output=True
+            )
+            cpu, megabytes = map(float, measured.stdout.split())
             print(
                 f"| {name} | {minutes} | {bare:.1f} | {cpu:.1f} | {cpu / bare:.2f} | {megabytes:.0f} |",
                 flush=True,
