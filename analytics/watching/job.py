@@ -37,7 +37,7 @@ from analytics.work.jobs import Lease, job
 
 REPORT_EVERY = 2.0  # seconds
 # Pictures a second. A wall of many small tiles needs fewer of each, and a browser can draw only so many.
-FASTEST_PICTURES, SLOWEST_PICTURES, ALL_PICTURES = 15, 1, 100
+FASTEST_PICTURES, SLOWEST_PICTURES, ALL_PICTURES = 15, 1, 64
 # The end of a warm-up is a burst of work, so cameras that are added together begin theirs in turn.
 WARM_UPS_APART = 0.4
 
