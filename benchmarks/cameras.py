@@ -46,7 +46,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "360p": Kind("640 x 360, 10 fps, H.264", (640, 360), 10, "libx264", 400_000, (32, 40, 48, 64)),
+    "360p": Kind("640 x 360, 10 fps, H.264", (640, 360), 10, "libx264", 400_000, (24, 32, 40, 48)),
     "1080p": Kind("1080p, 25 fps, H.264", (1920, 1080), 25, "libx264", 4_000_000, (6, 9, 12)),
     "hevc": Kind("1080p, 25 fps, HEVC", (1920, 1080), 25, "libx265", 2_000_000, (4, 6, 9)),
 }
@@ -194,7 +194,7 @@ def climb(stack, site, server, video, kind, seconds):
         wall = Wall(site, browser, cameras)
         with suppress(AssertionError):  # it is then measured as it is, and fails
             wait_for(lambda: time.sleep(1) or counters(site)[:, 0].min() > 110, 60)
-            if rung == 0 and kind.size == (640, 360):
+            if kind.size == (640, 360):
                 wait_for(lambda: time.sleep(3) or have_learned(site, cameras), 120)
         yield f"{wanted}", (result := measure(site, browser, wall, seconds))
         if rung == 0 and kind.size == (640, 360):
@@ -241,7 +241,7 @@ def main(data, kinds, modes, cameras, seconds):
                 run(video, kind, mode, seconds)
     print(
         f"\nOn {os.cpu_count()} cores. Held means under 1% dropped, under 250 ms to the wall and pages under "
-        "200 ms. Cores and MB are of the web server and the workers. The first 32 cameras are measured once "
+        "200 ms. Cores and MB are of the web server and the workers. The 360p cameras are measured once "
         "they have all learned their trees."
     )
 
