@@ -147,15 +147,16 @@ class Analysis:
                 yield self.packet(record, live.Interest(interest))
 
     def packet(self, snapshot: Snapshot, interest: live.Interest) -> bytes:
-        order = self.order
+        order, label = self.order, None
         if order.spotter:
+            label = order.spotter.label
             order.spotter.spot(snapshot)  # alarms follow when the tracks are stored
         moment = order.origin and order.origin.timestamp() + snapshot.t
         seconds = snapshot.t - order.offset
         return live.packet(
             snapshot,
             interest,
-            order.spotter and order.spotter.label,
+            label,
             camera=order.camera_id,
             time=moment,
             seconds=seconds,

@@ -97,7 +97,8 @@ class Stages:
             yield from self.static.update(t, picture, movers, local, after_gap or self._was_blind)
         self._was_blind = blind
         layers = {**self.foreground.layers, **self.static.layers}
-        yield Snapshot(number, t, picture, mask, movers, layers, frame and partial(frame.jpeg, None))
+        sharp = partial(frame.jpeg, None) if frame else None
+        yield Snapshot(number, t, picture, mask, movers, layers, sharp)
 
     def _find_foreground(self, t: float, dt: float, picture: Image) -> Generator[Incident, None, Image]:
         held, retired = self.tracker.hold(t, self._longest_rest)
