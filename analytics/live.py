@@ -37,8 +37,9 @@ def packet(
     picture = sharp(SHARP_SIDE) if sharp else jpeg(snapshot.picture)
     pictures = {"picture": picture, "mask": cv2.imencode(".png", snapshot.mask)[1].tobytes()}
     if interest >= Interest.LAYERS:
+        # A live camera has none yet while it warms up.
         names = LAYERS if interest is Interest.LAYERS else snapshot.layers
-        pictures |= {name: jpeg(snapshot.layers[name]()) for name in names}
+        pictures |= {name: jpeg(snapshot.layers[name]()) for name in names if name in snapshot.layers}
     header["movers"] = [_mover(mover, label(mover) if label else "") for mover in snapshot.movers()]
     header["pictures"] = [(name, len(data)) for name, data in pictures.items()]
     text = json.dumps(header).encode()
