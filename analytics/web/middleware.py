@@ -5,10 +5,8 @@ from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
-from django_htmx.http import HttpResponseClientRedirect
 
 from analytics.errors import InputError
 from analytics.models.site import Site
@@ -23,8 +21,8 @@ CONTENT_POLICY = (
 class SignInRequired(LoginRequiredMiddleware):
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
         if "HX-Request" in request.headers:
-            # A plain redirect would put the sign-in page inside the part that was being refreshed.
-            return HttpResponseClientRedirect(reverse("sign-in"))
+            # The page stays and says so: a wall that turned into a sign-in form would hide that it is dead.
+            return HttpResponse("You are signed out.", "text/plain", status=401)
         return super().handle_no_permission(request, view_func)
 
 

@@ -3,11 +3,15 @@ import "./charts.js";
 import "./live.js";
 import "./upload.js";
 import { complaint, csrfHeader, throttled, toast } from "./page.js";
+import { setLink } from "./socket.js";
 
 const on = (name, handler) => document.addEventListener(name, handler);
 
 on("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, csrfHeader));
-on("htmx:responseError", ({ detail: { xhr } }) => toast(complaint(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText)));
+on("htmx:responseError", ({ detail: { xhr } }) => {
+  if (xhr.status === 401) setLink("signed-out");
+  else toast(complaint(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText));
+});
 on("htmx:sendError", ({ detail }) => detail.requestConfig.verb === "get" || toast(complaint(0)));
 
 on("submit", (event) => {

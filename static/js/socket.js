@@ -25,7 +25,7 @@ function fire(detail) {
   document.dispatchEvent(new CustomEvent("surveil", { detail }));
 }
 
-function setLink(state) {
+export function setLink(state) {
   document.documentElement.dataset.link = state === "live" ? "live" : "lost";
   document.querySelector("#link-lost").hidden = state !== "lost";
   document.querySelector("#signed-out").hidden = state !== "signed-out";

@@ -104,9 +104,11 @@ def test_the_wall_shows_a_camera_its_alarm_and_every_failure(browser, new_site, 
         expect(tile).not_to_have_class(DEAD)
 
         edit_database(new_site, "DELETE FROM django_session")
+        with page.expect_response(lambda response: response.status == 401):
+            page.locator("[refresh-on~=alarms]").first.dispatch_event("refresh")
         expect(page.locator("#signed-out")).to_be_visible()
         expect(tile).to_have_class(DEAD)
-        page.errors[:] = [error for error in page.errors if "WebSocket" not in error]
+        page.errors[:] = [error for error in page.errors if not re.search("WebSocket|401", error)]
     assert "w%23rd" not in new_site.log and "w#rd" not in new_site.log and " ERROR " not in new_site.log
 
 
