@@ -9,11 +9,7 @@ from typing import Any
 
 from channels.layers import get_channel_layer
 from django.db import transaction
-from django.utils import timezone
 from redis import RedisError
-
-from analytics.live import Interest
-from analytics.models.cameras import Camera
 
 logger = logging.getLogger(__name__)
 
@@ -42,13 +38,6 @@ def publish(event: str, camera_id: int | None = None, **details: Any) -> None:
 
 def publish_picture(camera_id: int, packet: bytes) -> None:
     _send(pictures_group(camera_id), {"type": "picture", "camera": camera_id, "packet": packet})
-
-
-def interest(camera_id: int) -> Interest:
-    """What browsers want of a camera just now. One query: ask about once a second."""
-    row = Camera.objects.filter(id=camera_id).values_list("watched_until", "inspected_until").first()
-    watched, inspected = (bool(until and until > timezone.now()) for until in row or (None, None))
-    return Interest.LAYERS if inspected else Interest.PICTURE if watched else Interest.NONE
 
 
 def _send(group: str, message: dict[str, Any]) -> None:

@@ -22,6 +22,7 @@ import click
 import cv2
 import httpx
 import numpy as np
+import psutil
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
@@ -132,9 +133,7 @@ def start_site(stack, folder, mode):
     stack.callback(site.stop)
     site.serve(command="web" if mode == "scaled" else "serve")
     if mode == "scaled":
-        site.spawn("worker", "--queue", "control", "--queue", "batch")
-        for _ in range(os.cpu_count()):
-            site.spawn("worker", "--queue", "live")
+        site.spawn("worker")
     return site
 
 
@@ -158,10 +157,11 @@ def have_learned(site, cameras):
 
 
 def usage(site):
-    """CPU seconds and megabytes of the site's own processes, from Linux's /proc."""
-    stats = [Path(f"/proc/{it.pid}/stat").read_text().rpartition(")")[2].split() for it in site.processes]
-    cpu = sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
-    return cpu, sum(int(stat[21]) for stat in stats) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    """CPU seconds and megabytes of the site's own processes. Shared memory is counted once."""
+    parents = [psutil.Process(it.pid) for it in site.processes]
+    everyone = [each for parent in parents for each in [parent, *parent.children()]]
+    cpu = sum(sum(it.cpu_times()[:2]) for it in everyone)
+    return cpu, sum(it.memory_full_info().pss for it in everyone) / 1e6
 
 
 def measure(site, browser, wall, seconds):

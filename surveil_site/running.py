@@ -4,7 +4,6 @@ import asyncio
 import os
 import signal
 import socket
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Collection
@@ -17,6 +16,7 @@ from django.core.management import call_command
 from django.db import OperationalError, connection, connections
 from filelock import FileLock, Timeout
 
+from analytics import cores
 from analytics.errors import InputError
 
 QUEUES = ("control", "batch", "live")
@@ -118,7 +118,7 @@ def serve_web(listener: socket.socket, when_ready: Callable[[], None] = lambda: 
 
 def work(queues: Collection[str]) -> NoReturn:
     from analytics import events
-    from analytics.watching.job import load_kernels
+    from analytics.watching import lookouts
     from analytics.work import jobs
 
     loop = asyncio.new_event_loop()
@@ -126,7 +126,7 @@ def work(queues: Collection[str]) -> NoReturn:
     events.use_loop(loop)
     _on_stop_signals(jobs.stopping.set)
     if "live" in queues:
-        load_kernels()  # now, or a camera that it takes over would wait for them
+        lookouts.choose()  # now, or a camera that it takes over would wait for one to start
     start_workers(queues)
     click.echo("The worker is ready.")
     jobs.stopping.wait()
@@ -141,8 +141,6 @@ def start_workers(queues: Collection[str]) -> None:
     from analytics.work import jobs, standing
     from surveil_site.celery import app
 
-    # An analysis gives up the GIL for each of its kernels, and would wait 5 ms each time to get it back.
-    sys.setswitchinterval(0.0002)
     pulse.start(queues)
     for queue in queues:
         _start_worker(queue)
@@ -161,7 +159,7 @@ def _start_worker(queue: str) -> None:
 
     threads = {
         "control": 16,
-        "batch": max(2, (os.cpu_count() or 2) // 2),
+        "batch": max(2, cores.available() // 2),
         "live": settings.MOST_CAMERAS_A_WORKER,
     }
     consuming = threading.Event()

@@ -18,7 +18,7 @@ from analytics.models.footage import BUSY, Footage, StartSource, Status
 from analytics.models.site import Site
 from analytics.storing import coverage, results
 from analytics.storing.sources import Source
-from analytics.work import child, jobs
+from analytics.work import child, jobs, warming
 from analytics.work.jobs import Lease, job
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class Withdrawn(Exception):
 
 @job(queue="batch")
 def warm_up(lease: Lease) -> None:
-    child.call(lease.beat, recordings.warm_up)
+    child.call(lease.beat, warming.load_kernels)
     events.publish("footage")
 
 

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from analytics import events
 from analytics.ingest import footage, orders, recordings
 from analytics.live import Interest
 from analytics.models.cameras import Camera
@@ -60,10 +59,7 @@ def generate(lease: Lease) -> float | None:
 
 
 def _is_wanted(camera: Camera) -> bool:
-    return (
-        events.interest(camera.id) > Interest.NONE
-        and not camera.footage.filter(status=Status.QUEUED).exists()
-    )
+    return camera.interest > Interest.NONE and not camera.footage.filter(status=Status.QUEUED).exists()
 
 
 def _next_start(last: Footage | None, number: int) -> datetime:

@@ -6,11 +6,12 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from analytics import events
 from analytics.alarming import alarms
 from analytics.ingest import recordings
 from analytics.ingest.recordings import Order
 from analytics.knowledge import classifying
+from analytics.live import Interest
+from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage
 from analytics.models.site import Site
 from analytics.storing.sources import Source
@@ -56,8 +57,12 @@ class Pace:
     def hint(self) -> int:
         if time.monotonic() - self.asked > 0.5:
             self.asked = time.monotonic()
-            self.answer = recordings.PAUSE if self.should_pause() else events.interest(self.footage.camera_id)
+            self.answer = recordings.PAUSE if self.should_pause() else self.interest()
         return self.answer
+
+    def interest(self) -> Interest:
+        camera = Camera.objects.filter(id=self.footage.camera_id).defer("picture").first()
+        return camera.interest if camera else Interest.NONE
 
     def should_pause(self) -> bool:
         if self.footage.camera.is_demo:

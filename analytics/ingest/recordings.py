@@ -14,7 +14,6 @@ import numpy as np
 from analytics import live
 from analytics.arrays import State, nest, part
 from analytics.learning.spotter import Spotter
-from analytics.simulation import Bag, Route, Scene, carried, walker
 from analytics.simulation.demo import demo_scene
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame, Size
@@ -194,11 +193,3 @@ class Analysis:
 
 def write_demo(episode: int, path: Path) -> None:
     demo_scene(episode).write(path)
-
-
-def warm_up() -> None:
-    """Load the kernels, compiling them on the first start, before anyone is waiting for them."""
-    owner = walker(Route.across(0.85, t=9, speed=0.27))
-    pipeline = Pipeline(Settings(static_after=2))
-    for frame in Scene([owner, carried(Bag(), owner, left=11)], seconds=17).frames():
-        list(pipeline.push(frame))

@@ -1,6 +1,8 @@
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
+from analytics.live import Interest
 from analytics.vision.settings import Settings
 
 
@@ -38,6 +40,14 @@ class Camera(models.Model):
         if hasattr(self, "stream"):
             return self.stream.status.value
         return "analysing" if self.footage.filter(status__in=["queued", "analysing"]).exists() else "idle"
+
+    @property
+    def interest(self) -> Interest:
+        """What browsers wanted of it when the row was read."""
+        now = timezone.now()
+        if self.inspected_until and self.inspected_until > now:
+            return Interest.LAYERS
+        return Interest.PICTURE if self.watched_until and self.watched_until > now else Interest.NONE
 
     @property
     def aspect(self) -> float:

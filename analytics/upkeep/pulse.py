@@ -12,7 +12,7 @@ import psutil
 from django.db import Error, connection
 from django.utils import timezone
 
-from analytics import disk, events
+from analytics import cores, disk, events
 from analytics.models.upkeep import Worker
 from analytics.upkeep import retention
 from analytics.work import jobs
@@ -22,7 +22,7 @@ EVERY = 5.0  # seconds
 
 def start(queues: Iterable[str]) -> None:
     name = f"{socket.gethostname()}:{os.getpid()}"
-    worker = Worker(name, list(queues), timezone.now(), cores=os.cpu_count() or 1, load=0)
+    worker = Worker(name, list(queues), timezone.now(), cores=cores.available(), load=0)
     threading.Thread(target=_keep, args=[worker], name="pulse", daemon=True).start()
 
 
@@ -52,7 +52,7 @@ def _report(worker: Worker, needs_room: bool) -> None:
 
 
 def _use() -> tuple[float, int]:
-    """Seconds of CPU and bytes of memory, with the children that analyse files."""
+    """Seconds of CPU and bytes of memory, with the children that do its analysis."""
     cpu, memory, me = 0.0, 0, psutil.Process()
     for process in [me, *me.children()]:
         with suppress(psutil.Error):

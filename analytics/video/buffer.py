@@ -13,6 +13,7 @@ from analytics.video.connections import Arrival
 Period = tuple[float, float]
 
 SECONDS = 45.0
+LONGEST_WAIT = SECONDS + 10  # for the piece that holds a moment to be closed and written
 MOST_BYTES = 64 * 2**20
 SHORTEST_PIECE = 2.0  # seconds; each begins at a keyframe
 _UNIT = Fraction(1, 1000)
@@ -28,12 +29,23 @@ class Piece(NamedTuple):
 
 
 class Buffer:
-    """One thread adds to it; any may read `pieces` and set `pinned`, which are replaced and never changed."""
+    """One thread adds to it and another takes. `pieces` and `pinned` are replaced, and never changed."""
 
     def __init__(self) -> None:
         self.pieces: list[Piece] = []
         self.pinned: Sequence[Period] = ()  # kept however old: the causes of alarms that may yet come
+        self.wanted: list[Period] = []
+        self._handed: set[float] = set()  # the starts of pieces
         self._open: _OpenPiece | None = None
+
+    def hand_over(self, now: float) -> list[Piece]:
+        """The pieces of what is `wanted`, each once. A period is forgotten when no more of it can come."""
+        pieces = self.pieces
+        due = [piece for piece in pieces if piece.touches(self.wanted) and piece.start not in self._handed]
+        self._handed = {piece.start for piece in pieces} & self._handed | {piece.start for piece in due}
+        reached = max(pieces[-1].end if pieces else 0, now - LONGEST_WAIT)
+        self.wanted = [period for period in self.wanted if period[1] > reached]
+        return due
 
     def add(self, stream: av.VideoStream, arrival: Arrival) -> None:
         is_key = arrival.packet.is_keyframe

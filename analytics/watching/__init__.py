@@ -1,1 +1,1 @@
-"""The work on a live camera. `job` runs it, `analysis` holds the pipeline, and `clerk` stores `reports`."""
+"""Live cameras. A `job` stores the `reports` of a `watcher`, which runs in one of the `lookouts`."""

@@ -1,27 +1,25 @@
 """The pieces of live video around an alarm, moved from memory to disk until its clip has been made."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
 from analytics import disk
 from analytics.models.streams import Stream, folder
-from analytics.video.buffer import SECONDS, Buffer, Period
+from analytics.video.buffer import LONGEST_WAIT, Period, Piece
 from analytics.video.clips import Stretch
 from analytics.work.jobs import Lease, job
 
 KEPT_FOR = 2 * 3600.0  # seconds
-LONGEST_WAIT = SECONDS + 10  # for the piece that holds a moment to be closed and written
 
-_keepers: dict[int, "Keeper"] = {}
+_wanted: dict[int, list[Period]] = {}
 
 
 def keep(camera_id: int, start: datetime, end: datetime) -> None:
-    """Call while storing a live camera's alarm, which happens in the process that holds its buffer."""
-    if keeper := _keepers.get(camera_id):
-        keeper.wanted.append((start.timestamp(), end.timestamp()))
+    """Call while storing a live camera's alarm, which happens in the process that holds the camera."""
+    _wanted.get(camera_id, []).append((start.timestamp(), end.timestamp()))
 
 
 def keep_recent(camera_id: int, start: datetime, end: datetime) -> None:
@@ -40,40 +38,34 @@ def stretches(camera_id: int, start: datetime, end: datetime) -> list[Stretch] |
     ]
 
 
-class Keeper:
-    def __init__(self, camera_id: int, buffer: Buffer) -> None:
-        self.wanted: list[Period] = []
-        self._camera_id, self._buffer = camera_id, buffer
-
-    def write(self) -> None:
-        periods, pieces = self.wanted[:], self._buffer.pieces
-        for piece in pieces:
-            if piece.touches(periods):
-                self._write(f"{piece.start:.3f}-{piece.end:.3f}.mkv", piece.matroska)
-        reached = max(pieces[-1].end if pieces else 0, time.time() - LONGEST_WAIT)
-        for period in periods:
-            if period[1] <= reached:
-                self.wanted.remove(period)
-
-    def _write(self, name: str, data: bytes) -> None:
-        path = folder(self._camera_id) / name
-        if path.exists() or not disk.has_room(len(data)):
-            return
-        tidy.request(self._camera_id, after=KEPT_FOR)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".part")
-        partial.write_bytes(data)
-        partial.replace(path)
-
-
 @contextmanager
-def taken_from(camera_id: int, buffer: Buffer) -> Iterator[Keeper]:
-    _keepers[camera_id] = keeper = Keeper(camera_id, buffer)
+def gathered(camera_id: int) -> Iterator[None]:
+    """For as long as this process holds the camera."""
+    _wanted[camera_id] = periods = list[Period]()
     try:
-        yield keeper
+        yield
     finally:
-        if _keepers.get(camera_id) is keeper:
-            del _keepers[camera_id]
+        if _wanted.get(camera_id) is periods:
+            del _wanted[camera_id]
+
+
+def take_wanted(stream: Stream) -> list[Period]:
+    """What has been asked for since the last call."""
+    periods = _wanted.get(stream.camera_id, [])
+    if stream.wanted:
+        Stream.objects.filter(pk=stream.pk, wanted=stream.wanted).update(wanted=None)
+        periods.append(tuple(stream.wanted))
+    return [periods.pop() for _ in range(len(periods))]
+
+
+def write(camera_id: int, pieces: Sequence[Piece]) -> None:
+    for piece in pieces:
+        path = folder(camera_id) / f"{piece.start:.3f}-{piece.end:.3f}.mkv"
+        if disk.has_room(len(piece.matroska)):
+            tidy.request(camera_id, after=KEPT_FOR)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.with_suffix(".part").write_bytes(piece.matroska)
+            path.with_suffix(".part").replace(path)
 
 
 @job(queue="control")

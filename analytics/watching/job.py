@@ -1,52 +1,50 @@
-"""The job that holds one live camera: its thread decodes, analyses and shows, and waits for nothing."""
+"""The job that holds one live camera: it briefs a watcher, and stores and answers its reports."""
 
-import multiprocessing
-import threading
+import logging
+import math
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
-from functools import cache
-from uuid import UUID, uuid4
-from weakref import WeakSet
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from queue import Empty
+from typing import TypeVar
 
-import numpy as np
 from django.conf import settings
-from django.db import connection
+from django.db import Error, connection
 from django.db.models import Max
 
-from analytics import events, live
+from analytics import events
 from analytics.accounts import sealing
+from analytics.alarming import alarms
 from analytics.errors import InputError
-from analytics.ingest import recordings
+from analytics.knowledge import classifying
+from analytics.learning.spotter import Spotter
 from analytics.live import Interest
 from analytics.models.site import Site
 from analytics.models.streams import Stream, folder
 from analytics.models.tracks import Track
 from analytics.tuning import zones
 from analytics.video.addresses import Address
-from analytics.video.frame import Frame
-from analytics.video.streams import VideoStream
-from analytics.vision.masks.foreground import analysis_size
-from analytics.vision.records import Snapshot
-from analytics.watching import excerpts
-from analytics.watching.analysis import LiveAnalysis
-from analytics.watching.clerk import Clerk
-from analytics.watching.reports import Report
+from analytics.watching import excerpts, lookouts, reports
+from analytics.watching.lookouts import Post
+from analytics.watching.messages import Brief, Orders, Report
 from analytics.work import jobs
-from analytics.work.jobs import Lease, job
+from analytics.work.child import ChildFailed
+from analytics.work.jobs import Lease, LeaseLost, job
 
-REPORT_EVERY = 2.0  # seconds
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
 # Pictures a second. A wall of many small tiles needs fewer of each, and a browser can draw only so many.
 FASTEST_PICTURES, SLOWEST_PICTURES, ALL_PICTURES = 15, 1, 64
-# The end of a warm-up is a burst of work, so cameras that are added together begin theirs in turn.
-WARM_UPS_APART = 0.4
+SPOTTER_LASTS = 30.0  # seconds, after which a new tree or class name takes effect
+PATIENCE = 60.0  # seconds without a report
+RETRY_EVERY, MOST_RETRIES = 2.0, 60  # while the database is away
 
-_watchers: WeakSet["Watcher"] = WeakSet()
-# One camera is analysed at a time, while the others decode. Two at once spend more on passing the GIL between
-# their many short kernels than the second core gives, and dozens would starve the pages of it.
-_analysing = threading.Lock()
-_turns = threading.Lock()
-_next_turn = 0.0
+# Shared by all of a process's cameras, so that a hundred of them need two connections.
+_clerks = ThreadPoolExecutor(2, "clerk")
 
 
 @job(queue="live")
@@ -55,153 +53,107 @@ def watch(lease: Lease) -> float | None:
     stream = Stream.objects.select_related("camera").filter(camera_id=lease.subject, paused=False).first()
     if stream is None:
         return None
-    rate = stream.camera.settings.analysis_rate
-    with (
-        closing(VideoStream(lambda: Address(stream.host, sealing.unseal(stream.sealed_url)), rate)) as video,
-        excerpts.taken_from(lease.subject, video.buffer) as keeper,
-    ):
-        watcher = Watcher(stream, video, Clerk(lease, stream, keeper))
+    show = partial(events.publish_picture, lease.subject)
+    with excerpts.gathered(lease.subject), lookouts.posted(_brief(stream), show) as post:
+        supervisor = Supervisor(lease, stream, post)
         connection.close()
-        watcher.run()
+        supervisor.run()
     return 0
 
 
-class Watcher:
-    def __init__(self, stream: Stream, video: VideoStream, clerk: Clerk) -> None:
-        self.camera, self.video, self.clerk = stream.camera, video, clerk
-        self.analysis = LiveAnalysis(
-            self.camera.settings, zones.of(self.camera), Site.get().zone, settings.DEVICE
-        )
-        self.run_id = _resume(self.analysis, stream) or uuid4()
-        self.kernels, self.turn = load_kernels(), 0.0 if self.analysis.warm else None
-        self.accepted: set[int] = set()
-        self.began = self.reported = time.time()
-        self.cpu, self.shown = time.thread_time(), 0.0
-        self.has_news = self.unfit = False
-        _watchers.add(self)
+def _brief(stream: Stream) -> Brief:
+    camera, saved = stream.camera, None
+    for path in folder(camera.id).glob("*.npz"):
+        if path.name == stream.checkpoint:
+            saved = path
+        else:
+            path.unlink(missing_ok=True)  # written for a transaction that never committed
+    tracks = Track.objects.filter(run=stream.run) if stream.run else Track.objects.none()
+    last_track = tracks.aggregate(last=Max("number", default=0))["last"]
+    setup = camera.settings, zones.of(camera), Site.get().zone, settings.DEVICE
+    return Brief(camera.id, _address(stream), *setup, stream.run, saved, last_track)
+
+
+def _address(stream: Stream) -> Address | InputError:
+    try:
+        return Address(stream.host, sealing.unseal(stream.sealed_url))
+    except InputError as error:
+        return error
+
+
+def _setup(stream: Stream) -> tuple[object, ...]:
+    """All that the job has to start again for."""
+    return stream.sealed_url, stream.paused, stream.camera.revision, Site.get().time_zone
+
+
+def _by_clerk(work: Callable[..., T], *args: object) -> T:
+    def attempt() -> T:
+        try:
+            return work(*args)
+        except (Error, OSError) as error:
+            connection.close()
+            logger.warning("A camera cannot store its results for now: %s", error)
+            raise
+
+    return _clerks.submit(attempt).result()
+
+
+class Supervisor:
+    def __init__(self, lease: Lease, stream: Stream, post: Post) -> None:
+        self.lease, self.post, self.setup = lease, post, _setup(stream)
+        self.spotter_due = -math.inf
+        self.stopping = False
 
     def run(self) -> None:
-        setup = self.clerk.orders.setup
-        self.clerk.send(self.report())
-        while not self.unfit and self.clerk.orders.setup == setup and not jobs.stopping.is_set():
-            for frame in self.video.read(timeout=0.2):
-                with _analysing:
-                    self.take(frame)
-            self.obey()
-            if self.is_report_due():
-                self.clerk.send(self.report())
-        self.clerk.finish(self.report(last=True))
+        while True:
+            report = self.next_report()
+            stream = self.patiently(reports.store, self.lease, report)
+            if report.last:
+                return
+            orders = self.patiently(self.orders, stream)
+            self.stopping |= orders.stop
+            self.post.order(replace(orders, stop=self.stopping))
 
-    def take(self, frame: Frame) -> None:
-        self.has_news |= frame.index == 1
-        if not self.analysis.fits(frame):
-            self.unfit = True
-            return
-        if self.has_begun():
-            self.analysis.push(frame, self.look)
-        else:
-            self.video.dropped = 0  # none was wanted yet
-        if not (self.analysis.warm and self.has_begun()) and self.clerk.orders.interest:
-            picture = frame.yuv(analysis_size(frame.size, self.camera.settings))
-            self.show(
-                Snapshot(0, frame.t - self.analysis.origin, picture, np.zeros_like(picture[0]), list, {})
-            )
+    def next_report(self) -> Report:
+        """The lease is kept while a lookout starts or hangs, or the camera would only go back to it."""
+        for _ in range(round(PATIENCE / 0.25)):
+            if jobs.stopping.is_set() and not self.stopping:
+                self.stopping = True
+                self.post.order(Orders(stop=True))
+            with suppress(Empty):
+                report = self.post.reports.get(timeout=0.25)
+                if isinstance(report, ChildFailed):
+                    raise report
+                return report
+            if time.monotonic() - self.lease.renewed > jobs.LEASE.seconds / 2:
+                with suppress(Error):
+                    _by_clerk(self.lease.renew)
+        self.post.kill()
+        raise ChildFailed(f"No report for {PATIENCE:g} s.")
 
-    def has_begun(self) -> bool:
-        if not self.kernels.done():
-            return False
-        if self.turn is None:
-            self.turn = _take_turn()
-        return time.monotonic() >= self.turn
+    def patiently(self, work: Callable[..., T], *args: object) -> T:
+        """Through an outage of the database, while the watcher gathers what it finds."""
+        for _ in range(MOST_RETRIES):
+            with suppress(Error, OSError):
+                return _by_clerk(work, *args)
+            if jobs.stopping.wait(RETRY_EVERY):
+                break
+        raise LeaseLost
 
-    def look(self, snapshot: Snapshot) -> None:
-        if (spotter := self.clerk.spotter) and (odd := spotter.spot(snapshot)):
-            self.analysis.findings.records += odd
-            self.has_news = True
-        self.show(snapshot)
-
-    def show(self, snapshot: Snapshot) -> None:
-        interest, spotter = self.clerk.orders.interest, self.clerk.spotter
-        if interest is not Interest.NONE and time.monotonic() - self.shown > _between_pictures(interest):
-            self.shown, moment = time.monotonic(), self.analysis.origin + snapshot.t
-            label = spotter.label if spotter else None
-            packet = live.packet(snapshot, interest, label, camera=self.camera.id, time=moment)
-            events.publish_picture(self.camera.id, packet)
-
-    def obey(self) -> None:
-        for incident_id in set(self.clerk.orders.accepted) - self.accepted:
-            self.analysis.accept(incident_id)
-            self.accepted.add(incident_id)
-
-    def is_report_due(self) -> bool:
-        """While the last is being stored, findings gather, so that a slow database gets fewer and larger."""
-        is_news = self.analysis.urgent or self.has_news
-        return self.clerk.is_free() and (is_news or abs(time.time() - self.reported) >= REPORT_EVERY)
-
-    def report(self, last: bool = False) -> Report:
-        video, findings, now, cpu = self.video, self.analysis.hand_over(last), time.time(), time.thread_time()
-        if not (findings.records or self.clerk.unstored):  # or an alarm's cause may not have been kept yet
-            video.buffer.pinned = self.analysis.causes()
-        elapsed = max(now - self.reported, REPORT_EVERY)
-        dropped, video.dropped = divmod(video.dropped, 1)
-        report = Report(
-            run=self.run_id,
-            ends_run=self.unfit,
-            origin=self.analysis.origin,
-            size=self.analysis.size,
-            findings=findings,
-            at=now,
-            watching_since=self.began,
-            last_frame=video.alive_at,
-            problem=video.problem,
-            dropped=int(dropped),
-            rate=round(findings.analysed / elapsed, 1),
-            lag=video.lag,
-            load=(cpu - self.cpu) / elapsed,
+    def orders(self, stream: Stream) -> Orders:
+        interest = stream.camera.interest
+        share = FASTEST_PICTURES if interest is Interest.LAYERS else ALL_PICTURES / max(lookouts.cameras(), 1)
+        return Orders(
+            interest=interest,
+            pictures_a_second=min(max(share, SLOWEST_PICTURES), FASTEST_PICTURES),
+            accepted=alarms.accepted(stream.run),
+            stop=_setup(stream) != self.setup,
+            spotter=self.new_spotter(),
+            wanted=excerpts.take_wanted(stream),
         )
-        self.reported, self.cpu, self.has_news = now, cpu, False
-        return report
 
-
-def _between_pictures(interest: Interest) -> float:
-    share = FASTEST_PICTURES if interest is Interest.LAYERS else ALL_PICTURES / len(_watchers)
-    return 0.9 / min(max(share, SLOWEST_PICTURES), FASTEST_PICTURES)  # a frame that is a little early will do
-
-
-def _resume(analysis: LiveAnalysis, stream: Stream) -> UUID | None:
-    """The run that the checkpoint belongs to, if it can be used."""
-    for path in folder(stream.camera_id).glob("*.npz"):
-        if path.name != stream.checkpoint:
-            path.unlink(missing_ok=True)  # written for a transaction that never committed
-    if stream.run and stream.checkpoint:
-        last_track = Track.objects.filter(run=stream.run).aggregate(last=Max("number", default=0))["last"]
-        with suppress(OSError, InputError):
-            if analysis.restore((folder(stream.camera_id) / stream.checkpoint).read_bytes(), last_track):
-                return stream.run
-    return None
-
-
-def load_kernels() -> Future[None]:
-    """Once a process, and on no camera's thread: it can take longer than a lease lasts."""
-    with _turns:
-        return _loading()
-
-
-@cache
-def _loading() -> Future[None]:
-    return ThreadPoolExecutor(1, "kernels").submit(_compile_and_load)
-
-
-def _compile_and_load() -> None:
-    # Compiling holds the GIL for many seconds, which would bring pages and the database to a crawl.
-    compiler = multiprocessing.get_context("spawn").Process(target=recordings.warm_up, daemon=True)
-    compiler.start()
-    compiler.join()
-    recordings.warm_up()
-
-
-def _take_turn() -> float:
-    global _next_turn
-    with _turns:
-        _next_turn = max(_next_turn + WARM_UPS_APART, time.monotonic())
-        return _next_turn
+    def new_spotter(self) -> Spotter | None:
+        if time.monotonic() < self.spotter_due:
+            return None
+        self.spotter_due = time.monotonic() + SPOTTER_LASTS
+        return classifying.spotter(self.lease.subject)

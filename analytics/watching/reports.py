@@ -1,8 +1,7 @@
 """What a live camera writes to the database, every other second."""
 
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F
@@ -13,37 +12,18 @@ from analytics.models.cameras import Camera
 from analytics.models.streams import Stream, folder
 from analytics.storing import coverage, results
 from analytics.storing.sources import Source
-from analytics.video.frame import Size
 from analytics.vision.records import Incident, Kind
-from analytics.watching.analysis import Findings
+from analytics.watching import excerpts
+from analytics.watching.messages import Report
 from analytics.work.jobs import Lease, LeaseLost
 
 OFFLINE_AFTER = 20.0  # seconds
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-@dataclass(frozen=True)
-class Report:
-    """Times are seconds since 1970."""
-
-    run: UUID
-    ends_run: bool  # its backgrounds no longer fit the picture
-    origin: float
-    size: Size
-    findings: Findings
-    at: float
-    watching_since: float
-    last_frame: float  # 0 if there has been none since then
-    problem: str
-    dropped: int
-    rate: float
-    lag: float
-    load: float
-    name: str = field(default_factory=lambda: f"{uuid4().hex}.npz")  # for its checkpoint
-
-
 def store(lease: Lease, report: Report) -> Stream:
     """All or nothing. Gives the stream as it is now, with its camera."""
+    excerpts.write(lease.subject, report.pieces)
     if report.findings.checkpoint:
         # Beside the old one, which stands until the transaction commits.
         folder(lease.subject).mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,5 @@
 """Giving a camera a live address, pausing it and taking it away."""
 
-import os
 import shutil
 import time
 from datetime import timedelta
@@ -9,7 +8,7 @@ from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
 
-from analytics import events
+from analytics import cores, events
 from analytics.accounts import sealing
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
@@ -22,7 +21,6 @@ from analytics.watching.job import watch
 
 ANALYSIS_SECONDS = 0.0025  # of CPU time for a frame, with its share of receiving, storing and showing
 USABLE = 0.8  # of a core; the rest is for bursts and pages
-CORES_A_WORKER = 1.5  # it analyses one camera at a time, while the others decode
 
 
 @transaction.atomic
@@ -85,8 +83,7 @@ def _free_cores(camera: Camera | None) -> float:
     hosts = {worker.rpartition(":")[0] for worker in workers}
     running = Stream.objects.filter(paused=False, reported_at__gt=timezone.now() - timedelta(minutes=1))
     used = running.exclude(camera=camera).aggregate(used=Sum("load", default=0.0))["used"]
-    cores = min((os.cpu_count() or 1) * max(len(hosts), 1), CORES_A_WORKER * max(len(workers), 1))
-    return max(USABLE * cores - float(used), 0)
+    return max(USABLE * cores.available() * max(len(hosts), 1) - float(used), 0)
 
 
 def _locked(camera: Camera) -> Stream | None:

@@ -11,6 +11,7 @@ import time
 import traceback
 from collections.abc import Callable, Generator, Iterator
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 from analytics.errors import InputError
@@ -29,13 +30,19 @@ class ChildFailed(Exception):
     """The child crashed, hung or raised something other than an `InputError`."""
 
 
+def spawn(serve: Callable[..., None], *args: Any) -> tuple[BaseProcess, Connection]:
+    """Start a process that never outlives this one. `serve` gets the other end of the pipe, then `args`."""
+    ours, theirs = _spawn.Pipe()
+    process = _spawn.Process(target=_begin, args=(serve, theirs, *args), daemon=True)
+    process.start()
+    theirs.close()
+    return process, ours
+
+
 class Child:
     def __init__(self) -> None:
-        self.pipe, theirs = _spawn.Pipe()
         self.hint = _spawn.RawValue("i", 0)
-        self.process = _spawn.Process(target=_serve, args=(theirs, self.hint), daemon=True)
-        self.process.start()
-        theirs.close()
+        self.process, self.pipe = spawn(_serve, self.hint)
 
     def receive(self, beat: Callable[[], None], patience: float) -> tuple[str, Any]:
         deadline = time.monotonic() + patience
@@ -103,13 +110,17 @@ def _once(function: Callable[..., T], *args: Any) -> Iterator[T]:
     yield function(*args)
 
 
+def _begin(serve: Callable[..., None], *args: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    serve(*args)
+
+
 def _serve(pipe: Connection, shared_hint: Any) -> None:
     global _hint
     _hint = shared_hint
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(19)  # live cameras and pages come first
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         while True:
             pipe.send(_work(pipe, *pipe.recv()))

@@ -60,16 +60,16 @@ class Lease:
         if stopping.is_set():
             raise LeaseLost
         if time.monotonic() - self.renewed > 2:
-            self._renew()
+            self.renew()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A transaction that commits only while this worker still holds the job."""
         with transaction.atomic():
-            self._renew()
+            self.renew()
             yield
 
-    def _renew(self) -> None:
+    def renew(self) -> None:
         if not self.row.update(leased_until=timezone.now() + LEASE):
             raise LeaseLost
         self.renewed = time.monotonic()

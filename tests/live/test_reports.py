@@ -12,7 +12,7 @@ from analytics.video.buffer import Buffer, Piece
 from analytics.vision.records import Incident, Kind
 from analytics.watching import excerpts, reports, streams
 from analytics.watching.analysis import Findings
-from analytics.watching.reports import Report
+from analytics.watching.messages import Report
 from analytics.work import jobs
 
 T = int(time.time()) - 1000
@@ -28,7 +28,7 @@ def lease(camera, settings, tmp_path):
 
 def report(at, last_frame=None, since=0, **findings):
     return Report(
-        run=RUN, ends_run=False, origin=T, size=(320, 240), findings=Findings(**findings), at=T + at,
+        run=RUN, origin=T, size=(320, 240), findings=Findings(**findings), at=T + at,
         watching_since=T + since, last_frame=0 if last_frame is None else T + last_frame,
         problem="", dropped=0, rate=10, lag=0, load=0,
     )  # fmt: skip
@@ -110,12 +110,14 @@ def test_alarms_that_nothing_could_clear_any_more_are_cleared(camera, lease, end
 def test_only_video_around_an_alarm_is_written_and_not_for_long(camera, lease, monkeypatch):
     now, buffer = int(time.time()), Buffer()
     period = [datetime.fromtimestamp(now + seconds, UTC) for seconds in (-3, 1)]
-    with excerpts.taken_from(camera.id, buffer) as keeper:
+    with excerpts.gathered(camera.id):
         excerpts.keep(camera.id, *period)
+        buffer.wanted += excerpts.take_wanted(camera.stream)
         for start in range(now - 10, now + 10, 2):
             assert (excerpts.stretches(camera.id, *period) is None) == (start <= now)
             buffer.pieces = [*buffer.pieces, Piece(start, start + 2, b"video")]
-            keeper.write()
+            excerpts.write(camera.id, buffer.hand_over(now))
+    assert not buffer.wanted
     assert [stretch[1:] for stretch in excerpts.stretches(camera.id, *period)] == [(1, 5), (-1, 3), (-3, 1)]
     assert excerpts.tidy.function(lease) and len(list(folder(camera.id).iterdir())) == 3
     monkeypatch.setattr(excerpts, "KEPT_FOR", 0)
