@@ -45,13 +45,14 @@ class Pieces:
     def longest(self) -> Paths:
         return self.paths.take(self.runs.first)
 
-    def judge(self, model: Activities) -> list[Judgement]:
+    def judge(self, model: Activities, worth_words: float = WORTH_WORDS) -> list[Judgement]:
+        """Only those that score above `worth_words` get a reason, which costs more than the score."""
         verdicts = model.assess(self.paths)
         unusual = np.where(self.runs.spread(self.clean), verdicts.unusual, 0)
         judgements = []
         for index, longest in enumerate(self.runs.first):
             oddest = longest + unusual[self.runs[index]].argmax()
-            reason = model.reason(self.paths, oddest) if unusual[oddest] > WORTH_WORDS else ""
+            reason = model.reason(self.paths, oddest) if unusual[oddest] > worth_words else ""
             leaf, committed = int(verdicts.classes[longest]), bool(verdicts.committed[longest])
             judgements.append(Judgement(leaf, committed, float(unusual[oddest]), reason))
         return judgements

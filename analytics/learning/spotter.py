@@ -45,7 +45,7 @@ class Spotter:
 
     def _judge(self, tracks: list[Track]) -> list[Judgement]:
         """All at once: judging eight costs little more than judging one."""
-        judgements = Pieces.of(tracks, self.aspect).judge(self.model) if tracks else []
+        judgements = Pieces.of(tracks, self.aspect).judge(self.model, self.threshold) if tracks else []
         for track, each in zip(tracks, judgements, strict=True):
             self._labels[track.id] = each.reason if each.unusual > self.threshold else self.names[each.leaf]
         return judgements

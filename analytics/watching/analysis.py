@@ -118,8 +118,11 @@ class LiveAnalysis:
         moments = [self.origin + since for since in self._pipeline.causes()] if self._pipeline else []
         return [(moment - BEFORE_CAUSE, moment + AFTER_CAUSE) for moment in moments]
 
-    def hand_over(self, last: bool = False) -> Findings:
-        """An alarm always comes with a checkpoint that knows of it, so that no restart raises it again."""
+    def hand_over(self, last: bool = False, tracks: bool = True) -> Findings:
+        """An alarm always comes with a checkpoint that knows of it, so that no restart raises it again.
+
+        Without `tracks`, they are kept for later, unless a checkpoint would lose them.
+        """
         if self._pipeline and self.warm:
             for record in self._pipeline.flush() if last else ():
                 self._take(record)
@@ -130,6 +133,8 @@ class LiveAnalysis:
                 self.findings.picture = self._background()
                 self._saved, self._saved_stays = self._last, stays
         findings, self.findings, self.urgent = self.findings, Findings(), False
+        if not (tracks or findings.checkpoint):
+            self.findings.records, findings.records = findings.records, []
         return findings
 
     def _state(self, pipeline: Pipeline) -> State:

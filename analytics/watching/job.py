@@ -39,6 +39,8 @@ T = TypeVar("T")
 
 # Pictures a second. A wall of many small tiles needs fewer of each, and a browser can draw only so many.
 FASTEST_PICTURES, SLOWEST_PICTURES, ALL_PICTURES = 15, 1, 64
+# Storing twenty tracks costs little more than storing two, so many cameras each gather theirs for longer.
+ALL_TRACK_BATCHES, LONGEST_GATHERING = 5, 10.0  # a second, and seconds
 SPOTTER_LASTS = 30.0  # seconds, after which a new tree or class name takes effect
 PATIENCE = 60.0  # seconds without a report
 RETRY_EVERY, MOST_RETRIES = 2.0, 60  # while the database is away
@@ -62,16 +64,14 @@ def watch(lease: Lease) -> float | None:
 
 
 def _brief(stream: Stream) -> Brief:
-    camera, saved = stream.camera, None
+    camera = stream.camera
     for path in folder(camera.id).glob("*.npz"):
-        if path.name == stream.checkpoint:
-            saved = path
-        else:
+        if path.name != stream.checkpoint:
             path.unlink(missing_ok=True)  # written for a transaction that never committed
     tracks = Track.objects.filter(run=stream.run) if stream.run else Track.objects.none()
     last_track = tracks.aggregate(last=Max("number", default=0))["last"]
-    setup = camera.settings, zones.of(camera), Site.get().zone, settings.DEVICE
-    return Brief(camera.id, _address(stream), *setup, stream.run, saved, last_track)
+    setup = camera.settings, zones.of(camera), Site.get().zone, settings.DEVICE, folder(camera.id)
+    return Brief(camera.id, _address(stream), *setup, stream.run, stream.checkpoint, last_track)
 
 
 def _address(stream: Stream) -> Address | InputError:
@@ -141,11 +141,12 @@ class Supervisor:
         raise LeaseLost
 
     def orders(self, stream: Stream) -> Orders:
-        interest = stream.camera.interest
-        share = FASTEST_PICTURES if interest is Interest.LAYERS else ALL_PICTURES / max(lookouts.cameras(), 1)
+        interest, cameras = stream.camera.interest, max(lookouts.cameras(), 1)
+        share = FASTEST_PICTURES if interest is Interest.LAYERS else ALL_PICTURES / cameras
         return Orders(
             interest=interest,
             pictures_a_second=min(max(share, SLOWEST_PICTURES), FASTEST_PICTURES),
+            tracks_every=min(cameras / ALL_TRACK_BATCHES, LONGEST_GATHERING),
             accepted=alarms.accepted(stream.run),
             stop=_setup(stream) != self.setup,
             spotter=self.new_spotter(),

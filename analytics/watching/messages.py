@@ -1,10 +1,10 @@
 """Between a camera's job and its watcher: a brief, then reports that are each answered by orders."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from analytics.errors import InputError
 from analytics.learning.spotter import Spotter
@@ -25,8 +25,9 @@ class Brief:
     zones: Sequence[Zone]
     time_zone: tzinfo
     device: str
+    folder: Path  # for checkpoints, which are too large for the pipe
     run: UUID | None = None  # this and the next two are what it may go on from
-    checkpoint: Path | None = None
+    checkpoint: str = ""
     last_track: int = 0
 
 
@@ -49,13 +50,14 @@ class Report:
     pieces: Sequence[Piece] = ()  # of the video that was wanted
     last: bool = False
     ends_run: bool = False  # its backgrounds no longer fit the picture
-    name: str = field(default_factory=lambda: f"{uuid4().hex}.npz")  # for its checkpoint
+    checkpoint: str = ""  # a new file, beside the old one, which stands until this report is stored
 
 
 @dataclass(frozen=True)
 class Orders:
     interest: Interest = Interest.NONE
     pictures_a_second: float = 1
+    tracks_every: float = 0  # seconds
     accepted: Sequence[int] = ()  # incidents whose objects are to become background
     wanted: Sequence[Period] = ()  # of the video, for clips and previews
     spotter: Spotter | None = None  # a new one, now and then

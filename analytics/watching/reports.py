@@ -24,10 +24,6 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 def store(lease: Lease, report: Report) -> Stream:
     """All or nothing. Gives the stream as it is now, with its camera."""
     excerpts.write(lease.subject, report.pieces)
-    if report.findings.checkpoint:
-        # Beside the old one, which stands until the transaction commits.
-        folder(lease.subject).mkdir(parents=True, exist_ok=True)
-        (folder(lease.subject) / report.name).write_bytes(report.findings.checkpoint)
     with lease.writing():
         stream = _locked(lease.subject)
         _store_findings(stream, report)
@@ -74,8 +70,8 @@ def _store_findings(stream: Stream, report: Report) -> None:
         results.store(Source(camera, report.run, _moment(report.origin)), findings.records)
     for start, end in findings.spans:
         coverage.extend(camera, _moment(start), _moment(end))
-    if findings.checkpoint:
-        _replace_checkpoint(stream, report.name)
+    if report.checkpoint:
+        _replace_checkpoint(stream, report.checkpoint)
     if report.ends_run:
         end_run(stream)
     _note_on_camera(camera, report)

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 from queue import SimpleQueue
 from uuid import UUID, uuid4
 
@@ -51,7 +52,7 @@ class Watcher:
         self.orders = Orders()
         self.spotter: Spotter | None = None
         self.turn: float | None = None
-        self.began = self.reported = time.time()
+        self.began = self.reported = self.tracks_reported = time.time()
         self.cpu = self.shown = 0.0
         self.packet = b""
         self.answered = self.has_news = self.unfit = False
@@ -78,8 +79,8 @@ class Watcher:
     def resume(self) -> UUID | None:
         """The run that the checkpoint belongs to, if it can be used."""
         with suppress(OSError, InputError):
-            saved = self.brief.checkpoint
-            if saved and self.analysis.restore(saved.read_bytes(), self.brief.last_track):
+            saved = self.brief.checkpoint and (self.brief.folder / self.brief.checkpoint).read_bytes()
+            if saved and self.analysis.restore(saved, self.brief.last_track):
                 self.turn = 0.0
                 return self.brief.run
         return None
@@ -145,9 +146,12 @@ class Watcher:
         return is_due and self.answered and not (self.unfit or self.orders.stop)
 
     def report(self, last: bool = False) -> None:
-        video, findings, now, cpu = self.video, self.analysis.hand_over(last), time.time(), time.thread_time()
-        pieces = video.buffer.hand_over(now)
-        if not findings.records:  # or an alarm's cause has yet to be asked for
+        video, now, cpu = self.video, time.time(), time.thread_time()
+        tracks_due = self.has_news or abs(now - self.tracks_reported) >= self.orders.tracks_every
+        findings, pieces = self.analysis.hand_over(last, tracks_due), video.buffer.hand_over(now)
+        if findings.records:
+            self.tracks_reported = now
+        else:  # with records, an alarm's cause may have yet to be asked for
             video.buffer.pinned = self.analysis.causes()
         elapsed = max(now - self.reported, REPORT_EVERY)
         dropped, video.dropped = divmod(video.dropped, 1)
@@ -155,7 +159,8 @@ class Watcher:
             run=self.run_id,
             origin=self.analysis.origin,
             size=self.analysis.size,
-            findings=findings,
+            findings=replace(findings, checkpoint=b""),
+            checkpoint=self.save(findings.checkpoint) if findings.checkpoint else "",
             at=now,
             watching_since=self.began,
             last_frame=video.alive_at,
@@ -170,3 +175,14 @@ class Watcher:
         )
         self.reported, self.cpu, self.has_news, self.answered = now, cpu, False, False
         self.send(report)
+
+    def save(self, checkpoint: bytes) -> str:
+        """On a full disk the last one stands, and the alarms still go out."""
+        path = self.brief.folder / f"{uuid4().hex}.npz"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(checkpoint)
+        except OSError:
+            path.unlink(missing_ok=True)
+            return ""
+        return path.name

@@ -88,12 +88,12 @@ def test_a_worker_that_has_lost_its_lease_stores_nothing(camera, lease):
 
 
 def test_only_the_newest_checkpoint_is_kept(camera, lease, django_capture_on_commit_callbacks):
-    for data in (b"old", b"new"):
+    folder(camera.id).mkdir(parents=True)
+    for name in ("old.npz", "new.npz"):
+        (folder(camera.id) / name).touch()
         with django_capture_on_commit_callbacks(execute=True):
-            stream = reports.store(lease, report(1, checkpoint=data))
-    assert {path.name: path.read_bytes() for path in folder(camera.id).iterdir()} == {
-        stream.checkpoint: b"new"
-    }
+            stream = reports.store(lease, replace(report(1), checkpoint=name))
+    assert [path.name for path in folder(camera.id).iterdir()] == [stream.checkpoint] == ["new.npz"]
 
 
 @pytest.mark.parametrize("ending", ["new run", "removal"])
