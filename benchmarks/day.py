@@ -16,6 +16,7 @@ import click
 
 from analytics.video.buffer import Buffer
 from analytics.video.connections import Arrival
+from analytics.video.decoding import Decoder
 from analytics.video.frame import Frame
 from analytics.video.reading import Reader
 from analytics.vision.records import Incident, Track
@@ -32,10 +33,11 @@ def megabytes():
 
 def lap(video, start, analysis, buffer):
     with closing(Reader(video)) as reader:
+        decoder = Decoder(reader.stream)
         for packet in reader.packets():
             t = start + float(packet.pts * packet.time_base)
             buffer.add(reader.stream, Arrival(packet, t, None, 0))
-            for picture in reader.decoder.decode(packet):
+            for picture in decoder.decode(packet):
                 source = picture.source
                 analysis.push(Frame(0, t, (source.width, source.height), source), show=lambda _: None)
             if packet.is_keyframe:

@@ -13,7 +13,7 @@ from av.container import OutputContainer
 from analytics.errors import InputError
 from analytics.video.clock import LONGEST_GAP, TICK
 from analytics.video.containers import pixel_aspect
-from analytics.video.decoding import PROGRESSIVE, Packet
+from analytics.video.decoding import PROGRESSIVE, Packet, has_pts
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame
 from analytics.video.pixels import fit, to_encodable
@@ -179,7 +179,7 @@ def _retimed(reader: Reader, first_stamp: float | None, rate: float | None) -> I
 
 
 def _shifted(reader: Reader, first_stamp: float | None) -> Iterator[Packet]:
-    if first_stamp is None or not reader.decoder.has_pts:
+    if first_stamp is None or not has_pts(reader.stream):
         raise _NeedsEncoding
     for packet in from_first_keyframe(reader):
         shift = round(first_stamp / packet.time_base)

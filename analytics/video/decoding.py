@@ -37,6 +37,10 @@ class Picture:
     spared: list[float]  # stamps of the frames just before it that were left undecoded
 
 
+def has_pts(stream: av.VideoStream) -> bool:
+    return stream.container.format.name not in ("avi", "asf")
+
+
 class Decoder:
     """B-frames that nothing refers to are left undecoded, as long as `needed_rate` a second remain."""
 
@@ -46,10 +50,10 @@ class Decoder:
         codec.thread_count = 1
         codec.options = {"max_pixels": str(MOST_PIXELS)}
         self._unit = float(stream.time_base or 0)
-        self.has_pts = stream.container.format.name not in ("avi", "asf")
+        self._has_pts = has_pts(stream)
         # Two fields make one frame, and other codecs have packets that are never shown.
         self._frame_a_packet = (
-            self.has_pts and codec.name in ("h264", "hevc") and codec.field_order <= PROGRESSIVE
+            self._has_pts and codec.name in ("h264", "hevc") and codec.field_order <= PROGRESSIVE
         )
         self._widest = (
             1.01 / needed_rate if needed_rate and self._frame_a_packet and codec.has_b_frames else 0
@@ -78,6 +82,18 @@ class Decoder:
                 self.spoil()
             return []
         return [self._picture(source) for source in sources if self._has_started(source)]
+
+    def finish(self, following: "Packet | None") -> list[Picture]:
+        """The pictures that it still holds. Another decoder takes `following`, and this a later keyframe."""
+        pictures = self.decode(None)
+        self._codec.flush_buffers()
+        if following is not None and self._frame_a_packet:
+            self.faults += bool(self._passed(self._wanted, following.pts))
+        self._wanted.clear()
+        self._spare.clear()
+        self._keys.clear()
+        self._shown = None
+        return pictures
 
     def spoil(self) -> None:
         """Data was lost: what follows is built on it, up to the next keyframe."""
@@ -127,8 +143,8 @@ class Decoder:
     def _picture(self, source: av.VideoFrame) -> Picture:
         damaged = self._is_damaged(source)
         mark = self._mark(source) if source.key_frame else None
-        spared = [pts * self._unit for pts in self._passed(self._spare, source)]
-        stamp = source.best_effort_timestamp if self.has_pts else source.dts
+        spared = [pts * self._unit for pts in self._passed(self._spare, source.pts)]
+        stamp = source.best_effort_timestamp if self._has_pts else source.dts
         self._shown = source.pts
         seconds = None if stamp is None else stamp * self._unit
         return Picture(source, seconds, damaged, None if damaged else mark, spared)
@@ -138,7 +154,7 @@ class Decoder:
             self._damage = 0
         # After packet loss a decoder may drop frames without a word.
         swallowed = (
-            self._frame_a_packet and not source.interlaced_frame and self._passed(self._wanted, source)
+            self._frame_a_packet and not source.interlaced_frame and self._passed(self._wanted, source.pts)
         )
         self.faults += bool(swallowed or source.is_corrupt)
         if source.is_corrupt or (swallowed and not source.key_frame):
@@ -146,9 +162,9 @@ class Decoder:
         damaged, self._damage = self._damage > 0, max(self._damage - 1, 0)
         return damaged
 
-    def _passed(self, sent: deque[int], source: av.VideoFrame) -> list[int]:
+    def _passed(self, sent: deque[int], now: int | None) -> list[int]:
         """Those that should have come out between the last frame and this one."""
-        last, now = self._shown, source.pts
+        last = self._shown
         return [] if last is None or now is None else sorted({pts for pts in sent if last < pts < now})
 
     def _mark(self, source: av.VideoFrame) -> Mark | None:

@@ -12,7 +12,7 @@ import numpy as np
 from analytics.arrays import State, nest, part
 from analytics.errors import InputError
 from analytics.video import containers
-from analytics.video.ahead import ahead
+from analytics.video.ahead import Decoded
 from analytics.video.clock import Clock
 from analytics.video.decoding import Mark, Picture
 from analytics.video.frame import Frame
@@ -22,7 +22,6 @@ from analytics.video.timing import keyframes
 
 SLOWEST_RATE, FASTEST_RATE = 0.01, 1000.0
 NEAR = 1.0  # seconds that are not worth a seek
-BATCH_PIXELS = 8_000_000  # decoded at a time, ahead of the analysis
 
 
 class VideoFile:
@@ -63,14 +62,14 @@ class VideoFile:
         reader = self._reader
         pictures = reader.pictures(reader.packets())
         first = list(islice(pictures, 2))
-        if not first:
+        if not (first and isinstance(first[0], Picture)):
             raise InputError(
                 "No picture in this file can be decoded: it is damaged, encrypted or cut too short."
             )
-        if len(first) == 1 and not reader.decoder.faults:
+        if len(first) == 1 and not reader.faulty:
             raise InputError(containers.STILL)
-        self._pictures: Iterator[Picture] = chain(first, pictures)
-        self._late_start = reader.decoder.late_start
+        self._pictures: Iterator[Decoded] = chain(first, pictures)
+        self._late_start = reader.late_start
         self._bytes = self.path.stat().st_size
         self._is_raw = reader.kind in containers.RAW
         self.rate = self._rate or 1 / reader.step  # as stated; the frames may keep another
@@ -95,32 +94,36 @@ class VideoFile:
         return list(self._warnings())
 
     def frames(self) -> Iterator[Frame]:
-        batch = min(max(BATCH_PIXELS // (self.size[0] * self.size[1]), 1), 16)
-        # Closed before the container is, which the decoding thread may still be reading.
-        pictures = self._open.enter_context(closing(ahead(self._pictures, batch)))
-        for picture, following in pairwise(chain(pictures, [None])):
+        after_gap = False
+        for picture, following in pairwise(chain(self._pictures, [None])):
             assert picture
-            yield self._frame(picture, following)
+            after_gap |= self._count(picture, following)
+            if isinstance(picture, Picture):
+                yield self._frame(picture, after_gap)
+                after_gap = False
         self._finish()
 
-    def _frame(self, picture: Picture, following: Picture | None) -> Frame:
-        gaps = [self._clock.tick(stamp) for stamp in picture.spared]
-        after_gap = self._clock.tick(self._stamp(picture), self._stamp(following)) or any(gaps)
-        if picture.mark:
-            self._mark, self._given = picture.mark, 0
+    def _count(self, picture: Decoded, following: Decoded | None) -> bool:
+        """Gives whether a gap came before it."""
         self._given += 1
         self.frame_count += 1 + len(picture.spared)
+        gaps = [self._clock.tick(stamp) for stamp in picture.spared]
+        return self._clock.tick(self._stamp(picture), self._stamp(following)) or any(gaps)
+
+    def _frame(self, picture: Picture, after_gap: bool) -> Frame:
+        if picture.mark:
+            self._mark, self._given = picture.mark, 1
         self._damaged += picture.damaged
-        self._faulty = self._faulty or self._reader.decoder.faults > 0
+        self._faulty = self._faulty or self._reader.faulty
         self.progress = max(self.progress, min(self._reader.position / self._bytes, 0.999))
         return Frame(self.frame_count, self._clock.t, self.size, picture.source, after_gap, picture.damaged)
 
-    def _stamp(self, picture: Picture | None) -> float | None:
+    def _stamp(self, picture: Decoded | None) -> float | None:
         return None if self._rate or self._is_raw or not picture else picture.stamp
 
     def _finish(self) -> None:
         reader = self._reader
-        self._faulty = self._faulty or reader.decoder.faults > 0
+        self._faulty = self._faulty or reader.faulty
         end = containers.promised_end(reader.container, reader.stream) or 0
         # The last packet read need not be the last one shown.
         slack = max(0.25, self._clock.step * (1.5 + 2 * reader.stream.codec_context.reorder_depth))
@@ -186,7 +189,7 @@ class VideoFile:
         if earlier := [key for key in keyframes(self.path, self._rate) if key[0] <= t]:
             start, mark = earlier[-1]
             reader, pictures = self._from(mark)
-            if (first := next(pictures, None)) and first.mark == mark:
+            if isinstance(first := next(pictures, None), Picture) and first.mark == mark:
                 self._begin(reader, chain([first], pictures), start)
 
     def _skip_by_index(self, t: float, origin: float) -> None:
@@ -196,10 +199,10 @@ class VideoFile:
         if (first := next(pictures, None)) and first.stamp is not None and first.stamp - origin <= t:
             self._begin(reader, chain([first], pictures), first.stamp - origin)
 
-    def _begin(self, reader: Reader, pictures: Iterator[Picture], start: float) -> None:
+    def _begin(self, reader: Reader, pictures: Iterator[Decoded], start: float) -> None:
         self._reader, self._pictures, self._clock = reader, pictures, Clock(1 / self.rate, start)
 
-    def _from(self, mark: Mark) -> tuple[Reader, Iterator[Picture]]:
+    def _from(self, mark: Mark) -> tuple[Reader, Iterator[Decoded]]:
         # Some formats land a seek wrongly, or time packets differently after one.
         for seek in (True, False):
             reader = self._reopen()

@@ -9,6 +9,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from analytics.arrays import Array, Image
+from analytics.video.shrinking import resize
 
 Size = tuple[int, int]  # width, height
 Region = tuple[float, float, float, float]  # left, top, width, height, from 0 to 1
@@ -78,10 +79,10 @@ def _draw(source: av.VideoFrame, outs: list[Image], region: Region | None = None
             plane = np.rot90(_crop(np.rot90(plane, turns), region), -turns)
         if turns:  # after shrinking, when there is less to turn
             sideways = np.empty(np.rot90(out, turns).shape, np.uint8)
-            _resize(plane, sideways)
+            resize(plane, sideways)
             out[:] = np.rot90(sideways, turns)
         else:
-            _resize(plane, out)
+            resize(plane, out)
         if source.color_range == ColorRange.JPEG:
             cv2.LUT(out, levels, out)
 
@@ -124,15 +125,6 @@ def _crop(plane: Array, region: Region) -> Array:
 def _span(start: float, length: float, count: int) -> slice:
     first = min(max(round(start * count), 0), count - 1)
     return slice(first, max(round((start + length) * count), first + 1))
-
-
-def _resize(plane: Array, out: Image) -> None:
-    """Bilinear steps of at most a half miss no pixel, at a ninth of the cost of one INTER_AREA."""
-    height, width = out.shape
-    while plane.shape[0] > 2 * height or plane.shape[1] > 2 * width:
-        rows, columns = plane.shape
-        plane = cv2.resize(plane, (max((columns + 1) // 2, width), max((rows + 1) // 2, height)))
-    cv2.resize(plane, (width, height), out)
 
 
 def _bgr_matrix(red: float, blue: float) -> Array:

@@ -1,36 +1,47 @@
 """One pass through a file, from its start or from a keyframe."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import chain, dropwhile, takewhile
 from pathlib import Path
 
 import av
 
-from analytics.errors import InputError
+from analytics.video.ahead import Arrived, Decoded, Lanes
 from analytics.video.containers import UNINDEXED, kind, main_stream, nominal_rate, open_file
-from analytics.video.decoding import Decoder, Mark, Packet, Picture
+from analytics.video.decoding import Mark, Packet
 
 MOST_READ_ERRORS = 100  # in a row
 
 
 class Reader:
     def __init__(self, path: Path, needed_rate: float | None = None) -> None:
-        self.container = open_file(path)
-        try:
+        with ExitStack() as self._open:
+            self.container = self._open.enter_context(open_file(path))
             self.stream = main_stream(self.container)
-        except InputError:
-            self.close()
-            raise
+            self._open = self._open.pop_all()
         self.kind = kind(self.container)
         self.step = 1 / nominal_rate(self.container, self.stream)
-        self.decoder = Decoder(self.stream, needed_rate)
+        self._lanes = Lanes(
+            self.stream, lambda: main_stream(self._open.enter_context(open_file(path))), needed_rate
+        )
+        self._losses = 0
         self.position = 0  # in bytes
         self._last: dict[int, Packet] = {}  # of each stream
         self._end = 0  # of the last packet, in bytes
 
     def close(self) -> None:
-        self.container.close()
+        self._lanes.close()  # first, since they use the containers' codecs
+        self._open.close()
+
+    @property
+    def faulty(self) -> bool:
+        return bool(self._losses) or any(lane.decoder.faults for lane in self._lanes.lanes)
+
+    @property
+    def late_start(self) -> int:
+        """Packets before the first keyframe."""
+        return self._lanes.lanes[0].decoder.late_start
 
     @property
     def reach(self) -> float:
@@ -48,7 +59,7 @@ class Reader:
                 return
             except av.FFmpegError:
                 errors += 1
-                self.decoder.spoil()
+                self._losses += 1
 
     def packets_from(self, mark: Mark, seek: bool) -> Iterator[Packet] | None:
         """From the marked packet on, or None if it is not met. Without a seek, all before it are read."""
@@ -57,10 +68,14 @@ class Reader:
         packets = dropwhile(lambda packet: Mark.of(packet) != mark, self._up_to(mark))
         return chain([first], self.packets()) if (first := next(packets, None)) is not None else None
 
-    def pictures(self, packets: Iterator[Packet]) -> Iterator[Picture]:
+    def pictures(self, packets: Iterator[Packet]) -> Iterator[Decoded]:
+        return self._lanes.pictures(self._with_losses(packets))
+
+    def _with_losses(self, packets: Iterator[Packet]) -> Iterator[Arrived]:
+        known = 0
         for packet in packets:
-            yield from self.decoder.decode(packet)
-        yield from self.decoder.decode(None)
+            yield Arrived(packet, after_loss=self._losses > known)
+            known = self._losses
 
     def _up_to(self, mark: Mark) -> Iterator[Packet]:
         return takewhile(lambda packet: (packet.pos or 0) <= mark.position, self.packets())
@@ -82,7 +97,7 @@ class Reader:
         """Keep track of where reading has got to; only the video's packets go on."""
         is_video = packet.stream_index == self.stream.index
         if is_video and self.kind == "matroska" and self._skipped_to(packet):
-            self.decoder.spoil()
+            self._losses += 1
         self._last[packet.stream_index] = packet
         if packet.pos is not None:
             self.position, self._end = max(self.position, packet.pos), packet.pos + packet.size

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from analytics.arrays import State, nest, part
+from analytics.video.ahead import EARLY
 from analytics.video.frame import Frame, Size
 from analytics.vision.devices import require
 from analytics.vision.masks.foreground import WARMUP_SECONDS, analysis_size
@@ -46,7 +47,7 @@ class Pipeline:
 
     def push(self, frame: Frame) -> Iterator[Record]:
         # A little early is on time, or jitter in the timestamps would skip frames that are wanted.
-        if not (self._every_frame or frame.after_gap or frame.t >= self._due - self._period / 4):
+        if not (self._every_frame or frame.after_gap or frame.t >= self._due - EARLY * self._period):
             return
         sample = self._sample(frame)
         if self._stages:

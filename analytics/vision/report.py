@@ -148,7 +148,7 @@ def _write_rows(path: Path, header: str, row_format: str, tables: Iterable[Array
     with path.open("w") as file:
         file.write(header)
         for table in tables:
-            file.writelines(row_format % tuple(row) for row in table.tolist())
+            file.write(row_format * len(table) % tuple(table.ravel().tolist()))
 
 
 def _write_json(path: Path, content: object) -> None:

@@ -38,13 +38,11 @@ def analyze(
 ) -> None:
     """Find the tracks and alarms in one video file."""
     from analytics.video.files import VideoFile
+    from analytics.vision.pipeline import Pipeline
+    from analytics.vision.report import write_report
 
     settings, every_frame = Settings(**tuning), every_frame or masks
     with VideoFile(video, rate, needed_rate=None if every_frame else settings.analysis_rate) as source:
-        # Only now, so that a bad file is refused without the wait for Numba.
-        from analytics.vision.pipeline import Pipeline
-        from analytics.vision.report import write_report
-
         pipeline = Pipeline(settings, every_frame=every_frame, device=device)
         try:
             with _progress_bar() as progress:

@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 from itertools import islice
+from unittest.mock import patch
 
 import av
 import cv2
@@ -8,9 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from analytics import cores
 from analytics.errors import InputError
 from analytics.video import containers
+from analytics.video.entries import Entries
 from analytics.video.files import VideoFile
+from analytics.video.shrinking import resize
 from tests.video.recordings import SIZE, TIMES, assert_shows_walker, picture, read, record, silence, spliced
 
 SOUND = [
@@ -33,7 +37,7 @@ def test_however_it_is_stored_the_walker_is_at_the_same_places_and_times(made, n
 
 @pytest.mark.parametrize("name", ["odd_yuvj.avi", "tenbit.mp4", "rgb.avi", "packed.mov"])
 def test_levels_are_the_same_whatever_the_range_and_depth(made, name):
-    base, other = (read(made(each))[1][0].yuv((16, 12)).astype(int) for each in ("base.mp4", name))
+    base, other = (read(made(each))[1][0].yuv((20, 15)).astype(int) for each in ("base.mp4", name))
     assert np.abs(base - other).mean(axis=(1, 2)).max() < 1.5
 
 
@@ -105,7 +109,7 @@ def test_frames_that_are_not_needed_are_counted_and_timed_but_not_decoded(made):
     _, every = read(made("fast.mp4"))
     video, frames = read(made("fast.mp4"), needed_rate=10)
     assert (video.frame_count, video.complete) == (150, True)
-    assert len(frames) < 100 and np.diff([frame.t for frame in frames]).max() <= 0.1
+    assert [int(10 * frame.t + 0.25) for frame in frames] == list(range(60))
     assert fingerprints(frames) == fingerprints(every[frame.index - 1] for frame in frames)
 
 
@@ -130,6 +134,36 @@ def test_resuming_equals_one_run(made, name):
             video.restore(state)
             assert fingerprints(video.frames()) == fingerprints(frames[stop:])
             assert (video.warnings, video.frame_count) == (whole.warnings, whole.frame_count)
+
+
+def read_on(core_count, path):
+    with patch.object(cores, "available", lambda: core_count):
+        video, frames = read(path, needed_rate=10)
+    return fingerprints(frames), video.frame_count, video.complete
+
+
+@pytest.mark.parametrize(
+    "name", ["fast.mp4", "open_gop.mp4", "hevc.ts", "raw.h264", "rot90.mp4", "pts_reset.ts", "corrupt.mp4"]
+)
+def test_several_decoders_give_the_frames_of_one(made, name):
+    assert read_on(3, made(name)) == read_on(1, made(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("base.mp4", 6), ("base.ts", 6), ("open_gop.mp4", 1), ("vp9.webm", 0)]
+)
+def test_another_decoder_begins_only_where_nothing_earlier_is_needed(made, name, count):
+    with av.open(made(name)) as container:
+        entries = Entries(container.streams.video[0])
+        assert sum(map(entries.is_entry, container.demux(video=0))) == count
+
+
+@given(st.sampled_from([1, 2, 4, 5, 8, 10]), st.integers(1, 40), st.integers(1, 40), st.integers(0, 9))
+def test_shrinking_by_a_whole_factor_averages_each_block(factor, height, width, padding):
+    plane = np.random.default_rng(0).integers(0, 256, (factor * height, factor * width + padding), np.uint8)
+    plane, out = plane[:, : factor * width], np.empty((height, width), np.uint8)
+    resize(plane, out)
+    assert np.abs(out - plane.reshape(height, factor, width, factor).mean(axis=(1, 3))).max() <= 1
 
 
 def test_resuming_does_not_decode_what_came_before(made, tmp_path):
