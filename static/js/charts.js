@@ -1,5 +1,6 @@
 // <plot-chart src="..." empty="..."> draws the Plotly figure at an address in the page's colours, and draws it
-// again on `refresh` or a new `src`. A click on it fires `pick` with Plotly's point.
+// again on `refresh` or a new `src`. A click on it fires `pick` with Plotly's point. A `lazy` one is drawn
+// only while it is on the screen.
 import { element, request } from "./page.js";
 
 const CONFIG = { responsive: true, displaylogo: false, displayModeBar: false, showSendToCloud: false };
@@ -27,6 +28,13 @@ function themed(figure) {
   return JSON.parse(JSON.stringify(figure).replace(/"var\((--[\w-]+)\)"/g, (_, name) => JSON.stringify(style.getPropertyValue(name))));
 }
 
+const onScreen = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) {
+    target.outOfSight = !isIntersecting;
+    target.draw();
+  }
+}, { rootMargin: "-40px" });
+
 class PlotChart extends HTMLElement {
   static observedAttributes = ["src"];
   plot = element("div", { className: "plot" });
@@ -37,9 +45,12 @@ class PlotChart extends HTMLElement {
     this.replaceChildren(this.plot, this.note);
     this.addEventListener("refresh", this.load);
     document.addEventListener("theme", this.draw);
+    this.outOfSight = this.hasAttribute("lazy");
+    if (this.outOfSight) onScreen.observe(this);
   }
 
   disconnectedCallback() {
+    onScreen.unobserve(this);
     document.removeEventListener("theme", this.draw);
     window.Plotly?.purge(this.plot);
   }
@@ -62,7 +73,7 @@ class PlotChart extends HTMLElement {
   }
 
   draw = async () => {
-    if (!this.figure) return;
+    if (!this.figure || (this.outOfSight && this.figure.data.length)) return;
     const { data, layout } = themed({ data: this.figure.data, layout: { template: TEMPLATE, uirevision: "kept", ...this.figure.layout } });
     this.plot.hidden = !data.length;
     if (data.length) {

@@ -41,7 +41,6 @@ class LiveView extends Viewer {
     this.style.setProperty("--aspect", pictures.picture.width / pictures.picture.height);
     const context = fitted(this.canvas), { width, height } = this.canvas;
     if (this.hasAttribute("tint")) tint(context, pictures.mask);
-    context.globalCompositeOperation = "screen";
     context.drawImage(pictures[this.getAttribute("layer")] ?? pictures.picture, 0, 0, width, height);
     context.globalCompositeOperation = "source-over";
     if (this.hasAttribute("bare")) return;
@@ -55,6 +54,7 @@ function tint(context, mask) {
   context.drawImage(mask, 0, 0, width, height);
   Object.assign(context, { globalCompositeOperation: "multiply", fillStyle: "#0b8f7d" });
   context.fillRect(0, 0, width, height);
+  context.globalCompositeOperation = "screen";
 }
 
 /** One button for each layer, which shows it in the <live-view> before this element. */

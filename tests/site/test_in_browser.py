@@ -25,6 +25,7 @@ def test_a_drop_on_the_home_page_shows_live_masks_and_then_plays_with_tracks(pag
     assert site.get("/api/tracks", camera=page.url.split("/")[-2])["count"] in range(21, 26)
 
     expect(page.locator("track-player video")).to_be_visible()
+    page.locator("#timeline").scroll_into_view_if_needed()
     page.locator("#timeline [drawn] .nsewdrag").click(force=True)
     wait_for(lambda: 40 < page.locator("video").evaluate("video => video.currentTime") < 55, 20)
     wait_for(lambda: int(page.locator("track-player").get_attribute("data-movers") or 0) >= 1)
