@@ -124,12 +124,13 @@ def _join_cost(new: Hypothesis, lost: Hypothesis) -> float:
 @rule
 def _is_left_behind(old: Hypothesis, new: Hypothesis) -> bool:
     """Whether a track has stayed with a bag while its owner walked off as something new."""
-    beside = abs(new.first_x - old.x) < 1.5 * (old.w + new.w) and abs(new.first_y - old.y) < new.h
+    beside = abs(new.first_x - old.x) < min(1.5 * (old.w + new.w), 1.5 * old.tallest) and abs(new.first_y - old.y) < new.h
     lower = old.found_h < 0.75 * old.tallest and old.found_h < 0.85 * new.h and new.h < 1.3 * old.tallest
     slower = (
         math.hypot(old.dx, old.dy) < 0.7 * math.hypot(new.dx, new.dy) or old.dx * new.dx + old.dy * new.dy < 0
     )
-    return bool(beside and lower and slower and old.found_area < 1.5 * new.area)
+    lies = math.hypot(old.dx, old.dy) < 0.5 * new.h  # a car that drives away grows lower too
+    return bool(beside and lower and slower and lies and old.found_area < 1.5 * new.area)
 
 
 @rule
