@@ -5,17 +5,23 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from django.apps import apps
 from django.core.management.color import no_style
 from django.db import connections, transaction
-from django.db.models import Field, Model
+from django.db.models import Field, Max, Min, Model
 
 from analytics.accounts.sealing import seal, unseal
 from analytics.errors import InputError
 from analytics.models.accounts import Attempt
+from analytics.models.cameras import Camera
 from analytics.models.jobs import Job
+from analytics.models.ledger import LedgerPage
+from analytics.models.tracks import Track
+from analytics.models.trees import Tree
 from analytics.models.upkeep import Worker
+from analytics.questions.ledger import PAGE_IDS
 
 BACKUP = "backup"
 BATCH = 100  # rows in memory at a time; some hold megabytes
@@ -47,8 +53,9 @@ def copy(source: str, target: str, advance: Callable[[int], None], sealed_under:
             for rows in _batches(model, source):
                 _insert(model, [_resealed(model, row, sealed_under) for row in rows], target)
                 advance(len(rows))
-        for statement in connection.ops.sequence_reset_sql(no_style(), _models()):
-            cursor.execute(statement)
+        with _past_expired_tracks(target):
+            for statement in connection.ops.sequence_reset_sql(no_style(), _models()):
+                cursor.execute(statement)
         _requeue(source, target)
 
 
@@ -98,6 +105,21 @@ def _insert(model: type[Model], rows: list[list[Any]], database: str) -> None:
     ]
     with connection.cursor() as cursor:
         cursor.executemany(statement, prepared)
+
+
+@contextmanager
+def _past_expired_tracks(database: str) -> Iterator[None]:
+    """Trees and the archive remember the ids of tracks that have gone, so new ones must come after them."""
+    last = Tree.objects.using(database).aggregate(last=Max("last_track", default=0))["last"]
+    page = LedgerPage.objects.using(database).aggregate(page=Min("number", default=0))["page"]
+    tracks, last = Track.objects.using(database), max(last, -page * PAGE_IDS)
+    if not last or tracks.filter(id__gte=last).exists():
+        yield
+        return
+    camera_id = Camera.objects.using(database).values_list("id", flat=True)[0]
+    marker = tracks.create(id=last, camera_id=camera_id, run=uuid4(), number=0, start_s=0, duration=0)
+    yield
+    marker.delete()
 
 
 def _requeue(source: str, target: str) -> None:

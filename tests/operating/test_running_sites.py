@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from importlib import import_module
+from uuid import uuid4
 
 import pytest
 
@@ -147,6 +150,11 @@ def test_a_serving_site_moves_from_sqlite_to_postgresql_and_back(embedded, compo
     embedded.analysed(embedded.upload(camera, walk, "2026-06-01_120000.mp4"))
     before = everything(embedded, camera)
     assert before[2] == {"forward": 1, "backward": 0}
+    with closing(sqlite3.connect(embedded.folder / "data/surveil.sqlite3", timeout=30)) as database, database:
+        # As if the tracks up to 4,095 had expired into the archive.
+        columns = "camera_id, number, stamp, written, tracks, undated, facts, corners"
+        values = f"{camera}, -1, '{uuid4().hex}', 1, 0, 0, x'', x''"
+        database.execute(f"INSERT INTO analytics_ledgerpage ({columns}) VALUES ({values})")
     embedded.run("backup", backup := tmp_path / "site.zip")
     assert backup.stat().st_mode & 0o077 == 0
 
@@ -162,6 +170,8 @@ def test_a_serving_site_moves_from_sqlite_to_postgresql_and_back(embedded, compo
     test = composed.api.post(f"/api/rules/{rule}/test").json()
     wait_for(lambda: sent(composed, test))  # so its address was sealed anew, under this site's key
     added = composed.add_camera("Added on PostgreSQL")
+    composed.analysed(composed.upload(added, walk))
+    assert composed.get("/api/tracks", camera=added)["items"][0]["id"] > 4095
 
     composed.run("backup", backup, "--no-media")
     embedded.run("restore", backup, "--replace")
