@@ -15,8 +15,8 @@ def sweep() -> None:
 
 
 @shared_task
-def run(job_id: int) -> None:
+def run(job_id: int, passes: int) -> None:
     try:
-        jobs.run(job_id)
+        jobs.run(job_id, passes)
     finally:
         connections.close_all()

@@ -11,6 +11,7 @@ import os
 import socket
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ from django.utils.module_loading import import_string
 from kombu.exceptions import OperationalError
 
 from analytics.models.jobs import Job
+from analytics.models.upkeep import Worker
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +35,7 @@ Queue = Literal["live", "batch", "control"]
 LEASE = timedelta(seconds=8)
 RESEND_AFTER = timedelta(seconds=5)
 MOST_ATTEMPTS = 3
+MOST_PASSES = 8  # of a camera from worker to worker; the one with most room may be full, or just have died
 
 stopping = threading.Event()
 _running: set[int] = set()
@@ -126,11 +129,31 @@ def dispatch() -> None:
     unsent = claimable().exclude(sent_at__gt=now - RESEND_AFTER)
     for job_id, queue in list(unsent.order_by("due_at").values_list("id", "queue")):
         Job.objects.filter(id=job_id).update(sent_at=now)
-        try:
-            current_app.send_task("analytics.tasks.run", [job_id], queue=queue, expires=RESEND_AFTER.seconds)
-        except OperationalError:
-            logger.warning("The broker cannot be reached; jobs wait until it is back.")
+        if not _send(job_id, queue):
             return
+
+
+def _send(job_id: int, queue: str, passes: int = 0) -> bool:
+    try:
+        current_app.send_task(
+            "analytics.tasks.run", [job_id, passes], queue=queue, expires=RESEND_AFTER.seconds
+        )
+    except OperationalError:
+        logger.warning("The broker cannot be reached; jobs wait until it is back.")
+        return False
+    return True
+
+
+def has_more_than_its_share(name: str) -> bool:
+    """Of the cameras, by its cores, so that another worker would be the better place for one more."""
+    held = Counter(Job.objects.filter(queue="live").values_list("worker", flat=True))
+    workers = [worker for worker in Worker.objects.all() if worker.alive and "live" in worker.queues]
+    shares = {worker.name: (held[worker.name] + 1) / worker.cores for worker in workers}
+    return shares.get(name, 0) > min(shares.values(), default=0)
+
+
+def worker_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
 
 
 def claim(job_id: int) -> Lease | None:
@@ -142,7 +165,7 @@ def claim(job_id: int) -> Lease | None:
                 epoch=F("epoch") + 1,
                 attempts=F("attempts") + 1,
                 leased_until=timezone.now() + LEASE,
-                worker=f"{socket.gethostname()}:{os.getpid()}",
+                worker=worker_name(),
                 due_at=None,
                 sent_at=None,
             )
@@ -150,7 +173,11 @@ def claim(job_id: int) -> Lease | None:
         return Lease(Job.objects.get(id=job_id), time.monotonic()) if won else None
 
 
-def run(job_id: int) -> None:
+def run(job_id: int, passes: int = 0) -> None:
+    is_camera = Job.objects.filter(id=job_id, queue="live").exists()
+    if is_camera and passes < MOST_PASSES and has_more_than_its_share(worker_name()):
+        _send(job_id, "live", passes + 1)
+        return
     lease = None if stopping.is_set() else claim(job_id)
     if lease is None:
         return

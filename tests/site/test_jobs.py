@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from analytics.errors import InputError
 from analytics.models.jobs import Job
+from analytics.models.upkeep import Worker
 from analytics.vision import checkpoint
 from analytics.work import child, jobs
 from tests.support import chores
@@ -25,6 +26,20 @@ def test_a_job_asked_for_twice_runs_once_and_leaves_no_row():
     chores.note.request(7)
     run_jobs()
     assert (chores.notes, Job.objects.count()) == ([7], 0)
+
+
+def test_a_camera_is_passed_on_by_a_worker_that_holds_more_for_its_cores_than_another():
+    now = timezone.now()
+    for name, cores, held, seen in [
+        ("small", 2, 2, now),
+        ("large", 8, 7, now),
+        ("dead", 8, 0, now - timedelta(1)),
+    ]:
+        Worker.objects.create(
+            name=name, queues=["live"], started_at=now, seen_at=seen, cores=cores, load=0, memory=0
+        )
+        Job.objects.bulk_create(Job(kind=name, subject=n, queue="live", worker=name) for n in range(held))
+    assert [jobs.has_more_than_its_share(name) for name in ("small", "large")] == [True, False]
 
 
 def test_only_one_claim_wins_and_a_lapsed_holder_can_write_nothing():
