@@ -9,6 +9,14 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+# They mostly wait for real servers, so they go first and the other files run beside them.
+SLOWEST = ("test_running.py", "test_running_sites.py", "test_streams.py", "test_faults.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "logs_errors: the test expects an error in the log")
 

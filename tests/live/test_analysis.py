@@ -29,12 +29,12 @@ def begun(checkpoint=None, last_track=0, settings=SETTINGS):
     return analysis
 
 
-def fed(analysis, frames, start, end, late=0):
+def fed(analysis, frames, start, end, late=0, **options):
     for frame in frames[10 * start : 10 * end]:
         frame = replace(frame, t=START + frame.t + late, after_gap=frame.t == start)
         assert analysis.fits(frame)
         analysis.push(frame, show=lambda _: None)
-    return analysis.hand_over()
+    return analysis.hand_over(**options)
 
 
 def incidents(findings):
@@ -66,6 +66,13 @@ def test_after_a_crash_an_open_alarm_clears_and_is_not_raised_again_and_no_track
     after = fed(begun(saved.checkpoint, max(track_ids(unsaved))), frames, 34, 55, late=3600)
     assert incidents(after) == [(kind, number, True)]
     assert min(track_ids(after)) > max(track_ids(unsaved))
+
+
+def test_tracks_that_are_held_back_come_later_or_with_a_checkpoint(frames):
+    analysis = begun()
+    fed(analysis, frames, 0, 25)
+    assert not fed(analysis, frames, 25, 33, tracks=False).records
+    assert track_ids(analysis.hand_over(last=True, tracks=False))
 
 
 def test_the_cause_of_an_alarm_is_pinned_before_it_is_raised(frames):

@@ -8,6 +8,7 @@ from contextlib import closing
 from datetime import timedelta
 from itertools import pairwise
 
+import psutil
 import psycopg
 import pytest
 from playwright.sync_api import expect
@@ -97,6 +98,14 @@ def test_the_wall_shows_a_camera_its_alarm_and_every_failure(browser, new_site, 
         expect(page.locator("#stalled")).to_be_hidden()
         expect(tile).not_to_have_class(DEAD)
 
+        for child in psutil.Process(server.pid).children():  # as a crash of the decoder would
+            if "resource_tracker" not in " ".join(child.cmdline()):
+                child.kill()
+        wait_for(lambda: "watches this camera has ended" in new_site.log)
+        so_far = analysed(new_site)
+        wait_for(lambda: analysed(new_site) > so_far)
+        assert new_site.get("/api/alarms", camera=1)["count"] == 1
+
         server.send_signal(signal.SIGSTOP)
         expect(page.locator("#link-lost")).to_be_visible()
         expect(tile).to_have_class(DEAD)
@@ -109,7 +118,8 @@ def test_the_wall_shows_a_camera_its_alarm_and_every_failure(browser, new_site, 
         expect(page.locator("#signed-out")).to_be_visible()
         expect(tile).to_have_class(DEAD)
         page.errors[:] = [error for error in page.errors if not re.search("WebSocket|401", error)]
-    assert "w%23rd" not in new_site.log and "w#rd" not in new_site.log and " ERROR " not in new_site.log
+    assert "w%23rd" not in new_site.log and "w#rd" not in new_site.log
+    assert new_site.log.count(" ERROR ") == 1
 
 
 def test_the_wall_says_when_the_browser_blocks_its_sound(page, site):
