@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from analytics.accounts import access
-from analytics.alarming import reviews
+from analytics.alarming import reviews, stills
 from analytics.models.accounts import Role
 from analytics.models.alarms import Action, Alarm, Review
 
@@ -50,17 +50,9 @@ class AlarmAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
     list_per_page = 50
     search_fields = ("reason", "reviews__note")
     fields = (
-        "picture",
-        "kind",
-        "state",
-        "reason",
-        "camera",
-        "footage",
-        "since_at",
-        "raised_at",
-        "cleared_at",
-        "accepted",
-    )
+        "picture", "kind", "state", "reason", "camera", "footage",
+        "since_at", "raised_at", "cleared_at", "accepted",
+    )  # fmt: skip
     inlines = (History,)
     actions = (
         _action(Action.ACKNOWLEDGE, "Acknowledge the selected alarms"),
@@ -80,5 +72,7 @@ class AlarmAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 def _image(alarm: Alarm, name: str, height: int) -> str:
+    if not (alarm.camera.height or stills.picture(alarm, "after")):
+        return "None"
     address = reverse("api:alarm_picture", args=[alarm.id, name])
     return format_html('<img src="{}" alt="{}" height="{}" loading="lazy">', address, alarm, height)

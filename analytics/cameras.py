@@ -5,9 +5,8 @@ from dataclasses import asdict
 from django.db import transaction
 from django.db.models import F
 
-from analytics import events
+from analytics import checks, events
 from analytics.alarming import evidence
-from analytics.errors import InputError
 from analytics.ingest import analysis, footage
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
@@ -18,7 +17,7 @@ from analytics.watching import streams
 
 @transaction.atomic
 def create(name: str, by: User) -> Camera:
-    camera = Camera.objects.create(name=_checked(name))
+    camera = Camera.objects.create(name=checks.name(name, "camera"))
     if not by.all_cameras:
         by.cameras.add(camera)
     events.publish("cameras")
@@ -31,7 +30,7 @@ def unused_name() -> str:
 
 
 def rename(camera: Camera, name: str) -> None:
-    camera.name = _checked(name)
+    camera.name = checks.name(name, "camera")
     camera.save(update_fields=["name"])
     events.publish("cameras")
 
@@ -61,13 +60,6 @@ def delete(camera: Camera) -> None:
         Site.objects.update(demo_removed=True)
     for file in camera.footage.only("key", "checkpoint", "camera_id"):
         footage.discard_files(file)
-    evidence.discard_all(camera.id)
+    evidence.drop_clips(camera.alarms.all())
     camera.delete()
     events.publish("cameras")
-
-
-def _checked(name: str) -> str:
-    name = name.strip()
-    if not 0 < len(name) <= 100 or not name.isprintable():
-        raise InputError("A camera's name must have 1 to 100 printable characters.")
-    return name

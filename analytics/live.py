@@ -24,7 +24,7 @@ class Interest(IntEnum):
     STAGES = 3  # every step on the way to the mask, too
 
 
-def jpeg(image: Image) -> bytes:
+def _jpeg(image: Image) -> bytes:
     """Encode a grey picture, or a (3, height, width) one in YUV."""
     return to_jpeg(to_bgr(image) if image.ndim == 3 else image, quality=80)
 
@@ -34,12 +34,12 @@ def packet(
 ) -> bytes:
     """The header needs `camera`, and `time` (epoch seconds) or else `seconds` (into a file)."""
     sharp = interest is Interest.LAYERS and snapshot.sharp
-    picture = sharp(SHARP_SIDE) if sharp else jpeg(snapshot.picture)
+    picture = sharp(SHARP_SIDE) if sharp else _jpeg(snapshot.picture)
     pictures = {"picture": picture, "mask": cv2.imencode(".png", snapshot.mask)[1].tobytes()}
     if interest >= Interest.LAYERS:
         # A live camera has none yet while it warms up.
         names = LAYERS if interest is Interest.LAYERS else snapshot.layers
-        pictures |= {name: jpeg(snapshot.layers[name]()) for name in names if name in snapshot.layers}
+        pictures |= {name: _jpeg(snapshot.layers[name]()) for name in names if name in snapshot.layers}
     header["movers"] = [_mover(mover, label(mover) if label else "") for mover in snapshot.movers()]
     header["pictures"] = [(name, len(data)) for name, data in pictures.items()]
     text = json.dumps(header).encode()

@@ -5,8 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from django import forms
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
+from django.http import HttpRequest
 
 from analytics.accounts import attempts, tokens
 from analytics.errors import InputError
@@ -77,6 +80,11 @@ class TokenForm(AccessForm):
         secret = tokens.issue(self.instance)
         self.save()
         return secret
+
+
+def change_password(request: HttpRequest, form: PasswordChangeForm) -> None:
+    update_session_auth_hash(request, form.save())
+    attempts.succeeded(request, form.user.get_username())
 
 
 @contextmanager

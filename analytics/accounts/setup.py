@@ -1,12 +1,26 @@
-"""The first start: a one-time link makes the first admin."""
+"""The first start: a one-time link makes the first admin, who also chooses the time zone."""
 
 import secrets
 
+from django import forms
 from django.urls import reverse
 
 from analytics.ingest import dating
 from analytics.models.accounts import Role, User
 from analytics.models.site import Site
+from analytics.web.forms import time_zone_field
+
+
+class SiteForm(forms.ModelForm[Site]):
+    time_zone = time_zone_field()
+
+    class Meta:
+        model = Site
+        fields = ["time_zone"]
+
+    def save(self, commit: bool = True) -> Site:
+        dating.set_time_zone(self.instance.time_zone)
+        return self.instance
 
 
 def needed() -> bool:

@@ -9,7 +9,7 @@ from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from analytics.errors import InputError
+from analytics import checks
 from analytics.models.accounts import Role, Token, User
 
 NOTE_USE_EVERY = timedelta(minutes=5)
@@ -17,10 +17,7 @@ NOTE_USE_EVERY = timedelta(minutes=5)
 
 @transaction.atomic
 def create(name: str, role: Role) -> str:
-    name = name.strip()
-    if not 0 < len(name) <= 100 or not name.isprintable():
-        raise InputError("A token's name must have 1 to 100 printable characters.")
-    return issue(User(first_name=name, role=role))
+    return issue(User(first_name=checks.name(name, "token"), role=role))
 
 
 def issue(user: User) -> str:

@@ -144,20 +144,12 @@ def accepted(run: UUID | None) -> list[int]:
     return [number for number in waiting.values_list("number", flat=True) if number is not None]
 
 
-def finished(footage: Footage) -> None:
-    evidence.prepare(footage)
-
-
 def redate(footage: Footage) -> None:
     rows = list(Alarm.with_withdrawn.filter(footage=footage))
     for row in rows:
         row.since_at, row.raised_at = footage.when(row.since_s), footage.when(row.raised_s)
     Alarm.with_withdrawn.bulk_update(rows, ["since_at", "raised_at"], batch_size=500)
     events.publish("alarms", footage.camera_id)
-
-
-def forget(footage: Footage) -> None:
-    withdraw(footage.alarms.all())
 
 
 def withdraw(alarms: QuerySet[Alarm]) -> None:

@@ -10,8 +10,8 @@ from django.http import HttpRequest
 from django.utils.text import Truncator
 from pydantic import BaseModel, Field, field_validator
 
+from analytics import checks
 from analytics.accounts import access
-from analytics.ingest.dating import EARLIEST_YEAR, LATEST_YEAR
 from analytics.models.alarms import KINDS, OPEN, URGENT, Alarm, State
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
@@ -21,18 +21,8 @@ from analytics.web import charts
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 COLUMNS = (
-    "id",
-    "camera",
-    "kind",
-    "state",
-    "since",
-    "raised",
-    "cleared",
-    "file",
-    "second",
-    "reason",
-    "history",
-)
+    "id", "camera", "kind", "state", "since", "raised", "cleared", "file", "second", "reason", "history",
+)  # fmt: skip
 
 
 class Filter(BaseModel):
@@ -52,8 +42,8 @@ class Filter(BaseModel):
     @field_validator("start", "end")
     @classmethod
     def _in_range(cls, moment: datetime | None) -> datetime | None:
-        if moment and not EARLIEST_YEAR <= moment.year <= LATEST_YEAR:
-            raise ValueError(f"the year must be from {EARLIEST_YEAR} to {LATEST_YEAR}")
+        if moment and not checks.EARLIEST_YEAR <= moment.year <= checks.LATEST_YEAR:
+            raise ValueError(f"the year must be from {checks.EARLIEST_YEAR} to {checks.LATEST_YEAR}")
         return moment
 
     def find(self, request: HttpRequest) -> QuerySet[Alarm]:
@@ -119,4 +109,4 @@ def figure(alarms: QuerySet[Alarm], by_camera: bool) -> charts.Figure:
         "xaxis": {"tickvals": places, "ticktext": names, "range": [-0.5, max(len(rows), 4) - 0.5]},
         "yaxis": {"title": {"text": "Alarms"}, "dtick": 1 if tallest < 6 else None},
     }
-    return {"data": bars if rows else [], "layout": layout}
+    return {"data": bars, "layout": layout} if rows else charts.EMPTY

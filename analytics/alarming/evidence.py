@@ -12,13 +12,12 @@ from analytics import disk, events
 from analytics.errors import InputError
 from analytics.models.alarms import Alarm, Clip, Pictures
 from analytics.models.footage import Footage
-from analytics.video.clips import Stretch, write_clip
+from analytics.video.clips import AFTER_CAUSE, AROUND_ALARM, BEFORE_CAUSE, Stretch, write_clip
 from analytics.vision.records import Kind
 from analytics.watching import excerpts
 from analytics.work import child
 from analytics.work.jobs import Lease, job
 
-BEFORE_CAUSE, AFTER_CAUSE, AROUND_ALARM = 6.0, 12.0, 4.0  # seconds
 MOST_PREPARED = 10  # clips of a file that are cut before anyone asks for them
 LARGEST_CLIP = 50 * 10**6  # bytes
 WITHOUT_CLIP = (Kind.OFFLINE, Kind.UNUSUAL_VOLUME)
@@ -115,7 +114,3 @@ def discard(alarms: QuerySet[Alarm]) -> None:
     """Delete their pictures as well."""
     Pictures.objects.filter(alarm__in=alarms).delete()
     drop_clips(alarms)
-
-
-def discard_all(camera_id: int) -> None:
-    drop_clips(Alarm.objects.filter(camera_id=camera_id))

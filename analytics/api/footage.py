@@ -95,9 +95,8 @@ def steer_analysis(
     request: HttpRequest, footage_id: int, action: Literal["cancel", "retry", "reanalyse"]
 ) -> Footage:
     """`retry` goes on from the last checkpoint; `reanalyse` starts afresh."""
-    {"cancel": footage.cancel, "retry": footage.retry, "reanalyse": footage.reanalyse}[action](
-        _footage(request, footage_id)
-    )
+    actions = {"cancel": footage.cancel, "retry": footage.retry, "reanalyse": footage.reanalyse}
+    actions[action](_footage(request, footage_id))
     return _footage(request, footage_id)
 
 

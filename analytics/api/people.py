@@ -9,9 +9,8 @@ from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
 from analytics.accounts import access, attempts, tokens
-from analytics.accounts.people import PersonForm, TokenForm
+from analytics.accounts.people import PersonForm, TokenForm, change_password
 from analytics.models.accounts import Role, User
-from analytics.views.accounts import change_password
 from analytics.web.forms import filled
 
 router = Router(tags=["People"])

@@ -4,13 +4,13 @@ from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
 from analytics.accounts import access
+from analytics.accounts.setup import SiteForm
 from analytics.models.accounts import Role
 from analytics.models.site import Site
 from analytics.models.upkeep import Retention
 from analytics.upkeep.retention import RetentionForm
 from analytics.upkeep.state import Disk, Queue, State
 from analytics.upkeep.usage import Usage
-from analytics.views.system import SiteForm
 from analytics.web.forms import filled
 
 router = Router(tags=["System"])

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from analytics import events
+from analytics import checks, events
 from analytics.errors import InputError
 from analytics.ingest import analysis, sequence
 from analytics.models.cameras import Camera
@@ -14,8 +14,6 @@ from analytics.models.site import Site
 from analytics.storing import results
 from analytics.tuning import zones
 from analytics.video.starts import start_from_name
-
-EARLIEST_YEAR, LATEST_YEAR = 1971, 2200
 
 
 @transaction.atomic
@@ -96,8 +94,4 @@ def _settle_times(camera: Camera, moved: list[Footage]) -> None:
 
 
 def checked(start: datetime) -> datetime:
-    if not EARLIEST_YEAR <= start.year <= LATEST_YEAR:
-        raise InputError(
-            f"A recording's start must be from {EARLIEST_YEAR} to {LATEST_YEAR}, not {start.year}."
-        )
-    return Site.get().aware(start)
+    return Site.get().aware(checks.moment(start))

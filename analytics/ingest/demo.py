@@ -51,9 +51,8 @@ def generate(lease: Lease) -> float | None:
     if orders.uploads_waiting() or (number >= OPENING_EPISODES and not _is_wanted(camera)):
         return 2
     _add_episode(lease, camera, number, _next_start(last, number))
-    for old in camera.footage.filter(status=Status.DONE)[OPENING_EPISODES:][
-        : max(camera.footage.count() - MOST_EPISODES, 0)
-    ]:
+    excess = max(camera.footage.count() - MOST_EPISODES, 0)
+    for old in camera.footage.filter(status=Status.DONE)[OPENING_EPISODES : OPENING_EPISODES + excess]:
         footage.delete(old)
     return 0
 

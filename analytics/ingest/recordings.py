@@ -17,6 +17,7 @@ from analytics.learning.spotter import Spotter
 from analytics.simulation.demo import demo_scene
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame, Size
+from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision import checkpoint
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Incident, Record, Snapshot, Stay, Track
@@ -139,7 +140,7 @@ class Analysis:
                 continue
             self.update.analysed += 1
             if not self.update.picture:
-                self.update.picture = live.jpeg(record.layers["background"]())
+                self.update.picture = yuv_to_jpeg(record.layers["background"]())
             due = self.order.real_time or time.monotonic() - self.shown > PICTURE_EVERY
             if due and (interest := child.hint()) > 0:
                 self.shown = time.monotonic()

@@ -45,7 +45,7 @@ def figure(camera: Camera, undated: bool) -> charts.Figure:
     analysed = camera.footage.filter(started_at__isnull=undated).exclude(spans=[])
     files = list(analysed.only("name", "started_at", "duration", "spans", "activity", "camera_id"))
     if not files:
-        return {"data": [], "layout": {}}
+        return charts.EMPTY
     offsets = accumulate((file.duration for file in files), initial=0.0)
     starts = [
         file.started_at or _ZERO + timedelta(seconds=offset)

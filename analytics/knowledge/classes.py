@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from django.db import transaction
 from django.db.models import QuerySet
 
-from analytics import events
+from analytics import checks, events
 from analytics.errors import InputError
 from analytics.learning.figures import COLORS
 from analytics.models.cameras import Camera
@@ -32,9 +32,7 @@ def locked(camera: Camera) -> Learning:
 
 @transaction.atomic
 def choose(row: TrackClass, name: str, clutter: bool, always_alarm: bool) -> None:
-    name = " ".join(name.split())
-    if not 0 < len(name) <= 100 or not name.isprintable():
-        raise InputError("A class needs a name of 1 to 100 printable characters.")
+    name = checks.name(name, "class")
     if clutter and always_alarm:
         raise InputError("A class cannot be both clutter and always worth an alarm.")
     row.renamed |= name != row.name

@@ -28,7 +28,7 @@ def in_use(camera_id: int) -> tuple[Learning, Tree, Knowledge] | None:
     learning = rows.filter(camera_id=camera_id).first()
     if not (learning and learning.tree):
         return None
-    return (learning, learning.tree, _knowledge(learning.tree.id, learning.tree.created_at))
+    return learning, learning.tree, _knowledge(learning.tree.id, learning.tree.created_at)
 
 
 @lru_cache(maxsize=64)

@@ -102,7 +102,7 @@ def call_normal(alarm: Alarm, user: User) -> None:
     if row := alarm.camera.classes.filter(id=alarm.details.get("activity")).first():
         example.activity, example.count = row, alarm.details["rate"]
     elif alarm.kind == Kind.UNUSUAL_PATH and alarm.track:
-        example.packed_points, example.segments = (alarm.track.packed_points, alarm.track.segments)
+        example.packed_points, example.segments = alarm.track.packed_points, alarm.track.segments
     else:
         raise InputError("Only an unusual event whose track or class is still kept can be called normal.")
     example.slot = slot(alarm.since_at) if alarm.since_at else None

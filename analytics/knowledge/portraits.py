@@ -27,7 +27,6 @@ from analytics.models.trees import Learning, TrackClass, Tree
 from analytics.questions import periods
 from analytics.web import charts
 
-NOTHING: Figure = {"data": [], "layout": {}}
 PATHS_SHOWN = 200
 EXAMPLES = 8
 GALLERY = 3, 8
@@ -170,7 +169,9 @@ def _gallery(node: Node) -> Figure:
     silhouettes = [
         track.silhouettes[len(track.silhouettes) // 2] for track in tracks if track.packed_silhouettes
     ]
-    return figures.gallery_figure(np.array(silhouettes), *GALLERY, node.color) if silhouettes else NOTHING
+    return (
+        figures.gallery_figure(np.array(silhouettes), *GALLERY, node.color) if silhouettes else charts.EMPTY
+    )
 
 
 def oddity(track: Track) -> Figure:
@@ -185,7 +186,7 @@ def oddity(track: Track) -> Figure:
 
 def by_hour(node: Node) -> Figure:
     if not (seen := volumes.extent(node.camera)):
-        return NOTHING
+        return charts.EMPTY
     history = volumes.hours(node.camera, node.rows, seen[1]).history
     counts, watched = (
         np.bincount(history.slot % 24, each, 24) for each in (history.counts.sum(axis=1), history.watched)
@@ -196,7 +197,7 @@ def by_hour(node: Node) -> Figure:
 
 def over_time(node: Node) -> Figure:
     if not (seen := volumes.extent(node.camera)):
-        return NOTHING
+        return charts.EMPTY
     if seen[1] - seen[0] > timedelta(hours=3):
         return against_band(node.learning, node.rows, max(seen[0], seen[1] - timedelta(days=7)), seen[1])
     edges = np.arange(seen[0].timestamp() // 60, seen[1].timestamp() / 60 + 1) * 60

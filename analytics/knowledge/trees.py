@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Max, QuerySet, Sum
 from django.utils import timezone
 
-from analytics import events
+from analytics import checks, events
 from analytics.errors import InputError
 from analytics.knowledge import classes, classifying, lessons, volumes
 from analytics.knowledge.lessons import Finding, Knowledge
@@ -58,10 +58,9 @@ def material(learning: Learning) -> QuerySet[Track]:
 @transaction.atomic
 def request(camera: Camera, since: datetime | None = None, until: datetime | None = None) -> None:
     """Learn now. A tree that is limited to a period stays in use until the next request."""
-    if any(moment and not 1970 < moment.year < 3000 for moment in (since, until)):
-        raise InputError("That period is out of range.")
+    since, until = (moment and checks.moment(moment) for moment in (since, until))
     learning = classes.locked(camera)
-    learning.since, learning.until, learning.held, learning.error = (since, until, bool(since or until), "")
+    learning.since, learning.until, learning.held, learning.error = since, until, bool(since or until), ""
     if (count := material(learning).count()) < FEWEST_TRACKS:
         raise InputError(
             f"Learning needs at least {FEWEST_TRACKS} tracks, and there are {count} to learn from."
@@ -179,12 +178,12 @@ def learn(lease: Lease) -> None:
     tracks = _read(lease, [ids[index] for index in draw(len(ids), MOST_LESSONS)])
     if len(tracks) < FEWEST_TRACKS:
         return
-    columns, voters = ([classifying.stored(track) for track in tracks], draw(len(tracks), VOTERS))
+    columns, voters = [classifying.stored(track) for track in tracks], draw(len(tracks), VOTERS)
     knowledge = child.call(lease.beat, lessons.learn, columns, camera.aspect, _marks(learning, tracks))
     findings = child.call(lease.beat, knowledge.judge, [columns[index] for index in voters], camera.aspect)
     tree = Tree(camera=camera, since=learning.since, until=learning.until, data=knowledge.dumps())
     tree.first_track, tree.last_track = first_track(learning), last
-    tree.track_count, tree.tracks_a_day = (len(ids), len(ids) * 86400 / _seconds_seen(learning))
+    tree.track_count, tree.tracks_a_day = len(ids), len(ids) * 86400 / _seconds_seen(learning)
     with lease.writing():
         _adopt(
             tree, knowledge, {tracks[index].id: each for index, each in zip(voters, findings, strict=True)}

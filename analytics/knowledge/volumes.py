@@ -76,7 +76,7 @@ def judge_from(camera: Camera, moment: datetime) -> None:
 
 
 def keep_up(camera: Camera) -> None:
-    learning, seen = (Learning.objects.filter(camera=camera, tree__isnull=False).first(), extent(camera))
+    learning, seen = Learning.objects.filter(camera=camera, tree__isnull=False).first(), extent(camera)
     if learning and seen:
         start = learning.volumes_from or seen[0]
         if start < seen[1] and start + HOUR + SETTLING < timezone.now():
@@ -110,13 +110,13 @@ def _judge(learning: Learning, rows: list[TrackClass], found: Hours, index: int)
         return
     low, high = expected.band(tail(learning.alarms_a_day, len(rows)))
     for column in np.flatnonzero((history.counts[index] < low) | (history.counts[index] > high)).tolist():
-        row, count, usual = (rows[column], int(history.counts[index, column]), expected.mean[column])
+        row, count, usual = rows[column], int(history.counts[index, column]), expected.mean[column]
         rate, since = count / history.watched[index], periods.utc(found.edges[index])
         examples = learning.camera.normal_examples.filter(activity=row, slot=history.slot[index])
         as_odd = Q(count__gte=rate / 1.25) if count > usual else Q(count__lte=rate * 1.25)
         same_side = Q(count__gt=usual) if count > usual else Q(count__lt=usual)
         if not examples.filter(as_odd & same_side).exists():
-            key, reason = (f"{row.id}:{since.isoformat()}", f"“{row.name}”: {odd_count(count, usual)}")
+            key, reason = f"{row.id}:{since.isoformat()}", f"“{row.name}”: {odd_count(count, usual)}"
             period = key, since, since + HOUR
             alarms.raise_for_period(
                 learning.camera, Kind.UNUSUAL_VOLUME, *period, reason, activity=row.id, rate=rate

@@ -66,13 +66,9 @@ class Footage(models.Model):
     warnings = models.JSONField(default=list)
     skipped = models.JSONField(default=list)  # [start, end] seconds that other files already cover
     spans = models.JSONField(default=list)  # [start, end] seconds that were analysed
-    stays = models.JSONField(
-        default=list
-    )  # vision.records.Stay as dicts, with `since` in this file's seconds
+    stays = models.JSONField(default=list)  # of `vision.records.Stay`, with `since` in this file's seconds
     track_count = models.IntegerField(default=0)
-    activity = models.JSONField(
-        default=list
-    )  # mean number of objects in view, in equal parts of the duration
+    activity = models.JSONField(default=list)  # mean number of objects in view, in equal parts of the file
 
     RESULT_FIELDS = (
         *("progress", "seconds_left", "strikes", "error", "copy_error", "run", "frames", "complete"),

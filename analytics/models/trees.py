@@ -66,9 +66,7 @@ class Learning(models.Model):
     since = models.DateTimeField(null=True)  # the period for the next tree
     until = models.DateTimeField(null=True)
     error = models.TextField(blank=True)
-    turned_after = models.BigIntegerField(
-        null=True
-    )  # the last track of the old view, while the tree is stale
+    turned_after = models.BigIntegerField(null=True)  # the old view's last track, while the tree is stale
     unclassified_below = models.BigIntegerField(null=True)  # a track id, which falls as they are reclassified
     volumes_from = models.DateTimeField(null=True)  # hours from here on are still to be judged
     empty_slots = models.JSONField(default=dict)  # for an activity's id, the hours when it is normally absent

@@ -6,13 +6,13 @@ from itertools import islice
 
 import numpy as np
 
-from analytics.arrays import Array
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.ledger import Rest
 from analytics.models.tracks import Track
 from analytics.questions import search
 from analytics.questions.asking import Question
+from analytics.vision import exchange
 from analytics.web.downloads import Download
 
 
@@ -23,12 +23,10 @@ def points_csv(camera: Camera, question: Question) -> Download:
 
 def points(camera: Camera, tracks: Iterable[Track], in_file: bool = False) -> Iterator[str]:
     """As `surveil learn` reads them. Times are Unix time if it is known, or else seconds into the file."""
-    yield "track_id,t,x,y,w,h\n"
+    yield exchange.CSV_HEADER
     for track in tracks:
-        rows = track.points
         start = track.started_at.timestamp() if track.started_at and not in_file else track.start_s
-        table = np.column_stack([start + rows["t"], _boxes(rows, rows["t"], camera)])
-        yield _lines(f"{track.id},%.3f,%.2f,%.2f,%.2f,%.2f\n", table)
+        yield exchange.csv_lines(track.id, track.points, (camera.width, camera.height), start)
 
 
 def mot(footage: Footage, question: Question) -> Download:
@@ -39,11 +37,8 @@ def mot(footage: Footage, question: Question) -> Download:
         for track in _tracks(replace(question, footage=footage.id)):
             first, last = round(track.start_s * rate), round((track.start_s + track.duration) * rate)
             frames = np.arange(max(first, 0), min(last + 1, footage.frames))
-            boxes = _boxes(track.points, frames / (rate or 1) - track.start_s, footage)
-            boxes[:, :2] -= boxes[:, 2:] / 2
-            yield _lines(
-                f"%d,{track.id},%.2f,%.2f,%.2f,%.2f,1,-1,-1,-1\n", np.column_stack([frames + 1, boxes])
-            )
+            times, size = frames / (rate or 1) - track.start_s, (footage.width, footage.height)
+            yield exchange.mot_lines(exchange.mot_rows(track.id, track.points, size, frames + 1, times))
 
     return Download(_gathered(chunks()), "text/plain", f"{footage.name} tracks", "txt")
 
@@ -59,16 +54,6 @@ def _tracks(question: Question) -> Iterator[Track]:
                 id__in=[*ids, *sequels], **({"footage": question.footage} if question.footage else {})
             )
             yield from tracks.only("started_at", "start_s", "duration", "packed_points").order_by("id")
-
-
-def _boxes(points: Array, times: Array, picture: Camera | Footage) -> Array:
-    """Centres and sizes in pixels."""
-    scales = zip("xywh", (picture.width, picture.height) * 2, strict=True)
-    return np.column_stack([np.interp(times, points["t"], points[name]) * scale for name, scale in scales])
-
-
-def _lines(line: str, table: Array) -> str:
-    return line * len(table) % tuple(table.ravel().tolist())
 
 
 def _gathered(chunks: Iterator[str]) -> Iterator[str]:

@@ -14,9 +14,8 @@ from analytics.questions import periods
 from analytics.questions.counts import STAY_EDGES, Tally, Timeline
 from analytics.questions.tables import Classes
 from analytics.web import charts
-from analytics.web.charts import Figure
+from analytics.web.charts import EMPTY, Figure
 
-EMPTY: Figure = {"data": [], "layout": {}}
 _STAYS = {
     0: "0",
     2: "2 s",

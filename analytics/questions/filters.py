@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import Field, Schema
 
+from analytics import checks
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.trees import TrackClass
@@ -142,8 +143,7 @@ def _clutter(camera: Camera, but: tuple[int, ...]) -> tuple[int, ...]:
 def _unix(moment: datetime | None, otherwise: float) -> float:
     if moment is None:
         return otherwise
-    if not 1970 < moment.year < 3000:
-        raise InputError(f"The year {moment.year} is out of range.")
+    checks.moment(moment)
     return (timezone.make_aware(moment) if timezone.is_naive(moment) else moment).timestamp()
 
 

@@ -55,9 +55,8 @@ def overlay(grid: Array) -> bytes:
     smooth = cv2.GaussianBlur(cv2.resize(grid, None, fx=8, fy=8, interpolation=cv2.INTER_NEAREST), (0, 0), 4)
     level = np.sqrt(smooth / (smooth.max() or 1))
     colours = cv2.applyColorMap((level * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)
-    return cv2.imencode(".png", np.dstack([colours, (level * 3).clip(0, 1) * 215]).astype(np.uint8))[
-        1
-    ].tobytes()
+    opacity = (level * 3).clip(0, 1) * 215
+    return cv2.imencode(".png", np.dstack([colours, opacity]).astype(np.uint8))[1].tobytes()
 
 
 def _grids(question: Question, kind: type) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from analytics import checks
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.places import Place
@@ -38,9 +39,7 @@ def checked(points: Polygon) -> Polygon:
 
 
 def save(camera: Camera, name: str, points: Polygon) -> Place:
-    name = name.strip()
-    if not 0 < len(name) <= 100 or not name.isprintable():
-        raise InputError("A name must have 1 to 100 printable characters.")
+    name = checks.name(name, "place")
     if camera.places.count() >= MOST_PLACES:
         raise InputError(f"A camera can have {MOST_PLACES} saved lines and regions; delete one first.")
     place, created = camera.places.get_or_create(name=name, defaults={"points": checked(points)})

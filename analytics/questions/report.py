@@ -7,7 +7,7 @@ import numpy as np
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from analytics.errors import InputError
+from analytics import checks
 from analytics.models.alarms import KINDS, Alarm, State
 from analytics.models.cameras import Camera
 from analytics.questions import counts, filters, periods, search, tables, trips
@@ -47,9 +47,7 @@ class Report:
 
 def of(camera: Camera, day: date | None) -> Report:
     """Without a day, the latest on which the camera saw anything."""
-    day = day or timezone.localdate(filters.latest(camera))
-    if not 1971 < day.year < 2999:
-        raise InputError(f"The year {day.year} is out of range.")
+    day = checks.moment(day or timezone.localdate(filters.latest(camera)))
     since, until = map(periods.utc, periods.whole_days(day))
     question = filters.Filters.model_validate({"since": since, "until": until}).question(camera)
     tally = counts.tally(question)

@@ -48,8 +48,7 @@ class Sheet:
         # A box wobbles in proportion to its size.
         margins = np.maximum(0.15 * np.sqrt(self.facts["size"]), 0.006)
         find: Any = geometry.crossings if len(place) == 2 else geometry.stays
-        while (count := find(self.corners, self.ends, rows, margins, np.array(place, float), found)) > len(
-            found
-        ):
+        outline = np.array(place, float)
+        while (count := find(self.corners, self.ends, rows, margins, outline, found)) > len(found):
             found = np.zeros(count, geometry.HIT)
         return found[:count]

@@ -96,7 +96,7 @@ def insect() -> Effect:
 def web() -> Effect:
     def apply(picture: Image, t: float) -> Image:
         height, width = picture.shape[:2]
-        top, end = (0.2 + 0.012 * math.sin(4 * t), 0.2 + 0.03 * math.sin(4 * t + 0.5))
+        top, end = 0.2 + 0.012 * math.sin(4 * t), 0.2 + 0.03 * math.sin(4 * t + 0.5)
         cv2.line(
             picture, (int(top * width), 0), (int(end * width), height // 2), WHITE, max(height // 120, 1)
         )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from analytics import events
-from analytics.alarming import alarms
+from analytics.alarming import alarms, evidence
 from analytics.knowledge import classifying, trees
 from analytics.models.footage import Footage
 from analytics.storing import coverage, tracks
@@ -23,7 +23,7 @@ def store(source: Source, records: Sequence[Track | Incident]) -> None:
 
 def finished(footage: Footage) -> None:
     """A file has been analysed to its end."""
-    alarms.finished(footage)
+    evidence.prepare(footage)
     trees.footage_added(footage)
     events.publish("tracks", footage.camera_id)
 
@@ -39,7 +39,7 @@ def redate(footage: Footage) -> None:
 
 def forget(footage: Footage) -> None:
     """A file is about to be analysed afresh, or deleted."""
-    alarms.forget(footage)
-    tracks.forget(footage)
+    alarms.withdraw(footage.alarms.all())
+    tracks.delete(footage.tracks.all())
     footage.coverage.all().delete()
     events.publish("tracks", footage.camera_id)

@@ -53,10 +53,6 @@ def redate(footage: Footage) -> None:
     ledger.touch(footage.tracks.all())
 
 
-def forget(footage: Footage) -> None:
-    delete(footage.tracks.all())
-
-
 @transaction.atomic
 def expire(tracks: QuerySet[Track]) -> None:
     """Delete some hundreds of tracks, but go on counting and mapping them."""

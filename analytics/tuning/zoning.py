@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from django.db import transaction
 
-from analytics import cameras
+from analytics import cameras, checks
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.zones import Zone
@@ -41,9 +41,7 @@ def delete(row: Zone) -> None:
 
 
 def _checked(zone: plain.Zone) -> plain.Zone:
-    name = zone.name.strip()
-    if not 0 < len(name) <= 100 or not name.isprintable():
-        raise InputError("A zone's name must have 1 to 100 printable characters.")
+    name = checks.name(zone.name, "zone")
     if not 3 <= len(zone.polygon) <= MOST_CORNERS:
         raise InputError(f"A zone must have 3 to {MOST_CORNERS} corners, not {len(zone.polygon)}.")
     if not all(0 <= value <= 1 for corner in zone.polygon for value in corner):

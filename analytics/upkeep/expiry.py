@@ -11,11 +11,12 @@ from analytics.alarming import alarms, evidence
 from analytics.ingest import footage
 from analytics.models.alarms import Alarm, Clip, State
 from analytics.models.cameras import Camera
-from analytics.models.footage import Footage, Status
+from analytics.models.footage import BUSY, Footage
 from analytics.models.ledger import Rest
 from analytics.models.tracks import Track
 from analytics.storing import tracks
 from analytics.upkeep.usage import Usage, size
+from analytics.video.clips import BEFORE_CAUSE
 from analytics.work.jobs import Lease
 
 BATCH = 500  # rows in a transaction, few enough that cameras do not wait to write
@@ -47,14 +48,14 @@ def _unconfirmed(rows: QuerySet[Track]) -> QuerySet[Track]:
 
 def uploads() -> QuerySet[Footage]:
     """An alarm's cause may lie in an earlier file of its run."""
-    cause = F("footage__offset") + F("raised_s") - F("waited") - evidence.BEFORE_CAUSE
+    cause = F("footage__offset") + F("raised_s") - F("waited") - BEFORE_CAUSE
     reaches_back = Q(
         footage__run=OuterRef("run"),
         footage__offset__gte=OuterRef("offset"),
         cause__lt=OuterRef("offset") + OuterRef("duration"),
     )
     shown = _confirmed().alias(cause=cause).filter(Q(footage=OuterRef("id")) | reaches_back)
-    idle = Footage.objects.exclude(status__in=[Status.QUEUED, Status.ANALYSING])
+    idle = Footage.objects.exclude(status__in=BUSY)
     return idle.filter(~Exists(shown), camera__is_demo=False)
 
 

@@ -1,7 +1,6 @@
 """Each worker process says every few seconds that it is there, so that an idle one is seen too."""
 
 import os
-import socket
 import threading
 import time
 from collections.abc import Iterable
@@ -21,8 +20,7 @@ EVERY = 5.0  # seconds
 
 
 def start(queues: Iterable[str]) -> None:
-    name = f"{socket.gethostname()}:{os.getpid()}"
-    worker = Worker(name, list(queues), timezone.now(), cores=cores.available(), load=0)
+    worker = Worker(jobs.worker_name(), list(queues), timezone.now(), cores=cores.available(), load=0)
     threading.Thread(target=_keep, args=[worker], name="pulse", daemon=True).start()
 
 

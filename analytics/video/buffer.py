@@ -96,11 +96,8 @@ class _OpenPiece:
         packet.pts = round((arrival.t - self.start) * 1000)
         packet.dts = packet.pts - round(delay * 1000)
         self._output.mux_one(packet)
-        self._last, self._count, self.size = (
-            max(self._last, arrival.t),
-            self._count + 1,
-            self.size + source.size,
-        )
+        self._last = max(self._last, arrival.t)
+        self._count, self.size = self._count + 1, self.size + source.size
 
     def close(self) -> Piece | None:
         self._output.close()

@@ -23,6 +23,7 @@ from analytics.video.timing import from_first_keyframe, timed_packets
 Stretch = tuple[Path, float, float]  # a file, and seconds in it from and to
 Progress = Callable[[float], None]
 
+BEFORE_CAUSE, AFTER_CAUSE, AROUND_ALARM = 6.0, 12.0, 4.0  # the seconds that an alarm's clip shows
 LONGEST_SIDE = 1280
 FASTEST = 30.0  # frames a second
 KEYFRAME_EVERY = 2.0  # seconds

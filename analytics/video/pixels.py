@@ -71,6 +71,10 @@ def to_jpeg(picture: Image, quality: int = 85) -> bytes:
     return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
+def yuv_to_jpeg(picture: Image) -> bytes:
+    return to_jpeg(to_bgr(picture))
+
+
 def _draw(source: av.VideoFrame, outs: list[Image], region: Region | None = None) -> None:
     turns = _turns(source)
     source = _planar(source)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse
@@ -11,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from analytics.accounts import access, attempts, setup
-from analytics.accounts.people import PASSWORD_HELP
+from analytics.accounts.people import PASSWORD_HELP, change_password
 from analytics.models.accounts import Role
 
 
@@ -60,11 +59,6 @@ def password(request: HttpRequest) -> HttpResponse:
     change_password(request, form)
     messages.success(request, "Your password was changed, and you are signed out everywhere else.")
     return redirect("home")
-
-
-def change_password(request: HttpRequest, form: PasswordChangeForm) -> None:
-    update_session_auth_hash(request, form.save())
-    attempts.succeeded(request, form.user.get_username())
 
 
 urlpatterns = [

@@ -18,7 +18,8 @@ from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
 from analytics.models.tracks import Track
 from analytics.models.trees import Learning, NormalExample, TrackClass, Tree
-from analytics.views.forms import cleaned
+from analytics.web import charts
+from analytics.web.forms import cleaned
 
 SHOWN = ("alarms_a_day", "held", "error", "turned_after", "unclassified_below")
 CHARTS = {
@@ -91,7 +92,7 @@ def chart(request: HttpRequest, camera_id: int, name: str) -> JsonResponse:
     node = _node(request, access.camera(request, camera_id))
     if name not in CHARTS:
         raise Http404
-    return JsonResponse(CHARTS[name](node) if node else portraits.NOTHING)
+    return JsonResponse(CHARTS[name](node) if node else charts.EMPTY)
 
 
 def track_chart(request: HttpRequest, track_id: int) -> JsonResponse:
@@ -104,7 +105,7 @@ def alarm_chart(request: HttpRequest, alarm_id: int) -> JsonResponse:
         return JsonResponse(portraits.oddity(alarm.track))
     rows = list(alarm.camera.classes.filter(id=alarm.details.get("activity")))
     if not (rows and alarm.since_at):
-        return JsonResponse(portraits.NOTHING)
+        return JsonResponse(charts.EMPTY)
     period = alarm.since_at - 36 * volumes.HOUR, alarm.since_at + 12 * volumes.HOUR
     return JsonResponse(portraits.against_band(trees.state(alarm.camera), rows, *period))
 

@@ -15,6 +15,7 @@ from analytics.alarming import desk, evidence, reviews, stills
 from analytics.errors import InputError
 from analytics.models.alarms import KINDS, OPEN, Alarm, Pictures, State
 from analytics.models.footage import Footage
+from analytics.video.clips import BEFORE_CAUSE
 
 ALARMS_A_PAGE = 50
 FEED_LENGTH = 12
@@ -82,7 +83,7 @@ def panel(request: HttpRequest, alarm_id: int) -> HttpResponse:
         "close_up": " ".join(f"{value:.4f}" for value in stills.close_up(alarm.box)),
         "path": _points(stills.path(alarm)),
         "who": WHO.get(alarm.kind),
-        "cause": max(alarm.since_s - evidence.BEFORE_CAUSE, 0),
+        "cause": max(alarm.since_s - BEFORE_CAUSE, 0),
     }
     return render(request, "alarms/panel.html", context)
 

@@ -11,8 +11,8 @@ from analytics import cameras
 from analytics.accounts import access
 from analytics.ingest import timeline
 from analytics.models.accounts import Role
-from analytics.views.forms import cleaned
 from analytics.web import media
+from analytics.web.forms import cleaned
 
 
 @require_POST

@@ -18,8 +18,8 @@ from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage, Status
 from analytics.video.files import FASTEST_RATE, SLOWEST_RATE
-from analytics.views.forms import cleaned
 from analytics.web import media
+from analytics.web.forms import cleaned, second_asked_for
 
 FILES_A_PAGE = 50
 TRACK_WINDOW = 60  # seconds of tracks that the player asks for at a time
@@ -35,7 +35,7 @@ def footage_page(request: HttpRequest, footage_id: int) -> HttpResponse:
     context = {
         "camera": file.camera,
         "chosen": file,
-        "seconds": _seconds(request),
+        "seconds": second_asked_for(request),
         **_files(request, file.camera),
     }
     return render(request, "cameras/footage.html", context)
@@ -70,7 +70,7 @@ def player(request: HttpRequest, footage_id: int) -> HttpResponse:
     context = {
         "footage": file,
         "camera": file.camera,
-        "seconds": _seconds(request),
+        "seconds": second_asked_for(request),
         "ready": bool(file.digest) and playback.is_ready(file),
         "batch_others": dating.batch_of(file).count() - 1,
         "following": file.started_at and file.camera.footage.filter(started_at__gt=file.started_at).first(),
@@ -91,7 +91,7 @@ def original(request: HttpRequest, footage_id: int) -> HttpResponse:
 
 
 def tracks(request: HttpRequest, footage_id: int) -> JsonResponse:
-    start = _seconds(request)
+    start = second_asked_for(request)
     return JsonResponse(
         {"tracks": playback.tracks(_footage(request, footage_id), start, start + TRACK_WINDOW)}
     )
@@ -139,10 +139,6 @@ def _footage(request: HttpRequest, footage_id: int, role: Role = Role.VIEWER) ->
     )
 
 
-def _seconds(request: HttpRequest) -> float:
-    return max(float(cleaned(forms.FloatField(label="t", required=False), request.GET.get("t")) or 0), 0)
-
-
 urlpatterns = [
     path("cameras/<int:camera_id>/", camera_page, name="camera"),
     path("cameras/<int:camera_id>/files", file_list, name="camera-files"),
@@ -157,9 +153,5 @@ urlpatterns = [
     path("footage/<int:footage_id>/cancel", _action(footage.cancel), name="footage-cancel"),
     path("footage/<int:footage_id>/retry", _action(footage.retry), name="footage-retry"),
     path("footage/<int:footage_id>/delete", _action(footage.delete), name="footage-delete"),
-    path(
-        "footage/<int:footage_id>/again",
-        _action(footage.reanalyse),
-        name="footage-again",
-    ),
+    path("footage/<int:footage_id>/again", _action(footage.reanalyse), name="footage-again"),
 ]

@@ -12,7 +12,7 @@ from django.utils import timezone
 from analytics.accounts import access
 from analytics.models.alarms import OPEN, Alarm
 from analytics.models.cameras import Camera
-from analytics.models.footage import Status
+from analytics.models.footage import BUSY
 from analytics.models.tracks import Track
 
 MOST_COLUMNS = 6
@@ -30,7 +30,7 @@ def counts(request: HttpRequest) -> HttpResponse:
 
 
 def _cameras(request: HttpRequest) -> list[Camera]:
-    busy = Q(footage__status__in=[Status.QUEUED, Status.ANALYSING])
+    busy = Q(footage__status__in=BUSY)
     rows = access.cameras(access.require(request)).select_related("stream")
     rows = rows.annotate(files=Count("footage"), busy=Count("footage", filter=busy))
     cameras: list[Camera] = list(rows.order_by("is_demo", "name", "id"))

@@ -1,6 +1,5 @@
 """Playing what was found: one track's moment, or all of a recording's active stretches."""
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -11,7 +10,7 @@ from analytics.models.alarms import Clip
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track
 from analytics.questions import digest, search
-from analytics.views.forms import cleaned
+from analytics.web.forms import second_asked_for
 
 LEAD_IN = 1.5  # seconds
 
@@ -20,7 +19,7 @@ def track_page(request: HttpRequest, track_id: int) -> HttpResponse:
     track = access.row(
         request, Track.objects.select_related("camera", "footage", "activity", "shape"), id=track_id
     )
-    t = max(_seconds(request) - LEAD_IN, 0)
+    t = max(second_asked_for(request) - LEAD_IN, 0)
     footage, seconds = _recorded(track, t)
     context = {"camera": track.camera, "track": track, "match": search.whole(track), "t": t}
     alarms = list(track.camera.alarms.filter(run=track.run, track_number=track.number))
@@ -41,7 +40,7 @@ def _recorded(track: Track, t: float) -> tuple[Footage | None, float]:
 
 def moment(request: HttpRequest, footage_id: int) -> HttpResponse:
     footage = _footage(request, footage_id)
-    context = {"footage": footage, "seconds": _seconds(request), "ready": playback.is_ready(footage)}
+    context = {"footage": footage, "seconds": second_asked_for(request), "ready": playback.is_ready(footage)}
     return render(request, "questions/player.html", context)
 
 
@@ -64,10 +63,6 @@ def digest_video(request: HttpRequest, footage_id: int) -> HttpResponse:
 
 def _footage(request: HttpRequest, footage_id: int) -> Footage:
     return access.row(request, Footage.objects.select_related("camera"), id=footage_id)
-
-
-def _seconds(request: HttpRequest) -> float:
-    return float(cleaned(forms.FloatField(label="t", required=False, min_value=0), request.GET.get("t")) or 0)
 
 
 urlpatterns = [

@@ -12,7 +12,7 @@ from analytics.accounts.sealing import unseal
 from analytics.models.accounts import Role
 from analytics.models.notifications import Channel, Delivery, Rule
 from analytics.notifications import rules
-from analytics.views.forms import cleaned
+from analytics.web.forms import cleaned
 
 SNOOZES = {30: "30 minutes", 120: "2 hours", 480: "8 hours", 1440: "A day", 10080: "A week"}
 

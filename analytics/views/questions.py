@@ -21,8 +21,8 @@ from analytics.questions import counts, figures, filters, maps, periods, search,
 from analytics.questions.asking import Question
 from analytics.questions.filters import Counted, Filters, Ordered
 from analytics.tuning import zones
-from analytics.views.forms import cleaned
 from analytics.vision.zones import ZoneKind
+from analytics.web.forms import cleaned
 
 F = TypeVar("F", bound=Filters)
 Context = dict[str, Any]
@@ -105,24 +105,15 @@ def _classes(camera: Camera, kind: str, chosen: str | None) -> list[tuple[TrackC
 def _recordings(camera: Camera, chosen: str) -> list[tuple[int, str]]:
     """The latest, and the one that is asked for however old it is."""
     files = camera.footage.filter(track_count__gt=0).values_list("id", "name")
-    latest = list(files.order_by("-id")[:200])
-    return list(
-        dict.fromkeys(
-            [*(files.filter(id=chosen) if chosen.isdecimal() and chosen.isascii() else []), *latest]
-        )
-    )
+    asked_for = files.filter(id=chosen) if chosen.isdecimal() and chosen.isascii() else []
+    return list(dict.fromkeys([*asked_for, *files.order_by("-id")[:200]]))
 
 
 def _results(
     request: HttpRequest, camera: Camera, asked: Ordered, question: Question, visits: bool
 ) -> Context:
-    number = (
-        cleaned(
-            forms.IntegerField(label="Page", required=False, min_value=1, max_value=10**7),
-            request.GET.get("page"),
-        )
-        or 1
-    )
+    field = forms.IntegerField(label="Page", required=False, min_value=1, max_value=10**7)
+    number = cleaned(field, request.GET.get("page")) or 1
     offset = (number - 1) * A_PAGE
     results = search.find(question, asked.ranking(camera), offset, A_PAGE, visits)
     shown = offset + len(results.matches)
@@ -204,9 +195,8 @@ def _arrow(arrow: dict[str, float], strongest: float, aspect: float) -> tuple[st
     """Its SVG transform in a picture 100 wide, and its hue. Each keeps right, to clear its opposite."""
     place = f"translate({100 * arrow['x']:.1f} {100 * arrow['y'] / aspect:.1f})"
     size = 0.4 + 0.7 * (arrow["tracks"] / strongest) ** 0.5
-    return f"{place} rotate({arrow['degrees']}) scale({size:.2f}) translate(0 .6)", (
-        arrow["degrees"] + 180
-    ) % 360
+    hue = (arrow["degrees"] + 180) % 360
+    return f"{place} rotate({arrow['degrees']}) scale({size:.2f}) translate(0 .6)", hue
 
 
 urlpatterns = [

@@ -10,7 +10,7 @@ from django.utils.http import urlencode
 
 from analytics.accounts import access
 from analytics.questions import figures, periods, report, tables
-from analytics.views.forms import cleaned
+from analytics.web.forms import cleaned
 
 
 def report_page(request: HttpRequest, camera_id: int) -> HttpResponse:

@@ -1,7 +1,5 @@
 from typing import Any
-from zoneinfo import available_timezones
 
-from django import forms
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import BaseUserCreationForm
@@ -12,18 +10,7 @@ from django.urls import path
 
 from analytics.accounts import people, setup
 from analytics.models.accounts import Role, User
-
-
-def time_zone_field() -> forms.ChoiceField:
-    return forms.ChoiceField(
-        label="The site's time zone",
-        help_text="Times are shown in it, and times in file names are read in it.",
-        choices=lambda: [
-            (name, name.replace("_", " "))
-            for name in sorted(available_timezones() - {"localtime", "Factory"})
-        ],
-        initial="UTC",
-    )
+from analytics.web.forms import time_zone_field
 
 
 class SetupForm(BaseUserCreationForm):  # type: ignore[type-arg]

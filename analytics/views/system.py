@@ -1,4 +1,3 @@
-from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
@@ -7,7 +6,7 @@ from django.urls import path
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from analytics.accounts import access, tokens
-from analytics.ingest import dating
+from analytics.accounts.setup import SiteForm
 from analytics.models.accounts import Role, User
 from analytics.models.site import Site
 from analytics.models.upkeep import Retention
@@ -15,19 +14,6 @@ from analytics.upkeep import strays
 from analytics.upkeep.metrics import SiteCollector
 from analytics.upkeep.retention import RetentionForm
 from analytics.upkeep.state import State
-from analytics.views.setup import time_zone_field
-
-
-class SiteForm(forms.ModelForm[Site]):
-    time_zone = time_zone_field()
-
-    class Meta:
-        model = Site
-        fields = ["time_zone"]
-
-    def save(self, commit: bool = True) -> Site:
-        dating.set_time_zone(self.instance.time_zone)
-        return self.instance
 
 
 def index(request: HttpRequest) -> HttpResponse:

@@ -2,7 +2,7 @@
 
 import json
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 
 from analytics.arrays import Array, Image
 from analytics.video.files import VideoFile
+from analytics.vision import exchange
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Box, Incident, Kind, Record, Snapshot, Stay, Track
 
@@ -42,10 +43,12 @@ class Report:
         yield from pipeline.flush()
 
     def write(self, out: Path, pipeline: Pipeline) -> None:
-        _write_rows(out / "tracks.txt", "", "%d,%d,%.2f,%.2f,%.2f,%.2f,1,-1,-1,-1\n", self._by_frame())
-        _write_rows(
-            out / "tracks.csv", "track_id,t,x,y,w,h\n", "%d,%.3f,%.2f,%.2f,%.2f,%.2f\n", self._by_track()
-        )
+        with (out / "tracks.txt").open("w") as file:
+            file.writelines(map(exchange.mot_lines, self._by_frame()))
+        with (out / "tracks.csv").open("w") as file:
+            file.write(exchange.CSV_HEADER)
+            for number, points in sorted(self.tracks.items()):
+                file.write(exchange.csv_lines(number, points, self._video.size))
         _write_json(out / "alarms.json", sorted(self.alarms.values(), key=lambda alarm: alarm["raised_s"]))
         _write_json(out / "summary.json", self.summary(pipeline))
 
@@ -86,30 +89,16 @@ class Report:
     def _pixels(self, box: Box) -> list[float]:
         return [round(float(value), 1) for value in box * self._scale]
 
-    def _by_track(self) -> Iterator[Array]:
-        for number, points in sorted(self.tracks.items()):
-            yield np.column_stack(
-                [np.full(len(points), number), points["t"], self._boxes(points, points["t"])]
-            )
-
     def _by_frame(self) -> Iterator[Array]:
         indices, times = np.array(self._indices, float), np.array(self._times)
         tables = [np.empty((0, 6))]
         for number, points in sorted(self.tracks.items()):
             first, last = np.rint(np.interp(points["t"][[0, -1]], times, indices))
             frames = np.arange(first, last + 1)
-            boxes = self._boxes(points, np.interp(frames, indices, times))
-            boxes[:, :2] -= boxes[:, 2:] / 2
-            tables.append(np.column_stack([frames, np.full(len(frames), number), boxes]))
+            shown = np.interp(frames, indices, times)
+            tables.append(exchange.mot_rows(number, points, self._video.size, frames, shown))
         rows = np.concatenate(tables)
         yield from np.array_split(rows[np.argsort(rows[:, 0], kind="stable")], len(rows) // 10_000 + 1)
-
-    def _boxes(self, points: Array, times: Array) -> Array:
-        """Centres and sizes in pixels, at any times."""
-        columns = zip("xywh", self._scale, strict=True)
-        return np.column_stack(
-            [np.interp(times, points["t"], points[name]) * scale for name, scale in columns]
-        )
 
 
 def write_report(
@@ -142,13 +131,6 @@ def _mask_video(path: Path, rate: float) -> Iterator[Callable[[Image], None]]:
 
         yield add
         output.mux(stream.encode(None))
-
-
-def _write_rows(path: Path, header: str, row_format: str, tables: Iterable[Array]) -> None:
-    with path.open("w") as file:
-        file.write(header)
-        for table in tables:
-            file.write(row_format * len(table) % tuple(table.ravel().tolist()))
 
 
 def _write_json(path: Path, content: object) -> None:

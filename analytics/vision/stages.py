@@ -10,7 +10,7 @@ import numpy as np
 
 from analytics.arrays import Image, State, nest, part
 from analytics.video.frame import Frame, Size
-from analytics.video.pixels import to_bgr, to_jpeg
+from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision.masks.drift import Drift
 from analytics.vision.masks.foreground import Foreground
 from analytics.vision.masks.tamper import Tamper
@@ -42,7 +42,7 @@ class Sample(NamedTuple):
     def jpeg(self, box: Box | None = None) -> bytes:
         if self.frame:
             return self.frame.jpeg(box, THUMBNAIL_SIDE) if box else self.frame.jpeg()
-        return to_jpeg(to_bgr(crop(self.picture, box) if box else self.picture))
+        return yuv_to_jpeg(crop(self.picture, box) if box else self.picture)
 
 
 class Stage(Protocol):
@@ -126,7 +126,7 @@ class Stages:
     def _illustrated(self, incident: Incident, sample: Sample) -> Incident:
         if incident.cleared is not None:
             return incident
-        return replace(incident, before=to_jpeg(to_bgr(self.foreground.background())), after=sample.jpeg())
+        return replace(incident, before=yuv_to_jpeg(self.foreground.background()), after=sample.jpeg())
 
     def _named(self) -> dict[str, Stage]:
         return {name: stage for name, stage in vars(self).items() if not name.startswith("_")}

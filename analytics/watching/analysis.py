@@ -9,8 +9,9 @@ import numpy as np
 
 from analytics.arrays import State, nest, part
 from analytics.video.buffer import Period
+from analytics.video.clips import AFTER_CAUSE, BEFORE_CAUSE
 from analytics.video.frame import Frame, Size
-from analytics.video.pixels import to_bgr, to_jpeg
+from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision import checkpoint
 from analytics.vision.masks.foreground import analysis_size
 from analytics.vision.pipeline import Pipeline
@@ -23,7 +24,6 @@ CHECKPOINT_EVERY = 300.0
 SETTLED = 5.0  # seconds after which something that stands still is worth remembering
 STAYS_SAVED_EVERY = 20.0
 LONGEST_SETBACK = 30.0  # of the clock, that is waited out
-BEFORE_CAUSE, AFTER_CAUSE = 6.0, 12.0
 
 
 @dataclass
@@ -107,7 +107,7 @@ class LiveAnalysis:
         spans.append((start, now))
         self.findings.analysed += 1
         self.warm, draw = True, snapshot.layers["background"]
-        self._background = lambda: to_jpeg(to_bgr(draw()))
+        self._background = lambda: yuv_to_jpeg(draw())
 
     def accept(self, incident_id: int) -> None:
         if self._pipeline:

@@ -10,6 +10,7 @@ from analytics import events
 from analytics.alarming import alarms
 from analytics.models.cameras import Camera
 from analytics.models.streams import Stream, folder
+from analytics.questions.periods import utc
 from analytics.storing import coverage, results
 from analytics.storing.sources import Source
 from analytics.vision.records import Incident, Kind
@@ -18,7 +19,6 @@ from analytics.watching.messages import Report
 from analytics.work.jobs import Lease, LeaseLost
 
 OFFLINE_AFTER = 20.0  # seconds
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def store(lease: Lease, report: Report) -> Stream:
@@ -67,9 +67,9 @@ def _store_findings(stream: Stream, report: Report) -> None:
         end_run(stream)
         stream.run = report.run
     if findings.records:
-        results.store(Source(camera, report.run, _moment(report.origin)), findings.records)
+        results.store(Source(camera, report.run, utc(report.origin)), findings.records)
     for start, end in findings.spans:
-        coverage.extend(camera, _moment(start), _moment(end))
+        coverage.extend(camera, utc(start), utc(end))
     if report.checkpoint:
         _replace_checkpoint(stream, report.checkpoint)
     if report.ends_run:
@@ -89,21 +89,17 @@ def _note_on_camera(camera: Camera, report: Report) -> None:
 
 
 def _store_health(stream: Stream, report: Report) -> None:
-    stream.reported_at, stream.problem, stream.dropping = (
-        _moment(report.at),
-        report.problem,
-        report.dropped > 0,
-    )
+    stream.reported_at, stream.problem, stream.dropping = utc(report.at), report.problem, report.dropped > 0
     stream.rate, stream.lag, stream.load = report.rate, report.lag, report.load
     if report.last_frame:
-        stream.last_frame_at = _moment(report.last_frame)
+        stream.last_frame_at = utc(report.last_frame)
     # Time for which no worker was looking is not the camera's fault.
     silent_since = max(report.last_frame, report.watching_since)
     if report.at - silent_since < OFFLINE_AFTER:
         if report.last_frame:
             end_offline(stream, report.last_frame)
     elif not stream.offline_since and not stream.paused:
-        stream.offline_since = _moment(round(silent_since))
+        stream.offline_since = utc(round(silent_since))
         _tell_offline(stream, round(silent_since))
 
 
@@ -111,8 +107,4 @@ def _tell_offline(stream: Stream, since: float, cleared: float | None = None) ->
     reason = f"No picture has come for {OFFLINE_AFTER:g} seconds. {stream.problem}".strip()
     incident = Incident(Kind.OFFLINE, 0, since, since + OFFLINE_AFTER, reason, cleared)
     # Each outage is a run of its own, named by its camera and start, since it outlives any pipeline.
-    results.store(Source(stream.camera, UUID(int=stream.camera_id << 64 | int(since)), _EPOCH), [incident])
-
-
-def _moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)
+    results.store(Source(stream.camera, UUID(int=stream.camera_id << 64 | int(since)), utc(0)), [incident])

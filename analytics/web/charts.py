@@ -5,9 +5,10 @@ from typing import Any
 
 from django.utils import timezone
 
+from analytics.learning.figures import Figure as Figure
 from analytics.learning.figures import text as text
 
-Figure = dict[str, Any]  # {"data": [...], "layout": {...}}; with no data the page shows its empty state
+EMPTY: Figure = {"data": [], "layout": {}}  # the page shows its empty state
 
 
 def local(moment: datetime) -> str:
@@ -15,7 +16,7 @@ def local(moment: datetime) -> str:
     return timezone.localtime(moment).replace(tzinfo=None).isoformat(timespec="milliseconds")
 
 
-def gap(start: str, end: str, axis: str = "x") -> dict[str, Any]:
+def gap(start: str, end: str) -> dict[str, Any]:
     """A layout shape that greys out a time with no footage."""
-    place = {"xref": axis, "x0": start, "x1": end, "yref": "paper", "y0": 0, "y1": 1}
+    place = {"xref": "x", "x0": start, "x1": end, "yref": "paper", "y0": 0, "y1": 1}
     return {"type": "rect", "layer": "below", "fillcolor": "var(--gap)", "line": {"width": 0}, **place}

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
+from zoneinfo import available_timezones
 
 from django import forms
+from django.http import HttpRequest
 
 from analytics.errors import InputError
 from analytics.models.cameras import Camera
@@ -20,6 +22,30 @@ def filled(form: type[F], changes: Mapping[str, Any], **options: Any) -> F:
     for name, problems in sent.errors.items():
         raise InputError(f"{name}: {problems[0]}" if name in sent.fields else str(problems[0]))
     return sent
+
+
+def cleaned(field: forms.Field, value: str | None) -> Any:
+    """One value from a request, for views that have no form to show again."""
+    try:
+        return field.clean(value)
+    except forms.ValidationError as error:
+        raise InputError(f"{field.label}: {error.messages[0]}") from None
+
+
+def second_asked_for(request: HttpRequest) -> float:
+    return max(float(cleaned(forms.FloatField(label="t", required=False), request.GET.get("t")) or 0), 0)
+
+
+def time_zone_field() -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label="The site's time zone",
+        help_text="Times are shown in it, and times in file names are read in it.",
+        choices=lambda: [
+            (name, name.replace("_", " "))
+            for name in sorted(available_timezones() - {"localtime", "Factory"})
+        ],
+        initial="UTC",
+    )
 
 
 def cameras_field(label: str) -> forms.ModelMultipleChoiceField[Camera]:

@@ -35,12 +35,8 @@ class Lessons:
         young, haste = self.waited / (0.5 + self.age / 3), MOST_ALPHA * self.stale
         alpha = max(settled, min(max(settled, young) + haste, MOST_ALPHA))
         self.count, self.waited, self.stale = self.count + 1, 0.0, self.stale - haste
-        pace, turn, unhurried = (
-            np.empty_like(objects),
-            int(self.count),
-            int((FULL_PACE - 1) * settled / alpha),
-        )
-        _set_pace(objects, np.ascontiguousarray(held, float), turn, unhurried, pace)
+        pace, unhurried = np.empty_like(objects), int((FULL_PACE - 1) * settled / alpha)
+        _set_pace(objects, np.ascontiguousarray(held, float), int(self.count), unhurried, pace)
         return alpha, pace
 
 
@@ -56,11 +52,7 @@ def _set_pace(objects: Image, held: Array, turn: int, unhurried: int, pace: Imag
             pace[y, x + 1] = slow if near else FULL_PACE
         pace[y, 0], pace[y, width - 1] = pace[y, 1], pace[y, width - 2]
         for box in range(len(held) if slow else 0):
-            left, top, right, bottom = (
-                held[box, 0],
-                held[box, 1],
-                held[box, 0] + held[box, 2],
-                held[box, 1] + held[box, 3],
-            )
+            left, top = held[box, 0], held[box, 1]
+            right, bottom = left + held[box, 2], top + held[box, 3]
             for x in range(max(int(left), 0), min(int(right) + 1, width) if top - 1 < y < bottom else 0):
                 pace[y, x] = FULL_PACE if pace[y, x] == FULL_PACE else 0

@@ -68,13 +68,8 @@ def _measure(picture: Image, background: Image, sums: Array, means: Array, cells
             for row in range(CELL):
                 seen = f32(picture[0, CELL * band + row, x]) - DARK
                 known = f32(background[0, CELL * band + row, x]) - DARK
-                s, k, ss, kk, sk = (
-                    s + seen,
-                    k + known,
-                    ss + seen * seen,
-                    kk + known * known,
-                    sk + seen * known,
-                )
+                s, k = s + seen, k + known
+                ss, kk, sk = ss + seen * seen, kk + known * known, sk + seen * known
             sums[0, x], sums[1, x], sums[2, x], sums[3, x], sums[4, x] = s, k, ss, kk, sk
         for c in range(1, 3):
             for x in range(picture.shape[2]):

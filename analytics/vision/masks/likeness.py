@@ -93,20 +93,14 @@ def _compare(cells: Array, columns: Array, least: float) -> tuple[float, float, 
     edged = intact = detailed = sharp = 0
     edges = exact = 1.0
     for block in range(BLOCKS**2):
-        edges, exact = (
-            edges + float(_total(columns, block, EDGES)),
-            exact + float(_total(columns, block, EXACT)),
-        )
+        edges += float(_total(columns, block, EDGES))
+        exact += float(_total(columns, block, EXACT))
         if _total(columns, block, EDGES) > least:
-            edged, intact = (
-                edged + 1,
-                intact + int(_total(columns, block, KEPT) > MOSTLY * _total(columns, block, EDGES)),
-            )
+            edged += 1
+            intact += int(_total(columns, block, KEPT) > MOSTLY * _total(columns, block, EDGES))
         if _total(columns, block, FINE) > least:
-            detailed, sharp = (
-                detailed + 1,
-                sharp + int(_total(columns, block, LEFT) > BLURRED * _total(columns, block, HAD)),
-            )
+            detailed += 1
+            sharp += int(_total(columns, block, LEFT) > BLURRED * _total(columns, block, HAD))
     return (
         intact / edged if edged >= FEWEST_BLOCKS else 1.0,
         sharp / detailed if detailed >= FEWEST_BLOCKS else 1.0,

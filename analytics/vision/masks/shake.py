@@ -85,11 +85,7 @@ def _confirmed(luma: Image, background: Image, dx: int, dy: int, reach: int, bet
     for y in range(reach, len(luma) - reach - 1, 6):
         a, b = _misfit(luma, background, y, dx, dy, reach)
         c, d = _misfit(luma, background, y, 0, 0, reach)
-        moved, moved_slopes, unmoved, unmoved_slopes = (
-            moved + a,
-            moved_slopes + b,
-            unmoved + c,
-            unmoved_slopes + d,
-        )
+        moved, moved_slopes = moved + a, moved_slopes + b
+        unmoved, unmoved_slopes = unmoved + c, unmoved_slopes + d
         rows, gained = rows + 1, gained + (1 if a * d < CLEARLY_BETTER * c * b else 0)
     return bool(moved * unmoved_slopes < better * unmoved * moved_slopes and gained > MANY_ROWS * rows)

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from analytics.arrays import Image, State
-from analytics.video.pixels import to_bgr, to_jpeg
+from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision.masks.foreground import Foreground
 from analytics.vision.masks.view import Fault
 from analytics.vision.records import Incident, Kind
@@ -43,7 +43,7 @@ class Tamper:
         if not due:
             return []
         episode.raised, self._count, self._fault = t, self._count + 1, foreground.fault
-        return [self._incident(None, to_jpeg(to_bgr(foreground.background())), to_jpeg(to_bgr(picture)))]
+        return [self._incident(None, yuv_to_jpeg(foreground.background()), yuv_to_jpeg(picture))]
 
     def _recover(self, t: float, dt: float) -> list[Incident]:
         self._episode.good += dt

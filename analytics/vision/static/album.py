@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analytics.arrays import Array, Image, State
-from analytics.video.pixels import to_bgr, to_jpeg
+from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision.static.patches import Patch
 
 EVERY, KEPT = 6.0, 6  # seconds, pictures
@@ -29,14 +29,10 @@ class Album:
     def before(self, patch: Patch) -> bytes:
         """The latest picture with a good view of the place as it was."""
         page = min(reversed(self._pages), key=lambda page: max(patch.share(page.foreground), 0.1))
-        return jpeg(page.picture)
+        return yuv_to_jpeg(page.picture)
 
     def state(self) -> State:
         return {name: np.array([getattr(page, name) for page in self._pages]) for name in Page._fields}
 
     def restore(self, state: State) -> None:
         self._pages = deque(map(Page, state["t"].tolist(), state["picture"], state["foreground"]), KEPT)
-
-
-def jpeg(picture: Image) -> bytes:
-    return to_jpeg(to_bgr(picture))

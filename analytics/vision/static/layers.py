@@ -19,6 +19,7 @@ Colour = tuple[Scalar, Scalar, Scalar]
 LAYERS, FIELDS, TILE = 3, 8, 256
 MEANS, VARIANCES = slice(2, 5), slice(5, 8)
 
+BLACK = np.array([16, 128, 128], np.float32)
 PRIOR = np.float32(10)
 PRIOR_VARIANCE = np.float32(16**2)
 CAP = np.float32(100)  # on kappa and nu, or after a day nothing would adapt
@@ -166,6 +167,3 @@ class Layers:
         means *= np.float32(gain)
         means += (1 - np.float32(gain)) * BLACK[:, None]
         np.clip(means, 0, 255, out=means)
-
-
-BLACK = np.array([16, 128, 128], np.float32)

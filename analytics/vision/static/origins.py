@@ -38,12 +38,8 @@ class Inquiry:
     """`successor` says that another thing stood in this place until now."""
 
     def __init__(self, change: Change, dual: DualForeground, sightings: Sightings, successor: bool) -> None:
-        self._change, self._patch, self._sightings, self._successor = (
-            change,
-            change.patch,
-            sightings,
-            successor,
-        )
+        self._change, self._patch = change, change.patch
+        self._sightings, self._successor = sightings, successor
         self._past, self._pixels = Past(change.patch, dual), dual.known.size
         self._share = change.patch.area / self._pixels
         self._trusted = middle(change.patch.crop(dual.known)[change.patch.mask]) >= TRUSTED

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from analytics.arrays import Array, Image, State, nest, part
+from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision.records import Incident, Mover, Stay
 from analytics.vision.settings import Settings
 from analytics.vision.static.alarms import KINDS, Rule, incident, reason, rules_for
-from analytics.vision.static.album import jpeg
 from analytics.vision.static.changes import SMALLEST, first_background
 from analytics.vision.static.dual import Pixel
 from analytics.vision.static.origins import Role
@@ -106,7 +106,7 @@ class StaticObjects:
             # A vehicle's limit runs from the start of the zone's hours.
             thing.overstay = min((thing.overstay or SETTLING) + dt, thing.clock) if rule else 0
             if rule and thing.due(rule.wait) and thing.patch.share(self.scene.watched) > 0.5:
-                thing.raised, thing.after, thing.reason = t, jpeg(picture), reason(thing, rule)
+                thing.raised, thing.after, thing.reason = t, yuv_to_jpeg(picture), reason(thing, rule)
                 yield incident(thing, self._shape)
 
     def _pending(self) -> Iterator[tuple[Thing, list[Rule]]]:

@@ -97,10 +97,8 @@ def _colour_distance(one: Array, other: Array) -> float:
                 for column in range(LOOK_COLUMNS):
                     mine += one[row, column, plane] * one[row, column, 3]
                     theirs += other[row, column, plane] * other[row, column, 3]
-                    my_cover, their_cover = (
-                        my_cover + one[row, column, 3],
-                        their_cover + other[row, column, 3],
-                    )
+                    my_cover += one[row, column, 3]
+                    their_cover += other[row, column, 3]
             total += abs(mine / my_cover - theirs / their_cover) * (2 if plane else 1)
     return total / BANDS
 
@@ -124,7 +122,10 @@ def _join_cost(new: Hypothesis, lost: Hypothesis) -> float:
 @rule
 def _is_left_behind(old: Hypothesis, new: Hypothesis) -> bool:
     """Whether a track has stayed with a bag while its owner walked off as something new."""
-    beside = abs(new.first_x - old.x) < min(1.5 * (old.w + new.w), 1.5 * old.tallest) and abs(new.first_y - old.y) < new.h
+    beside = (
+        abs(new.first_x - old.x) < min(1.5 * (old.w + new.w), 1.5 * old.tallest)
+        and abs(new.first_y - old.y) < new.h
+    )
     lower = old.found_h < 0.75 * old.tallest and old.found_h < 0.85 * new.h and new.h < 1.3 * old.tallest
     slower = (
         math.hypot(old.dx, old.dy) < 0.7 * math.hypot(new.dx, new.dy) or old.dx * new.dx + old.dy * new.dy < 0
