@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Collection
@@ -141,6 +142,8 @@ def start_workers(queues: Collection[str]) -> None:
     from analytics.work import jobs, standing
     from surveil_site.celery import app
 
+    # A page gives up the GIL for each query, and would wait 5 ms each time to get it back from a job.
+    sys.setswitchinterval(0.0005)
     pulse.start(queues)
     for queue in queues:
         _start_worker(queue)

@@ -10,6 +10,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
@@ -32,6 +33,7 @@ class ChildFailed(Exception):
 
 def spawn(serve: Callable[..., None], *args: Any) -> tuple[BaseProcess, Connection]:
     """Start a process that never outlives this one. `serve` gets the other end of the pipe, then `args`."""
+    os.environ.setdefault("MALLOC_ARENA_MAX", "2")  # or glibc keeps each thread's freed megabytes apart
     ours, theirs = _spawn.Pipe()
     process = _spawn.Process(target=_begin, args=(serve, theirs, *args), daemon=True)
     process.start()
@@ -119,13 +121,19 @@ def _begin(serve: Callable[..., None], *args: Any) -> None:
 def _serve(pipe: Connection, shared_hint: Any) -> None:
     global _hint
     _hint = shared_hint
-    if hasattr(os, "nice"):
-        os.nice(19)  # live cameras and pages come first
+    _give_way()
     try:
         while True:
             pipe.send(_work(pipe, *pipe.recv()))
     except (EOFError, ConnectionError):
         return
+
+
+def _give_way() -> None:
+    """Live cameras and pages come first. On Linux, they then need not even wait for a time slice to end."""
+    os.nice(19)
+    with suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def _work(pipe: Connection, function: Callable[..., Iterator[Any]], args: tuple[Any, ...]) -> tuple[str, Any]:

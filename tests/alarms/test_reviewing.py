@@ -135,7 +135,7 @@ def test_an_unusable_note_is_refused(found, operator, note):
 
 
 def test_the_django_admin_lists_filters_and_reviews(found, admin, operator):
-    bag, car, address = found(1), found(2, Kind.PARKED), "/admin/analytics/alarm/"
+    bag, car, address = found(1), found(2, Kind.PARKED, after=b"picture"), "/admin/analytics/alarm/"
     page = admin.get(address, {"kind__exact": "parked"}).text
     assert (f"/{car.id}/thumbnail.jpg" in page, f"/{bag.id}/thumbnail.jpg" in page) == (True, False)
 
