@@ -4,6 +4,7 @@ Kernels are serial and release the GIL: `parallel=True` aborts under threads on 
 The cache does not notice a change in another file, so a rule and its CPU loop share one file.
 """
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -45,6 +46,10 @@ class _Turns(event.Listener):  # type: ignore[misc]
     """
 
     def __init__(self) -> None:
+        self._make_lock()
+        os.register_at_fork(after_in_child=self._make_lock)  # an inherited lock refuses to be used
+
+    def _make_lock(self) -> None:
         # Numba picks a folder that it can write to, even when the install is read-only.
         self._lock = FileLock(Path(caching.FunctionCache(kernel).cache_path, "kernels.lock"))
 
