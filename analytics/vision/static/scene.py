@@ -1,6 +1,7 @@
 """Turns evidence into things, and follows each until it goes."""
 
 from dataclasses import asdict, replace
+from itertools import permutations
 
 import numpy as np
 
@@ -50,6 +51,7 @@ class Scene:
                 renew_ground(thing.patch, self.dual)
         for region in self._new_regions() if self._tick % 2 else ():
             self._explain(region, t)
+        self._find_luggage(foreground)
         self._run_clocks(foreground, dt)
         self._tidy()
 
@@ -136,6 +138,12 @@ class Scene:
         )
         self.things.append(thing)
         self.next_id += 1
+
+    def _find_luggage(self, foreground: Array) -> None:
+        for whole, rest in permutations(self.things, 2):
+            if whole.role not in WATCHED and whole.has_left(rest, foreground):
+                rest.role, rest.clock, rest.bulk, rest.stature = Role.OBJECT, 0, np.inf, whole.patch.height
+                whole.sight = Sight.GONE
 
     def _run_clocks(self, foreground: Array, dt: float) -> None:
         people = None

@@ -165,6 +165,19 @@ class Thing:
             and (together or (other.role is Role.FIGURE and a.adjoins(b)))
         )
 
+    def has_left(self, part: "Thing", foreground: Array) -> bool:
+        """Whether this was someone with luggage, which passed for their legs until the rest of them went."""
+        whole, rest = self.patch, part.patch
+        if self.sight is not Sight.CHANGED or part.sight is not Sight.PRESENT or part.role is not Role.FIGURE:
+            return False
+        shaped = whole.height > 1.6 * whole.width and rest.height < min(
+            0.7 * whole.height, SLENDER * rest.width
+        )
+        if not shaped or whole.overlap(rest) < 0.6 * rest.area:
+            return False
+        shown = whole.share(foreground) * whole.area - whole.overlap(rest)
+        return shown < 0.25 * (whole.area - whole.overlap(rest))
+
     def was_moved_to(self, new: "Thing", ground: Image) -> bool:
         """Whether this gap and a new object are two places of one thing: moved aside, or put back askew."""
         if new.role is not Role.OBJECT or not (self.sure and new.sure) or new.alarmed:
