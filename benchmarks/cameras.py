@@ -47,9 +47,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "360p": Kind("640 x 360, 10 fps, H.264", (640, 360), 10, "libx264", 400_000, (32, 48, 56, 64)),
-    "1080p": Kind("1080p, 25 fps, H.264", (1920, 1080), 25, "libx264", 4_000_000, (6, 9, 12)),
-    "hevc": Kind("1080p, 25 fps, HEVC", (1920, 1080), 25, "libx265", 2_000_000, (4, 6, 9)),
+    "360p": Kind("640 x 360, 10 fps, H.264", (640, 360), 10, "libx264", 400_000, (32, 40, 48, 56)),
+    "1080p": Kind("1080p, 25 fps, H.264", (1920, 1080), 25, "libx264", 4_000_000, (9, 12, 15)),
+    "hevc": Kind("1080p, 25 fps, HEVC", (1920, 1080), 25, "libx265", 2_000_000, (6, 9, 12)),
 }
 
 
@@ -241,8 +241,8 @@ def main(data, kinds, modes, cameras, seconds):
                 run(video, kind, mode, seconds)
     print(
         f"\nOn {os.cpu_count()} cores. Held means under 1% dropped, under 250 ms to the wall and pages under "
-        "200 ms. Cores and MB are of the web server and the workers. The 360p cameras are measured once "
-        "they have all learned their trees."
+        "200 ms. Cores and MB are of all of Surveil's processes, learning included. "
+        "The 360p cameras are measured once they have all learned their trees."
     )
 
 

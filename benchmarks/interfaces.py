@@ -74,6 +74,7 @@ def main(data: Path, minutes: float) -> None:
         analysis(source, folder)
         alone = analysis(long, folder).wall
         joined = analysis(repeated(short, folder / "joined.mp4", SHORT_FILES * SHORT_SECONDS), folder).wall
+        one_short = analysis(short, folder).wall
         site = Site(folder)
         try:
             server = site.serve()
@@ -96,6 +97,10 @@ def main(data: Path, minutes: float) -> None:
     for what, seconds, peer in rows:
         print(f"| {what} | {seconds:.1f} | {peer:.1f} | {seconds / peer:.2f} |")
     helped = min(cost(sys.executable, "-m", "surveil_site", "--help").wall for _ in range(3))
+    print(
+        f"\nThe short files are compared with the same video in one file. The command takes {one_short:.1f} s"
+    )
+    print("for each by itself. The site also learns from them, and saves its state after each.")
     print(f"\n`surveil --help` answers in {helped:.2f} s. A warm server starts in {started:.1f} s,")
     print(f"and stops {stopped:.1f} s after Ctrl-C.")
 

@@ -1,7 +1,7 @@
 """Child processes that each watch several cameras.
 
 One process can use little more than one core for analysis, because of the GIL, and would share that with the
-pages. A process for each camera would cost ten times the memory.
+pages. A process for each camera would cost several times the memory.
 """
 
 import os

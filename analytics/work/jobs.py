@@ -197,6 +197,7 @@ def stop(within: float) -> None:
 
 def _attempt(lease: Lease) -> None:
     work: Work = import_string(lease.job.kind)
+    began = time.monotonic()
     try:
         if work.give_up and lease.job.attempts > MOST_ATTEMPTS:
             work.give_up(lease.subject)
@@ -207,7 +208,10 @@ def _attempt(lease: Lease) -> None:
         _release(lease, work, again=0)
     except Exception:
         logger.exception("%s failed for %s", work.kind, lease.subject)
-        _release(lease, work, again=min(2 ** min(lease.job.attempts, 6), 60), attempts=lease.job.attempts)
+        # A camera that ran well for a while must not wait for the sake of failures long past.
+        recovered = work.queue == "live" and time.monotonic() - began > 30
+        attempts = 1 if recovered else lease.job.attempts
+        _release(lease, work, again=min(2 ** min(attempts, 6), 60), attempts=attempts)
 
 
 def _release(lease: Lease, work: Work, again: float | None, attempts: int = 0) -> None:
