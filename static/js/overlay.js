@@ -1,5 +1,5 @@
 // Drawing tracks over a picture.
-export const trackColour = (id) => `hsl(${(id * 137.5) % 360} 90% 62%)`;
+export const trackColour = (id) => `hsl(${(id * 137.5) % 360} 90% 68%)`;
 
 /** Sizes a canvas to its place on the screen, clears it, and returns its context. */
 export function fitted(canvas) {
