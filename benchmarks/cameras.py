@@ -194,8 +194,8 @@ def climb(stack, site, server, video, kind, seconds):
         wall = Wall(site, browser, cameras)
         with suppress(AssertionError):  # it is then measured as it is, and fails
             wait_for(lambda: time.sleep(1) or counters(site)[:, 0].min() > 110, 60)
-            if kind.size == (640, 360):
-                wait_for(lambda: time.sleep(3) or have_learned(site, cameras), 120)
+        if kind.size == (640, 360):
+            wait_for(lambda: time.sleep(3) or have_learned(site, cameras), 300)
         yield f"{wanted}", (result := measure(site, browser, wall, seconds))
         if rung == 0 and kind.size == (640, 360):
             uploads = site.add_camera("Uploads")

@@ -12,9 +12,8 @@ app.conf.update(
     broker_connection_max_retries=None,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
+    # `worker_disable_prefetch` counts a whole process's tasks, so cameras would stop the other queues.
     worker_prefetch_multiplier=1,
-    # On Redis a full worker would otherwise hoard cameras that another could take.
-    worker_disable_prefetch=bool(settings.REDIS_URL),
     beat_schedule={
         "sweep": {
             "task": "analytics.tasks.sweep",

@@ -163,7 +163,7 @@ def _start_worker(queue: str) -> None:
     threads = {
         "control": 16,
         "batch": max(2, cores.available() // 2),
-        "live": settings.MOST_CAMERAS_A_WORKER,
+        "live": settings.MOST_CAMERAS_A_WORKER + 1,  # a full worker needs one to pass cameras on
     }
     consuming = threading.Event()
     worker = WorkController(

@@ -19,6 +19,7 @@ from datetime import timedelta
 from typing import Literal
 
 from celery import current_app
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce, Least
@@ -39,6 +40,7 @@ MOST_PASSES = 8  # of a camera from worker to worker; the one with most room may
 
 stopping = threading.Event()
 _running: set[int] = set()
+_places = threading.Semaphore(settings.MOST_CAMERAS_A_WORKER)
 
 
 class LeaseLost(Exception):
@@ -174,10 +176,21 @@ def claim(job_id: int) -> Lease | None:
 
 
 def run(job_id: int, passes: int = 0) -> None:
-    is_camera = Job.objects.filter(id=job_id, queue="live").exists()
-    if is_camera and passes < MOST_PASSES and has_more_than_its_share(worker_name()):
-        _send(job_id, "live", passes + 1)
+    """A camera is passed on by a worker that is full, or has more than its share."""
+    if not Job.objects.filter(id=job_id, queue="live").exists():
+        _run(job_id)
         return
+    may_pass = passes < MOST_PASSES
+    if not (may_pass and has_more_than_its_share(worker_name())) and _places.acquire(blocking=False):
+        try:
+            _run(job_id)
+        finally:
+            _places.release()
+    elif may_pass:
+        _send(job_id, "live", passes + 1)
+
+
+def _run(job_id: int) -> None:
     lease = None if stopping.is_set() else claim(job_id)
     if lease is None:
         return

@@ -12,7 +12,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.support.servers import Redis, program, wait_for
+from tests.support.servers import Redis, free_port, program, wait_for
 from tests.support.site import ROOT, Site
 
 WORKERS = ("beat", "batch", "live")
@@ -141,6 +141,22 @@ def everything(site, camera):
     tracks, footage = site.get("/api/tracks", camera=camera), site.get(f"/api/cameras/{camera}/footage")
     crossings = site.get(f"/api/cameras/{camera}/crossings", line="0.5,0,0.5,1")
     return tracks, footage, crossings, site.get("/api/rules"), site.get("/api/users")
+
+
+def test_a_worker_that_is_full_of_cameras_takes_no_more_and_still_analyses_uploads(scaled_site, walk):
+    scaled_site.environment["SURVEIL_CAMERAS_PER_WORKER"] = "3"
+    scaled_site.serve(command="web")
+    scaled_site.spawn("worker")
+    for _ in range(4):
+        scaled_site.add_camera(url=f"rtsp://127.0.0.1:{free_port()}/nothing")
+
+    def cameras():
+        (queue,) = [it for it in scaled_site.get("/api/system")["queues"] if it["name"] == "live"]
+        return queue["running"], queue["waiting"]
+
+    wait_for(lambda: cameras() == (3, 1))
+    assert scaled_site.analysed(scaled_site.upload(scaled_site.add_camera(), walk))["status"] == "done"
+    assert cameras() == (3, 1)
 
 
 def test_a_serving_site_moves_from_sqlite_to_postgresql_and_back(embedded, composed, walk, hook, tmp_path):
