@@ -13,11 +13,13 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import av
 import click
 
+ROUNDS = 3  # a shared machine's speed drifts by a tenth from one minute to the next
 DECODE = """
 import av, sys
 with av.open(sys.argv[1]) as container:
@@ -45,6 +47,14 @@ def _pin() -> None:
 
 def analysis(video: Path, out: Path, one_core: bool = False) -> Cost:
     return cost(sys.executable, "-m", "surveil_site", "analyze", video, "--out", out, one_core=one_core)
+
+
+def one_round(video: Path, out: Path) -> tuple[Cost, Cost, Cost]:
+    return (
+        cost(sys.executable, "-c", DECODE, video),
+        analysis(video, out),
+        analysis(video, out, one_core=True),
+    )
 
 
 def repeated(source: Path, out: Path, seconds: float) -> Path:
@@ -100,8 +110,10 @@ def main(data: Path, dvr_scan: str | None, minutes: float) -> None:
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for name, video, original in clips(data, Path(folder), 60 * minutes):
-            bare, whole = cost(sys.executable, "-c", DECODE, video), analysis(video, Path(folder))
-            pinned = analysis(video, Path(folder), one_core=True)
+            rounds = [one_round(video, Path(folder)) for _ in range(ROUNDS)]
+            bare, whole, pinned = (
+                Cost(*map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)
+            )
             peer = dvr_scan and original and cost(dvr_scan, "-i", video, "-so", "-q", "--ignore-user-config")
             lead = f"{peer.cpu / whole.cpu:.1f}" if peer else "not run"
             print(
@@ -109,7 +121,8 @@ def main(data: Path, dvr_scan: str | None, minutes: float) -> None:
                 f"| {pinned.wall / whole.wall:.2f} | {lead} |",
                 flush=True,
             )
-    print(f"\nEach clip is repeated to last {minutes:g} minutes. Times are CPU time, start-up included.")
+    print(f"\nEach clip is repeated to last {minutes:g} minutes. Times are CPU time, start-up included,")
+    print(f"and the median of {ROUNDS} rounds.")
     print("The gain is in wall time: the same analysis held to one core, over one that is not.")
 
 

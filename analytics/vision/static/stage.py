@@ -155,7 +155,7 @@ class StaticObjects:
 def shrink(picture: Image) -> Image:
     """To a quarter of the pixels, as in the paper, or less far where that would leave a bag too few."""
     side = min(picture.shape[1:])
-    scale = 0.5 if side >= 2 * FEWEST_ROWS else 0.75 if 0.75 * side >= FEWEST_ROWS else 1
+    scale = next((scale for scale in (0.5, 0.625, 0.75) if scale * side >= FEWEST_ROWS), 1)
     return np.stack([cv2.resize(plane, None, fx=scale, fy=scale) for plane in picture])
 
 
