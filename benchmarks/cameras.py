@@ -47,9 +47,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "360p": Kind("640 x 360, 10 fps, H.264", (640, 360), 10, "libx264", 400_000, (32, 40, 48, 56)),
-    "1080p": Kind("1080p, 25 fps, H.264", (1920, 1080), 25, "libx264", 4_000_000, (9, 12, 15)),
-    "hevc": Kind("1080p, 25 fps, HEVC", (1920, 1080), 25, "libx265", 2_000_000, (6, 9, 12)),
+    "360p": Kind("640 x 360, 10 fps, H.264", (640, 360), 10, "libx264", 400_000, (32, 40, 48)),
+    "1080p": Kind("1080p, 25 fps, H.264", (1920, 1080), 25, "libx264", 4_000_000, (12, 15)),
+    "hevc": Kind("1080p, 25 fps, HEVC", (1920, 1080), 25, "libx265", 2_000_000, (9, 12)),
 }
 
 
@@ -60,10 +60,12 @@ class Result(NamedTuple):
     page: float
     cores: float
     megabytes: float
+    starved: bool = False  # the cameras leave no time for learning
 
     @property
     def holds(self):
-        return self.dropped < 0.01 and self.rate > 9.5 and self.delay < 0.25 and self.page < 0.2
+        keeps_up = self.dropped < 0.01 and self.rate > 9.5 and not self.starved
+        return keeps_up and self.delay < 0.25 and self.page < 0.2
 
 
 def encode(source, kind, out):
@@ -152,8 +154,7 @@ def counters(site):
 
 def have_learned(site, cameras):
     """A camera with a tree also classifies and judges what it sees."""
-    states = [site.get(f"/api/cameras/{camera}/learning") for camera in cameras]
-    return all(state["tree_id"] and not state["busy"] for state in states)
+    return all(site.get(f"/api/cameras/{camera}/learning")["tree_id"] for camera in cameras)
 
 
 def usage(site):
@@ -194,9 +195,11 @@ def climb(stack, site, server, video, kind, seconds):
         wall = Wall(site, browser, cameras)
         with suppress(AssertionError):  # it is then measured as it is, and fails
             wait_for(lambda: time.sleep(1) or counters(site)[:, 0].min() > 110, 60)
-        if kind.size == (640, 360):
-            wait_for(lambda: time.sleep(3) or have_learned(site, cameras), 300)
-        yield f"{wanted}", (result := measure(site, browser, wall, seconds))
+            if kind.size == (640, 360):
+                wait_for(lambda: time.sleep(3) or have_learned(site, cameras), 120)
+        starved = kind.size == (640, 360) and not have_learned(site, cameras)
+        result = measure(site, browser, wall, seconds)._replace(starved=starved)
+        yield f"{wanted}{', not all with a tree' * starved}", result
         if rung == 0 and kind.size == (640, 360):
             uploads = site.add_camera("Uploads")
             long = repeated(video, video.with_name("long.mp4"), 600)

@@ -21,7 +21,7 @@ from analytics.video.entries import Entries
 MOST_LANES = 4  # by then the analysis is the slower
 BATCH_PIXELS = 8_000_000  # packets cross in batches, since waking a thread costs as much as a small frame
 FEWEST_BATCHES = 3
-MOST_PIXELS = 50_000_000  # of pictures that wait for the reader
+MOST_PIXELS = 75_000_000  # of pictures that wait for the reader
 EARLY = 0.25  # of the time between needed frames, which is still on time
 
 
@@ -76,25 +76,23 @@ class Lanes:
         self.lanes = [Lane(stream, needed_rate)]
         self._reopen, self._needed_rate = reopen, needed_rate
         self._entries, self._count = Entries(stream), min(cores.available(), MOST_LANES)
-        pixels = max(stream.width * stream.height, 1)
-        self._batch = min(max(BATCH_PIXELS // pixels, 1), 16)
-        kept = min((needed_rate or math.inf) / float(stream.average_rate or 1), 1)
-        self._most_batches = FEWEST_BATCHES
-        if self._count > 1:
-            self._most_batches = max(int(MOST_PIXELS / (pixels * kept * self._batch)), FEWEST_BATCHES)
+        self._batch = min(max(BATCH_PIXELS // max(stream.width * stream.height, 1), 1), 16)
 
     def close(self) -> None:
         for lane in self.lanes:
             lane.thread.shutdown(cancel_futures=True)
 
     def pictures(self, packets: Iterator[Arrived]) -> Iterator[Decoded]:
-        """It runs further ahead only when the reader has had to wait."""
-        pending, reach = deque[Future[list[Decoded]]](), 1
+        """It runs further ahead only when the reader has had to wait, and another core could help."""
+        pending, reach, largest = deque[Future[list[Decoded]]](), 1, 1
         for batch in self._submitted(packets):
             pending.append(batch)
-            if len(pending) >= reach:
-                reach = min(reach + (not pending[0].done()), self._most_batches)
-                yield from pending.popleft().result()
+            while len(pending) >= reach:
+                waited, decoded = not pending[0].done(), pending.popleft().result()
+                largest = max(largest, _pixels(decoded))
+                farthest = max(MOST_PIXELS // largest, FEWEST_BATCHES) if self._count > 1 else FEWEST_BATCHES
+                reach = min(reach + waited, farthest)
+                yield from decoded
         while pending:
             yield from pending.popleft().result()
 
@@ -118,3 +116,7 @@ class Lanes:
         if len(self.lanes) < self._count:
             self.lanes.append(Lane(self._reopen(), self._needed_rate))
         return self.lanes[(self.lanes.index(lane) + 1) % self._count]
+
+
+def _pixels(decoded: list[Decoded]) -> int:
+    return sum(each.source.width * each.source.height for each in decoded if isinstance(each, Picture))
