@@ -27,7 +27,7 @@ from analytics.work import child
 
 PAUSE = -1  # a hint from the parent, beside the values of `live.Interest`
 CHECKPOINT_EVERY = 2.0  # seconds of work
-PICTURE_EVERY = 1 / 4  # seconds; each costs the server and the browser as much as analysing twenty frames
+PICTURE_EVERY = 1 / 4  # seconds; each costs the server and the browser as much as analysing many frames
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from datetime import timedelta
 from uuid import uuid4
 
+from django.db.models import QuerySet
+
 from analytics.models.footage import Footage, StartSource, Status
 from analytics.storing import coverage
 
@@ -53,16 +55,15 @@ def place(footage: Footage) -> None:
         _carry_on(footage, before)
 
 
+def _peers(footage: Footage) -> QuerySet[Footage]:
+    """The camera's files that were analysed with the same settings and zones, and so could share its run."""
+    return Footage.objects.filter(camera_id=footage.camera_id, status=Status.DONE, revision=footage.revision)
+
+
 def _predecessor(footage: Footage) -> Footage | None:
     if not footage.started_at:
         return None
-    candidates = Footage.objects.filter(
-        camera_id=footage.camera_id,
-        status=Status.DONE,
-        revision=footage.revision,
-        started_at__lt=footage.started_at,
-    )
-    for before in candidates.exclude(checkpoint=""):
+    for before in _peers(footage).filter(started_at__lt=footage.started_at).exclude(checkpoint=""):
         if follows(footage, before) and before.checkpoint_path and before.checkpoint_path.exists():
             return before
     return None
@@ -90,12 +91,8 @@ def latecomers_successor(footage: Footage) -> Footage | None:
     """The file that should have carried on from this one, but was analysed before this one arrived."""
     if not (footage.started_at and footage.ended_at and footage.spans):
         return None
-    later = Footage.objects.filter(
-        camera_id=footage.camera_id,
-        status=Status.DONE,
-        revision=footage.revision,
-        started_at__gt=footage.started_at,
-        started_at__lte=footage.ended_at + LONGEST_PAUSE,
+    later = _peers(footage).filter(
+        started_at__gt=footage.started_at, started_at__lte=footage.ended_at + LONGEST_PAUSE
     )
     after = later.exclude(run=footage.run).exclude(spans=[]).first()
     return after if after and not footage.skipped and follows(after, footage) else None

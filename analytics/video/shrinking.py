@@ -10,7 +10,7 @@ u16, u64 = np.uint16, np.uint64  # a signed index would be checked for wrapping 
 
 
 def resize(plane: Array, out: Image) -> None:
-    """Whole factors first, then bilinear steps of at most a half. INTER_AREA costs twenty times as much."""
+    """Whole factors first, then bilinear steps of at most a half. One large INTER_AREA is far slower."""
     height, width = out.shape
     while plane.shape[0] > 2 * height or plane.shape[1] > 2 * width:
         rows, columns = plane.shape

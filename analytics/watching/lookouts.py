@@ -67,8 +67,11 @@ class Lookout:
 
     def _receive(self) -> None:
         for number, message in self.line:
-            if post := self.posts.get(number):
-                post.show(message) if isinstance(message, bytes) else post.reports.put(message)
+            post = self.posts.get(number)
+            if post and isinstance(message, bytes):
+                post.show(message)
+            elif post:
+                post.reports.put(message)
         with _choosing:
             _lookouts.remove(self)
             for post in self.posts.values():

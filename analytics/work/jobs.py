@@ -176,12 +176,17 @@ def claim(job_id: int) -> Lease | None:
 
 
 def run(job_id: int, passes: int = 0) -> None:
-    """A camera is passed on by a worker that is full, or has more than its share."""
-    if not Job.objects.filter(id=job_id, queue="live").exists():
+    if Job.objects.filter(id=job_id, queue="live").exists():
+        _take_camera(job_id, passes)
+    else:
         _run(job_id)
-        return
+
+
+def _take_camera(job_id: int, passes: int) -> None:
+    """A worker that is full, or has more than its share, passes it on."""
     may_pass = passes < MOST_PASSES
-    if not (may_pass and has_more_than_its_share(worker_name())) and _places.acquire(blocking=False):
+    better_elsewhere = may_pass and has_more_than_its_share(worker_name())
+    if not better_elsewhere and _places.acquire(blocking=False):
         try:
             _run(job_id)
         finally:

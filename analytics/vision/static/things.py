@@ -170,13 +170,11 @@ class Thing:
         whole, rest = self.patch, part.patch
         if self.sight is not Sight.CHANGED or part.sight is not Sight.PRESENT or part.role is not Role.FIGURE:
             return False
-        shaped = whole.height > 1.6 * whole.width and rest.height < min(
-            0.7 * whole.height, SLENDER * rest.width
-        )
-        if not shaped or whole.overlap(rest) < 0.6 * rest.area:
+        upright = whole.height > 1.6 * whole.width
+        low = rest.height < min(0.7 * whole.height, SLENDER * rest.width)
+        if not (upright and low) or (shared := whole.overlap(rest)) < 0.6 * rest.area:
             return False
-        shown = whole.share(foreground) * whole.area - whole.overlap(rest)
-        return shown < 0.25 * (whole.area - whole.overlap(rest))
+        return whole.share(foreground) * whole.area - shared < 0.25 * (whole.area - shared)
 
     def was_moved_to(self, new: "Thing", ground: Image) -> bool:
         """Whether this gap and a new object are two places of one thing: moved aside, or put back askew."""
