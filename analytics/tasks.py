@@ -1,15 +1,56 @@
-"""Celery's two tasks. What there is to do lives in the database: see `analytics.work.jobs`."""
+"""Every kind of job, and Celery's two tasks. The jobs to do are rows: see `analytics.jobs.leases`."""
 
 from celery import shared_task
 from django.db import connections
 
-from analytics.work import jobs
+from analytics.activities import classifying, trees, volumes
+from analytics.alarms import evidence
+from analytics.analysis.files import job as files
+from analytics.analysis.live import job as live
+from analytics.analysis.preview import job as preview
+from analytics.cameras import demo
+from analytics.jobs import leases
+from analytics.maintenance import retention
+from analytics.media import playback, segments
+from analytics.models.jobs import Job
+from analytics.notifications import delivery, mqtt_state
+from analytics.search import digest
+from analytics.tracks import index
+
+JOBS = {
+    work.kind: work
+    for work in (
+        classifying.reclassify,
+        delivery.deliver,
+        demo.generate,
+        digest.make,
+        evidence.cut,
+        files.analyse,
+        files.warm_up,
+        index.keep,
+        live.watch,
+        mqtt_state.keep,
+        playback.prepare,
+        preview.expire,
+        preview.run,
+        retention.tidy,
+        segments.tidy,
+        trees.learn,
+        trees.schedule,
+        volumes.check,
+    )
+}
+
+
+def run_job(job_id: int, passes: int = 0) -> None:
+    if row := Job.objects.filter(id=job_id).first():
+        leases.run(job_id, JOBS[row.kind], passes)
 
 
 @shared_task
 def sweep() -> None:
     try:
-        jobs.dispatch()
+        leases.dispatch()
     finally:
         connections.close_all()
 
@@ -17,6 +58,6 @@ def sweep() -> None:
 @shared_task
 def run(job_id: int, passes: int) -> None:
     try:
-        jobs.run(job_id, passes)
+        run_job(job_id, passes)
     finally:
         connections.close_all()

@@ -12,7 +12,7 @@ from random import Random
 import click
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.learning.activities import Activities
 from analytics.learning.pieces import Pieces
 from analytics.learning.shapes import Shapes

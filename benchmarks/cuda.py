@@ -13,17 +13,17 @@ import click
 import numpy as np
 from numba import cuda
 
-from analytics.arrays import Image
-from analytics.errors import InputError
+from analytics.core.arrays import Image
+from analytics.core.errors import InputError
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame
+from analytics.vision.background.mixture import FULL_PACE, MATCH, Mixture
 from analytics.vision.devices import require, version_for
-from analytics.vision.masks.mixture import FULL_PACE, MATCH, Mixture
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Snapshot
 from analytics.vision.settings import Settings
-from analytics.vision.static.dual import DualForeground
-from analytics.vision.static.scene import CEILING
+from analytics.vision.stationary.dual import DualForeground
+from analytics.vision.stationary.scene import CEILING
 
 BATCH, ALPHA, DT, LESSON = 16, 0.01, 0.1, 0.1
 

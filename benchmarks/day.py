@@ -14,15 +14,15 @@ from pathlib import Path
 
 import click
 
+from analytics.analysis.live.analysis import LiveAnalysis
 from analytics.video.buffer import Buffer
 from analytics.video.connections import Arrival
 from analytics.video.decoding import Decoder
 from analytics.video.frame import Frame
 from analytics.video.reading import Reader
-from analytics.vision.records import Incident, Track
+from analytics.vision.records import AlarmRecord, Track
 from analytics.vision.settings import Settings
-from analytics.watching.analysis import LiveAnalysis
-from tests.live.scenes import bag_left
+from tests.analysis.live.scenes import bag_left
 
 LAP = 120  # seconds
 
@@ -58,10 +58,11 @@ def main(rate, hours):
         for end in range(LAP, 3600 * hours + 1, LAP):
             records = list(lap(video, end - LAP, analysis, buffer))
             found[Track] += len({it.id for it in records if isinstance(it, Track)})
-            found[Incident] += sum(isinstance(it, Incident) and it.cleared is None for it in records)
+            found[AlarmRecord] += sum(isinstance(it, AlarmRecord) and it.cleared is None for it in records)
             if end / 3600 in (1, 6, 12, 18, 24):
                 print(
-                    f"| {end // 3600} | {found[Track]} | {found[Incident]} | {megabytes():.0f} |", flush=True
+                    f"| {end // 3600} | {found[Track]} | {found[AlarmRecord]} | {megabytes():.0f} |",
+                    flush=True,
                 )
     print(f"\n320 x 240 at {rate} frames a second, with one bag left every two minutes.")
 

@@ -16,12 +16,12 @@ import click
 import cv2
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.video.files import VideoFile
 from analytics.video.frame import Size
 from analytics.video.pixels import to_bgr
-from analytics.vision.masks.foreground import Foreground
-from analytics.vision.masks.mixture import Mixture
+from analytics.vision.background.foreground import Foreground
+from analytics.vision.background.mixture import Mixture
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Snapshot
 from analytics.vision.settings import Settings

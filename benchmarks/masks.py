@@ -16,7 +16,7 @@ import click
 import cv2
 import numpy as np
 
-from analytics.arrays import Image
+from analytics.core.arrays import Image
 
 CLOSING = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 
 FRAME, ID, BOX, FLAG = 0, 1, slice(2, 6), 6
-LEAST_OVERLAP = 0.5
+MIN_OVERLAP = 0.5
 
 
 class Score(NamedTuple):
@@ -51,7 +51,7 @@ def _overlaps(real: Array, boxes: Array) -> Array:
     ends = np.minimum(one[..., :2] + one[..., 2:], other[..., :2] + other[..., 2:])
     shared = (ends - np.maximum(one[..., :2], other[..., :2])).clip(0).prod(axis=2)
     overlap = shared / (one[..., 2:].prod(axis=2) + other[..., 2:].prod(axis=2) - shared)
-    return np.where(overlap >= LEAST_OVERLAP, overlap, 0)
+    return np.where(overlap >= MIN_OVERLAP, overlap, 0)
 
 
 def _pairs(worth: Array) -> list[tuple[int, int]]:

@@ -51,7 +51,8 @@ def seed(count: int) -> None:
 
     from analytics.models.cameras import Camera
     from analytics.models.tracks import Track
-    from analytics.questions import ledger, places
+    from analytics.search import places
+    from analytics.tracks import index
 
     call_command("migrate", verbosity=0)
     camera = Camera.objects.create(name="Benchmark", width=640, height=360)
@@ -68,15 +69,15 @@ def seed(count: int) -> None:
             f"INSERT INTO analytics_track ({names}, {blanks}) VALUES ({'%s, ' * 10} '', '', '[]', '', '')"
         )
         cursor.executemany(insert, rows(count))
-        ledger.touch(Track.objects.all())
+        index.touch(Track.objects.all())
         cursor.execute("ANALYZE")
-    for page in ledger.blank_pages():
-        ledger.write(page)
+    for page in index.blank_pages():
+        index.write(page)
 
 
 def rows(count: int) -> Iterator[tuple[Any, ...]]:
-    from analytics.questions.sketches import sketch
     from analytics.simulation.site import site_scene
+    from analytics.tracks.simplified import sketch
     from analytics.vision.pipeline import Pipeline
     from analytics.vision.records import Track
     from analytics.vision.settings import Settings
@@ -99,14 +100,14 @@ def measure() -> dict[str, Any]:
     from django.test import Client
 
     from analytics.models.accounts import Role, User
-    from analytics.questions import asking
+    from analytics.search import query
 
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.get_or_create(username="benchmark", role=Role.ADMIN)[0])
 
     def once(url: str, forget: bool) -> float:
         if forget:
-            asking.forget_answers()
+            query.forget_answers()
         start = time.perf_counter()
         status = client.get(url.format(next(digits))).status_code
         assert status == 200, f"{url} answered {status}"

@@ -18,7 +18,7 @@ from sklearn.cluster import HDBSCAN, AgglomerativeClustering
 from sklearn.metrics import normalized_mutual_info_score, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.learning.trackfile import read_tracks
 
 

@@ -15,18 +15,18 @@ import click
 import cv2
 import numpy as np
 
-from analytics.arrays import Array, Image
+from analytics.core.arrays import Array, Image
 from analytics.video.files import VideoFile
-from analytics.vision.masks.foreground import WARMUP_SECONDS, analysis_size
-from analytics.vision.masks.warmup import median
+from analytics.vision.background.foreground import WARMUP_SECONDS, analysis_size
+from analytics.vision.background.warmup import median
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.report import Report
 from analytics.vision.settings import Settings
-from analytics.vision.static import StaticObjects
-from analytics.vision.static.changes import SMALLEST
-from analytics.vision.static.dual import DualForeground
-from analytics.vision.static.patches import Patch, patches, solid
-from analytics.vision.static.stage import shrink
+from analytics.vision.stationary import StaticObjects
+from analytics.vision.stationary.changes import SMALLEST
+from analytics.vision.stationary.dual import DualForeground
+from analytics.vision.stationary.regions import Patch, patches, solid
+from analytics.vision.stationary.stage import shrink
 
 SETTINGS = Settings(static_after=10)
 QUIET = ("tracks/pets09", "masks/office", "masks/highway", "masks/canoe", "masks/illumination")

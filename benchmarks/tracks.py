@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.simulation import Scene
 from analytics.simulation.site import site_scene
 from benchmarks import mot

@@ -12,8 +12,8 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from channels.sessions import CookieMiddleware  # noqa: E402
 from django.urls import path, re_path  # noqa: E402
 
-from analytics.consumers import Dashboard, NoSuchSocket  # noqa: E402
-from surveil_site.gates import limit_bodies, send_files  # noqa: E402
+from analytics.web.consumers import Dashboard, NoSuchSocket  # noqa: E402
+from surveil_site.middleware import limit_bodies, send_files  # noqa: E402
 
 sockets = [path("ws/", Dashboard.as_asgi()), re_path("", NoSuchSocket.as_asgi())]
 application = ProtocolTypeRouter(

@@ -7,8 +7,16 @@ from typing import Any
 
 import click
 
-from analytics.discovery import submodules
-from analytics.errors import InputError
+from analytics.core.errors import InputError
+from surveil_site.commands.analyze import analyze
+from surveil_site.commands.backup import backup
+from surveil_site.commands.learn import learn
+from surveil_site.commands.password import password
+from surveil_site.commands.restore import restore
+from surveil_site.commands.serve import serve
+from surveil_site.commands.token import token
+from surveil_site.commands.web import web
+from surveil_site.commands.worker import worker
 
 
 class Surveil(click.Group):
@@ -30,5 +38,5 @@ def main() -> None:
     atexit.register(gc.freeze)
 
 
-for module in submodules("surveil_site.commands"):
-    main.add_command(getattr(module, module.__name__.rpartition(".")[2]))
+for command in (analyze, backup, learn, password, restore, serve, token, web, worker):
+    main.add_command(command)

@@ -17,8 +17,8 @@ from django.core.management import call_command
 from django.db import OperationalError, connection, connections
 from filelock import FileLock, Timeout
 
-from analytics import cores
-from analytics.errors import InputError
+from analytics.core import cpus
+from analytics.core.errors import InputError
 
 QUEUES = ("control", "batch", "live")
 SHUTDOWN_SECONDS = 3
@@ -55,10 +55,10 @@ def claim_data_folder() -> FileLock:
 
 def tidy_after_last_run() -> None:
     """With no Redis there is no other worker, so what is leased or half-written was left by a crash."""
-    from analytics.work import jobs
+    from analytics.jobs import leases
 
     if not settings.REDIS_URL:
-        jobs.release_all()
+        leases.release_all()
         for leftover in settings.FILE_UPLOAD_TEMP_DIR.glob("*.upload*"):
             leftover.unlink()
 
@@ -87,8 +87,7 @@ def listen(host: str, port: int) -> socket.socket:
 def serve_web(listener: socket.socket, when_ready: Callable[[], None] = lambda: None) -> NoReturn:
     import uvicorn
 
-    from analytics import events
-    from analytics.work import jobs
+    from analytics.jobs import events, leases
     from surveil_site.asgi import application
 
     host, port = listener.getsockname()[:2]
@@ -111,26 +110,25 @@ def serve_web(listener: socket.socket, when_ready: Callable[[], None] = lambda: 
         await uvicorn.Server(config).serve([listener])
         _exit()
 
-    _on_stop_signals(jobs.stopping.set)
+    _on_stop_signals(leases.stopping.set)
     with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
         runner.run(main())
     _exit()
 
 
 def work(queues: Collection[str]) -> NoReturn:
-    from analytics import events
-    from analytics.watching import lookouts
-    from analytics.work import jobs
+    from analytics.analysis.live import processes
+    from analytics.jobs import events, leases
 
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     events.use_loop(loop)
-    _on_stop_signals(jobs.stopping.set)
+    _on_stop_signals(leases.stopping.set)
     if "live" in queues:
-        lookouts.choose()  # now, or a camera that it takes over would wait for one to start
+        processes.choose()  # now, or a camera that it takes over would wait for one to start
     start_workers(queues)
     click.echo("The worker is ready.")
-    jobs.stopping.wait()
+    leases.stopping.wait()
     _exit()
 
 
@@ -138,20 +136,20 @@ def start_workers(queues: Collection[str]) -> None:
     """One Celery worker for each queue, so that none can starve another. Beat runs beside `control`."""
     from celery.beat import EmbeddedService
 
-    from analytics.upkeep import pulse
-    from analytics.work import jobs, standing
+    from analytics.jobs import leases
+    from analytics.maintenance import heartbeat, periodic
     from surveil_site.celery import app
 
     # A page gives up the GIL for each query, and would wait 5 ms each time to get it back from a job.
     sys.setswitchinterval(0.0005)
-    pulse.start(queues)
+    heartbeat.start(queues)
     for queue in queues:
         _start_worker(queue)
         if queue == "control":
-            standing.request_all()
+            periodic.request_all()
             beat = EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler", max_interval=1)
             beat.start()  # type: ignore[union-attr]
-    jobs.dispatch()
+    leases.dispatch()
     connections.close_all()
 
 
@@ -162,8 +160,8 @@ def _start_worker(queue: str) -> None:
 
     threads = {
         "control": 16,
-        "batch": max(2, cores.available() // 2),
-        "live": settings.MOST_CAMERAS_A_WORKER + 1,  # a full worker needs one to pass cameras on
+        "batch": max(2, cpus.available() // 2),
+        "live": settings.MAX_CAMERAS_PER_WORKER + 1,  # a full worker needs one to pass cameras on
     }
     consuming = threading.Event()
     worker = WorkController(
@@ -204,7 +202,7 @@ def _on_stop_signals(stop: Callable[[], None]) -> None:
 
 def _exit() -> NoReturn:
     """Give jobs a moment to hand back their leases. Pool threads would otherwise hold the exit for ever."""
-    from analytics.work import jobs
+    from analytics.jobs import leases
 
-    jobs.stop(within=SHUTDOWN_SECONDS)
+    leases.stop(within=SHUTDOWN_SECONDS)
     os._exit(0)

@@ -28,10 +28,10 @@ if SITE_URL.startswith("https:"):
     SECURE_HSTS_SECONDS = 365 * 86400
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
-MOST_UPLOAD_BYTES = 200 * 10**9
-LEAST_FREE_BYTES = int(env.float("SURVEIL_LEAST_FREE_GB", 1) * 10**9)
+MAX_UPLOAD_BYTES = 200 * 10**9
+MIN_FREE_BYTES = int(env.float("SURVEIL_LEAST_FREE_GB", 1) * 10**9)
 DEVICE = env.str("SURVEIL_DEVICE", "cpu")
-MOST_CAMERAS_A_WORKER = env.int("SURVEIL_CAMERAS_PER_WORKER", 128)
+MAX_CAMERAS_PER_WORKER = env.int("SURVEIL_CAMERAS_PER_WORKER", 128)
 NINJA_PAGINATION_CLASS = "analytics.web.paging.Paging"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 FILE_UPLOAD_PERMISSIONS = 0o600
@@ -62,7 +62,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "analytics.web.middleware.SiteMiddleware",
 ]
-ROOT_URLCONF = "surveil_site.urls"
+ROOT_URLCONF = "analytics.web.urls"
 ASGI_APPLICATION = "surveil_site.asgi.application"
 
 # A wheel carries templates and static files inside this package; a checkout has them beside it.
@@ -78,10 +78,14 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
-                "analytics.templatetags.surveil",
+                "analytics.web.templatetags.surveil",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
             ],
+            "libraries": {
+                "search": "analytics.web.templatetags.search",
+                "maintenance": "analytics.web.templatetags.maintenance",
+            },
             "context_processors": [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",

@@ -3,7 +3,9 @@ import logging
 import pytest
 from hypothesis import settings
 
-pytest_plugins = [f"tests.support.{name}" for name in ("servers", "site", "browser", "rows")]
+pytest_plugins = [
+    f"tests.support.{name}" for name in ("servers", "site", "browser", "rows", "receivers", "awkward_files")
+]
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")

@@ -9,13 +9,13 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.models.accounts import Attempt
 from analytics.models.site import Site
 
 WINDOW = timedelta(minutes=15)
 # The low limit needs both name and address, so that a stranger cannot cheaply lock an admin out.
-MOST_FOR_BOTH, MOST_FOR_EITHER = 10, 100
+MAX_FOR_BOTH, MAX_FOR_EITHER = 10, 100
 
 
 class TooMany(InputError):
@@ -30,9 +30,9 @@ def count(request: HttpRequest, username: str) -> None:
     Site.objects.select_for_update().first()
     Attempt.objects.filter(at__lte=timezone.now() - WINDOW).delete()
     name, address = _name(username), _address(request)
-    _check(Q(name=name, address=address), MOST_FOR_BOTH)
-    _check(Q(name=name), MOST_FOR_EITHER)
-    _check(Q(address=address), MOST_FOR_EITHER)
+    _check(Q(name=name, address=address), MAX_FOR_BOTH)
+    _check(Q(name=name), MAX_FOR_EITHER)
+    _check(Q(address=address), MAX_FOR_EITHER)
     Attempt.objects.create(name=name, address=address)
 
 

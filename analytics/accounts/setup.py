@@ -2,25 +2,10 @@
 
 import secrets
 
-from django import forms
 from django.urls import reverse
 
-from analytics.ingest import dating
 from analytics.models.accounts import Role, User
 from analytics.models.site import Site
-from analytics.web.forms import time_zone_field
-
-
-class SiteForm(forms.ModelForm[Site]):
-    time_zone = time_zone_field()
-
-    class Meta:
-        model = Site
-        fields = ["time_zone"]
-
-    def save(self, commit: bool = True) -> Site:
-        dating.set_time_zone(self.instance.time_zone)
-        return self.instance
 
 
 def needed() -> bool:
@@ -39,9 +24,6 @@ def accepts(code: str) -> bool:
     return bool(expected) and secrets.compare_digest(code.encode(), expected.encode()) and needed()
 
 
-def use_up(code: str, time_zone: str) -> bool:
+def use_up(code: str) -> bool:
     """False for the second of two people who send the form at once."""
-    if not Site.objects.filter(setup_code=code).update(setup_code=""):
-        return False
-    dating.set_time_zone(time_zone)  # a script may have uploaded footage already
-    return True
+    return bool(Site.objects.filter(setup_code=code).update(setup_code=""))

@@ -9,7 +9,7 @@ from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from analytics import checks
+from analytics.core import checks
 from analytics.models.accounts import Role, Token, User
 
 NOTE_USE_EVERY = timedelta(minutes=5)

@@ -6,18 +6,18 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from analytics.arrays import Array
-from analytics.errors import InputError
+from analytics.core.arrays import Array
+from analytics.core.errors import InputError
 from analytics.learning import reasons
+from analytics.learning.anomalies import COMBINATION, DELAY, STRETCH, SWERVES, Judge
 from analytics.learning.codebook import Codebook, distances
 from analytics.learning.cooccurrence import completed, cooccurrence, histograms
 from analytics.learning.names import activity_names
 from analytics.learning.paths import Paths, Scene, Steps, draw
-from analytics.learning.tree import MOST_SEQUENCES, Tree
-from analytics.learning.unusual import COMBINATION, DELAY, STRETCH, SWERVES, Judge
+from analytics.learning.tree import MAX_SEQUENCES, Tree
 
-MOST_LESSONS = 20_000
-MOST_CLASSES_ASKED = 200
+MAX_LESSONS = 20_000
+MAX_CLASSES_ASKED = 200
 # What a difference in each column of a state is worth, in radii of the scene.
 WEIGHTS = np.array([1, 1, 0.35, 0.35, 0.12, 0.6], np.float32)
 BLUR = 0.22
@@ -41,15 +41,15 @@ class Activities:
 
     @classmethod
     def learn(cls, paths: Paths, classes: int | None = None, marks: Array | None = None) -> Self:
-        if classes is not None and not 1 <= classes <= (most := min(len(paths), MOST_CLASSES_ASKED)):
+        if classes is not None and not 1 <= classes <= (most := min(len(paths), MAX_CLASSES_ASKED)):
             raise InputError(f"Cannot make {classes} classes of {len(paths):,} tracks; ask for 1 to {most}.")
-        lessons = draw(len(paths), MOST_LESSONS)
+        lessons = draw(len(paths), MAX_LESSONS)
         paths = paths.take(lessons)
         scene = Scene.around(paths)
         steps = scene.steps(paths)
         codebook = Codebook.learn(steps.states * WEIGHTS, size=max(len(steps.states) // 5, 20))
         codes = codebook.encode(steps.states * WEIGHTS)
-        chosen = draw(len(paths), MOST_SEQUENCES)
+        chosen = draw(len(paths), MAX_SEQUENCES)
         some, rows = steps.take(chosen)
         counts, profiles = histograms(codes[rows], some.runs), completed(codes[rows], some.runs)
         marks = None if marks is None else marks[lessons[chosen]]

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from analytics.arrays import Array
-from analytics.errors import InputError
+from analytics.core.arrays import Array
+from analytics.core.errors import InputError
 
 LARGEST = 1e19  # above a time in nanoseconds
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from analytics.arrays import Array
-from analytics.kernels import kernel
+from analytics.core.arrays import Array
+from analytics.core.kernels import kernel
 from analytics.learning.paths import draw
 
 PROTOTYPES = 400

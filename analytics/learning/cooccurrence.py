@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.learning.codebook import shares_of
 from analytics.learning.paths import Runs
 

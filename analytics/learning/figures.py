@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.learning.activities import WEIGHTS, Activities
 from analytics.learning.paths import HEADING
 from analytics.learning.tree import Tree

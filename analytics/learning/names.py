@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.learning.paths import HEADING, SIZE, SPEED, Steps, X, Y
 from analytics.learning.tree import Tree
 

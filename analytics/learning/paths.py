@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from analytics.arrays import Array
-from analytics.kernels import kernel
+from analytics.core.arrays import Array
+from analytics.core.kernels import kernel
 
 # A state's columns. The heading is a unit vector; speed and size are logarithms, so ratios are distances.
 X, Y, DX, DY, SPEED, SIZE = range(6)
 PLACE, HEADING = slice(X, Y + 1), slice(DX, DY + 1)
 
 STEP = 0.12  # of the scene's radius: about 25 steps cross a picture
-MOST_STEPS = 256
+MAX_STEPS = 256
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Scene:
         # Rounded, so that a clock's large numbers give the same steps as seconds from zero.
         decimals = 14 - int(np.log10(np.abs(paths.t).max() + 1))
         t = (paths.t - paths.runs.spread(paths.t[paths.runs.first])).round(decimals)
-        states = np.empty((len(paths) * MOST_STEPS, 6), np.float32)
+        states = np.empty((len(paths) * MAX_STEPS, 6), np.float32)
         bounds = np.zeros(len(paths) + 1, np.int64)
         _walk(paths.runs.bounds, t, places.clip(-1e3, 1e3), sizes, step, states, bounds)
         return Runs(bounds), states[: bounds[-1]].copy()
@@ -171,7 +171,7 @@ def _walk(runs: Array, t: Array, at: Array, sizes: Array, step: float, states: A
         x, y, since = at[first, 0], at[first, 1], t[first]
         for i in range(first + 1, last + 1):
             ux, uy = at[i, 0] - at[i - 1, 0], at[i, 1] - at[i - 1, 1]
-            while np.hypot(at[i, 0] - x, at[i, 1] - y) > step * 1.0001 and row - bounds[path] < MOST_STEPS:
+            while np.hypot(at[i, 0] - x, at[i, 1] - y) > step * 1.0001 and row - bounds[path] < MAX_STEPS:
                 # Where the line from point i - 1 to point i leaves the circle around (x, y).
                 ox, oy = at[i - 1, 0] - x, at[i - 1, 1] - y
                 a, b, c = ux * ux + uy * uy, ox * ux + oy * uy, ox * ox + oy * oy - step * step

@@ -6,10 +6,10 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.learning.activities import Activities
+from analytics.learning.anomalies import WORTH_WORDS
 from analytics.learning.paths import Paths, Runs
-from analytics.learning.unusual import WORTH_WORDS
 
 
 class Journey(Protocol):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
+from analytics.learning.anomalies import ORDINARY, STRETCH, Norms
 from analytics.learning.paths import DX, DY, HEADING, SIZE, SPEED
-from analytics.learning.unusual import ORDINARY, STRETCH, Norms
 
 OFF_ROUTE = "Where almost nothing usually goes"
 BESIDE_ROUTE = "A little off the usual routes"

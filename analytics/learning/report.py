@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from plotly.offline import get_plotlyjs
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.learning import figures
 from analytics.learning.activities import Activities, Verdicts
 from analytics.learning.paths import draw

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.learning.codebook import Codebook
 from analytics.learning.cooccurrence import cooccurrence, diffused, histograms
 from analytics.learning.names import shape_names
 from analytics.learning.paths import Runs, draw
-from analytics.learning.tree import MOST_SEQUENCES, Tree
+from analytics.learning.tree import MAX_SEQUENCES, Tree
 from analytics.vision.records import SILHOUETTE_SIDE
 
 SIDE = SILHOUETTE_SIDE // 2  # halved to grey levels, so that a pixel's shift is a small change
@@ -28,7 +28,7 @@ class Shapes:
     @classmethod
     def learn(cls, sequences: Sequence[Array], marks: Array | None = None) -> Self:
         """Each sequence is one object's silhouettes, and has at least one."""
-        chosen = draw(len(sequences), MOST_SEQUENCES)
+        chosen = draw(len(sequences), MAX_SEQUENCES)
         runs, vectors = _vectors([sequences[index] for index in chosen])
         codebook = Codebook.learn(vectors, size=max(len(runs) // 2, 8))
         codes = codebook.encode(vectors)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 
-from analytics.arrays import State, nest, part
+from analytics.core.arrays import State, nest, part
 
 T = TypeVar("T")
 

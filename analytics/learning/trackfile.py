@@ -15,14 +15,14 @@ from typing import TextIO
 
 import numpy as np
 
-from analytics.arrays import Array
-from analytics.errors import InputError
+from analytics.core.arrays import Array
+from analytics.core.errors import InputError
 from analytics.learning.cells import Column, Times, fault, shown
 from analytics.learning.paths import Paths, Runs
 
-MOST_BYTES = 4 * 1024**3  # unpacked
-MOST_LINES = 50_000_000
-MOST_TRACKS = 5_000_000
+MAX_BYTES = 4 * 1024**3  # unpacked
+MAX_LINES = 50_000_000
+MAX_TRACKS = 5_000_000
 LONGEST_LINE = 20_000
 TITLE_LINES = 50
 
@@ -74,8 +74,8 @@ def _read(file: TextIO) -> TrackFile:
 
 
 def _check_limits(size: int, lines: int, tracks: int) -> None:
-    if size > MOST_BYTES or lines > MOST_LINES or tracks > MOST_TRACKS:
-        limits = f"{MOST_BYTES // 1024**3} GB, {MOST_LINES:,} lines or {MOST_TRACKS:,} tracks"
+    if size > MAX_BYTES or lines > MAX_LINES or tracks > MAX_TRACKS:
+        limits = f"{MAX_BYTES // 1024**3} GB, {MAX_LINES:,} lines or {MAX_TRACKS:,} tracks"
         raise InputError(f"The file is over the limit of {limits}; learn from a shorter period.")
 
 

@@ -9,12 +9,12 @@ from typing import Self
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.learning.codebook import distances, shares_of
 from analytics.learning.paths import draw
 
-MOST_SEQUENCES = 4000  # merging takes their square in time and memory
-MOST_CLASSES = 32
+MAX_SEQUENCES = 4000  # merging takes their square in time and memory
+MAX_CLASSES = 32
 SMALLEST_CLASS = 4
 # Children are alike if their pmfs overlap by this much, and plainly different below that much.
 ALIKE, DIFFERENT = 0.9, 0.25
@@ -150,7 +150,7 @@ class _Merges:
         """Split too far, then merge back from the leaves for as long as the children are alike."""
         kept: dict[int, list[int]] = {}
         smallest = max(SMALLEST_CLASS, self.count // 400)
-        for node, children in reversed(list(self.forks(smallest))[: MOST_CLASSES - 1]):
+        for node, children in reversed(list(self.forks(smallest))[: MAX_CLASSES - 1]):
             a, b = map(self.members, children)
             told_apart = np.bincount(marks[a]).argmax() != np.bincount(marks[b]).argmax()
             if told_apart or any(child in kept for child in children) or self._differ(a, b):

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.learning.reasons import compared
 
 LIKE_DAYS = 4  # needed before an hour is judged

@@ -1,5 +1,20 @@
-"""The stored rows, one module for each subject."""
+"""The stored rows, one module for each subject. Django finds the models that are imported here."""
 
-from analytics.discovery import submodules
-
-submodules(__name__)
+from analytics.models import (  # noqa: F401
+    accounts,
+    alarms,
+    cameras,
+    digests,
+    footage,
+    index,
+    jobs,
+    maintenance,
+    notifications,
+    places,
+    previews,
+    site,
+    streams,
+    tracks,
+    trees,
+    zones,
+)

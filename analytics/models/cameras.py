@@ -2,8 +2,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from analytics.live import Interest
+from analytics.vision.liveview import Interest
 from analytics.vision.settings import Settings
+from analytics.vision.zones import Zone
 
 
 class Camera(models.Model):
@@ -34,6 +35,10 @@ class Camera(models.Model):
     @property
     def settings(self) -> Settings:
         return Settings(**self.tuning)
+
+    def plain_zones(self) -> list[Zone]:
+        """Its zones, as the pipeline takes them."""
+        return [zone.plain for zone in self.zones.all()]
 
     @property
     def status(self) -> str:

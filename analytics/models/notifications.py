@@ -4,9 +4,9 @@ from datetime import datetime
 from django.db import models
 from django.utils import timezone
 
+from analytics.core import schedules
 from analytics.models.alarms import KINDS, Alarm
 from analytics.models.cameras import Camera
-from analytics.tuning import schedules
 
 
 class Channel(models.TextChoices):

@@ -1,10 +1,10 @@
 from django.db import models
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.trees import TrackClass
-from analytics.storing import packing
+from analytics.vision import packing
 
 
 class Track(models.Model):

@@ -1,7 +1,7 @@
 from django.db import models
 
+from analytics.core import schedules
 from analytics.models.cameras import Camera
-from analytics.tuning import schedules
 from analytics.vision import zones
 
 

@@ -3,12 +3,12 @@
 from django.db.models import Q
 from django.utils import timezone
 
-from analytics import events
+from analytics.core.schedules import in_schedule
+from analytics.jobs import events
 from analytics.models.alarms import Alarm
 from analytics.models.notifications import Delivery, Event, Outcome, Rule
 from analytics.models.site import Site
-from analytics.notifications.courier import deliver
-from analytics.vision.zones import in_schedule
+from analytics.notifications.delivery import deliver
 
 
 def announce(alarm: Alarm) -> None:

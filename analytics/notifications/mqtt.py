@@ -12,7 +12,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.models.notifications import Event
 from analytics.notifications.notices import TIMEOUT, Notice, NotSent
 

@@ -8,8 +8,8 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from analytics.accounts.sealing import unseal
-from analytics.alarming import stills
+from analytics.accounts.encryption import decrypt
+from analytics.media import stills
 from analytics.models.alarms import Alarm
 from analytics.models.notifications import Delivery, Event
 from analytics.models.site import Site
@@ -39,7 +39,7 @@ def of(delivery: Delivery) -> Notice:
     data = {"id": str(delivery.key), "type": delivery.event, "timestamp": _iso(delivery.created_at)}
     about = _about(alarm, delivery.event) if alarm else _test(delivery)
     picture = stills.marked(alarm) if alarm and rule.with_picture and delivery.event == Event.RAISED else b""
-    return Notice(unseal(rule.sealed_address), unseal(rule.sealed_secret), data | about, picture)
+    return Notice(decrypt(rule.sealed_address), decrypt(rule.sealed_secret), data | about, picture)
 
 
 def _test(delivery: Delivery) -> dict[str, Any]:

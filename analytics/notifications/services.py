@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.notifications.notices import TIMEOUT, Notice, NotSent
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import httpx
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.notifications.notices import TIMEOUT, Notice, NotSent
 
 

@@ -4,9 +4,8 @@ from analytics.simulation.actors import Actor, carried, group, runner, scenery, 
 from analytics.simulation.looks import Bag, Car, Pallet, Person, Slab, Truck
 from analytics.simulation.routes import Route
 from analytics.simulation.scene import Scene
-from analytics.simulation.trials import trial
 
 __all__ = [
     "Actor", "Bag", "Car", "Pallet", "Person", "Route", "Scene", "Slab", "Truck",
-    "carried", "group", "runner", "scenery", "standing", "trial", "walker",
+    "carried", "group", "runner", "scenery", "standing", "walker",
 ]  # fmt: skip

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from analytics.arrays import Array, Image
+from analytics.core.arrays import Array, Image
 from analytics.video.frame import Size
 
 Backdrop = Callable[[Size], Image]  # RGB

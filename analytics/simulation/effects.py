@@ -7,7 +7,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from analytics.arrays import Array, Image
+from analytics.core.arrays import Array, Image
 from analytics.simulation.backdrops import mottle
 from analytics.simulation.routes import FOREVER
 from analytics.simulation.scene import Effect

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from analytics.arrays import Array, Image
+from analytics.core.arrays import Array, Image
 from analytics.simulation.backdrops import mottle, to_image
 from analytics.simulation.shapes import Colour, shade
 from analytics.video.frame import Size

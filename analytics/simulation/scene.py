@@ -11,7 +11,7 @@ import av
 import cv2
 import numpy as np
 
-from analytics.arrays import Array, Image
+from analytics.core.arrays import Array, Image
 from analytics.simulation.actors import Actor
 from analytics.simulation.backdrops import Backdrop, yard
 from analytics.simulation.looks import figure

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from analytics.arrays import Array, Image
+from analytics.core.arrays import Array, Image
 
 Colour = tuple[int, int, int]  # red, green, blue
 Face = tuple[Colour, Array]  # a convex polygon, x to the right and y down

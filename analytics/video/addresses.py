@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 LONGEST = 2000

@@ -13,15 +13,15 @@ from typing import NamedTuple
 
 import av
 
-from analytics import cores
+from analytics.core import cpus
 from analytics.video.containers import RAW
 from analytics.video.decoding import Decoder, Packet, Picture
 from analytics.video.entries import Entries
 
-MOST_LANES = 4  # by then the analysis is the slower
+MAX_LANES = 4  # by then the analysis is the slower
 BATCH_PIXELS = 8_000_000  # packets cross in batches, since waking a thread costs as much as a small frame
-FEWEST_BATCHES = 3
-MOST_PIXELS = 75_000_000  # of pictures that wait for the reader
+MIN_BATCHES = 3
+MAX_PIXELS = 75_000_000  # of pictures that wait for the reader
 EARLY = 0.25  # of the time between needed frames, which is still on time
 
 
@@ -75,7 +75,7 @@ class Lanes:
     ) -> None:
         self.lanes = [Lane(stream, needed_rate)]
         self._reopen, self._needed_rate = reopen, needed_rate
-        self._entries, self._count = Entries(stream), min(cores.available(), MOST_LANES)
+        self._entries, self._count = Entries(stream), min(cpus.available(), MAX_LANES)
         self._batch = min(max(BATCH_PIXELS // max(stream.width * stream.height, 1), 1), 16)
 
     def close(self) -> None:
@@ -90,7 +90,7 @@ class Lanes:
             while len(pending) >= reach:
                 waited, decoded = not pending[0].done(), pending.popleft().result()
                 largest = max(largest, _pixels(decoded))
-                farthest = max(MOST_PIXELS // largest, FEWEST_BATCHES) if self._count > 1 else FEWEST_BATCHES
+                farthest = max(MAX_PIXELS // largest, MIN_BATCHES) if self._count > 1 else MIN_BATCHES
                 reach = min(reach + waited, farthest)
                 yield from decoded
         while pending:

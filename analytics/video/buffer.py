@@ -14,7 +14,7 @@ Period = tuple[float, float]
 
 SECONDS = 45.0
 LONGEST_WAIT = SECONDS + 10  # for the piece that holds a moment to be closed and written
-MOST_BYTES = 64 * 2**20
+MAX_BYTES = 64 * 2**20
 SHORTEST_PIECE = 2.0  # seconds; each begins at a keyframe
 _UNIT = Fraction(1, 1000)
 
@@ -51,7 +51,7 @@ class Buffer:
         is_key = arrival.packet.is_keyframe
         if piece := self._open:
             age = abs(arrival.t - piece.start)
-            if (is_key and age >= SHORTEST_PIECE) or age > SECONDS or piece.size > MOST_BYTES / 2:
+            if (is_key and age >= SHORTEST_PIECE) or age > SECONDS or piece.size > MAX_BYTES / 2:
                 self.cut()
         with suppress(av.FFmpegError):  # a packet that the muxer refuses costs a clip one frame
             if is_key and not self._open:
@@ -73,7 +73,7 @@ class Buffer:
 
 
 def _newest(pieces: list[Piece]) -> list[Piece]:
-    while sum(len(piece.matroska) for piece in pieces) > MOST_BYTES:
+    while sum(len(piece.matroska) for piece in pieces) > MAX_BYTES:
         pieces = pieces[1:]
     return pieces
 

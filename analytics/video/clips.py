@@ -10,7 +10,7 @@ from uuid import uuid4
 import av
 from av.container import OutputContainer
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.video.clock import LONGEST_GAP, TICK
 from analytics.video.containers import pixel_aspect
 from analytics.video.decoding import PROGRESSIVE, Packet, has_pts

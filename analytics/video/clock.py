@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from analytics.arrays import State
+from analytics.core.arrays import State
 
 SHORTEST_GAP = 3.0  # seconds without a frame
 LONGEST_GAP = 7 * 86400.0  # beyond this, someone set the recorder's clock

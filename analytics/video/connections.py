@@ -9,7 +9,7 @@ from typing import NamedTuple
 import av
 from av.container import InputContainer
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.video.addresses import Address
 from analytics.video.clock import JITTER
 from analytics.video.containers import RAW, kind, main_stream, pixel_aspect

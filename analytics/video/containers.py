@@ -9,9 +9,9 @@ import cv2
 from av.container import InputContainer
 from av.stream import Disposition
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 
-MOST_PIXELS = 50_000_000  # 8K has 33 million
+MAX_PIXELS = 50_000_000  # 8K has 33 million
 
 # Formats without a container, and so without timestamps.
 RAW = {"h264", "hevc", "vvc", "m4v", "mpegvideo", "h263", "obu", "av1", "mjpeg", "jpeg_pipe", "mpjpeg"}
@@ -51,10 +51,10 @@ def main_stream(container: InputContainer) -> av.VideoStream:
     if not (known := [s for s in streams if s.codec_context]):
         raise InputError("This video's codec is not one that can be decoded; export it as H.264 or H.265.")
     stream = max(known, key=lambda s: s.width * s.height)
-    if stream.width * stream.height > MOST_PIXELS:
+    if stream.width * stream.height > MAX_PIXELS:
         raise InputError(
             f"The picture is {stream.width} x {stream.height}, "
-            f"over the limit of {MOST_PIXELS // 10**6} million pixels."
+            f"over the limit of {MAX_PIXELS // 10**6} million pixels."
         )
     return stream
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import av
 
-from analytics.video.containers import MOST_PIXELS
+from analytics.video.containers import MAX_PIXELS
 
 Packet: TypeAlias = "av.Packet[Any]"  # generic for the type checker only
 
@@ -48,7 +48,7 @@ class Decoder:
         self._codec = codec = stream.codec_context
         # Threads cost CPU time, and with slice threads H.264 neither conceals damage nor reports it.
         codec.thread_count = 1
-        codec.options = {"max_pixels": str(MOST_PIXELS)}
+        codec.options = {"max_pixels": str(MAX_PIXELS)}
         self._unit = float(stream.time_base or 0)
         self._has_pts = has_pts(stream)
         # Two fields make one frame, and other codecs have packets that are never shown.

@@ -9,8 +9,8 @@ from pathlib import Path
 import av
 import numpy as np
 
-from analytics.arrays import State, nest, part
-from analytics.errors import InputError
+from analytics.core.arrays import State, nest, part
+from analytics.core.errors import InputError
 from analytics.video import containers
 from analytics.video.ahead import Decoded
 from analytics.video.clock import Clock

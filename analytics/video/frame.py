@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import av
 
-from analytics.arrays import Image
+from analytics.core.arrays import Image
 from analytics.video.pixels import Region, fit, to_bgr, to_jpeg, to_yuv
 from analytics.video.pixels import Size as Size
 

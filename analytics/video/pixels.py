@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from analytics.arrays import Array, Image
+from analytics.core.arrays import Array, Image
 from analytics.video.shrinking import resize
 
 Size = tuple[int, int]  # width, height

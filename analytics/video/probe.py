@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.video.addresses import Address
 from analytics.video.connections import HLS_PATIENCE, Connection, connect
 from analytics.video.decoding import Decoder

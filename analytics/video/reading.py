@@ -11,7 +11,7 @@ from analytics.video.ahead import Arrived, Decoded, Lanes
 from analytics.video.containers import UNINDEXED, kind, main_stream, nominal_rate, open_file
 from analytics.video.decoding import Mark, Packet
 
-MOST_READ_ERRORS = 100  # in a row
+MAX_READ_ERRORS = 100  # in a row
 
 
 class Reader:
@@ -50,7 +50,7 @@ class Reader:
 
     def packets(self) -> Iterator[Packet]:
         errors = 0
-        while errors < MOST_READ_ERRORS:
+        while errors < MAX_READ_ERRORS:
             try:
                 for packet in self.container.demux():
                     errors = 0

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from analytics.arrays import Array, Image
-from analytics.kernels import pixel_kernel
+from analytics.core.arrays import Array, Image
+from analytics.core.kernels import pixel_kernel
 
 u16, u64 = np.uint16, np.uint64  # a signed index would be checked for wrapping round
 

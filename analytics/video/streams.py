@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.video.addresses import Address
 from analytics.video.buffer import Buffer
 from analytics.video.clock import SHORTEST_GAP, TICK
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 BEHIND = 1.0  # seconds; later frames are decoded but not given
 FAR_BEHIND = 3.0  # and these are not even decoded
 FIRST_RETRY, LAST_RETRY = 0.5, 10.0
-MOST_WAITING = 2000  # packets
+MAX_WAITING = 2000  # packets
 LONGEST_BLIND = 4 * HLS_PATIENCE  # seconds of packets that give no picture; keyframes can be far apart
 
 
@@ -112,7 +112,7 @@ class VideoStream:
     def _pass_on(self, connection: Connection) -> str:
         decoder, began = Decoder(connection.stream, self._needed_rate), time.time()
         for arrival in connection.arrivals():
-            if self._closed.is_set() or self._queue.qsize() > MOST_WAITING:
+            if self._closed.is_set() or self._queue.qsize() > MAX_WAITING:
                 return "The analysis has stalled."
             if time.time() - max(self.alive_at, began) > LONGEST_BLIND:
                 return "The camera sends video that cannot be decoded."

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numba import config, cuda
 
-from analytics.arrays import Array, Image
-from analytics.kernels import rule
-from analytics.vision.masks.mixture import FULL_PACE, Colour, Mixture, colour, teach_leader, try_others
-from analytics.vision.static.dual import SAMPLE_RATE, DualForeground, weighed
-from analytics.vision.static.layers import MEANS, TILE, Layers, meet_first, meet_others
+from analytics.core.arrays import Array, Image
+from analytics.core.kernels import rule
+from analytics.vision.background.mixture import FULL_PACE, Colour, Mixture, colour, teach_leader, try_others
+from analytics.vision.stationary.dual import SAMPLE_RATE, DualForeground, weighed
+from analytics.vision.stationary.layers import MEANS, TILE, Layers, meet_first, meet_others
 
 f32 = np.float32
-THREADS, FEWEST_BLOCKS = 256, 128  # Numba warns of fewer
+THREADS, MIN_BLOCKS = 256, 128  # Numba warns of fewer
 FIRST_MEAN = MEANS.start
 _kernel: Callable[[Callable[..., None]], Any] = cuda.jit
 
@@ -45,9 +45,7 @@ def _on_card(model: object, name: str) -> Any:
 
 def _launch(kernel: Any, pixels: int, *arguments: object) -> None:
     """Kernels stride over the pixels, so the simulator, which makes a real thread of each, needs but few."""
-    kernel[(2, 2) if config.ENABLE_CUDASIM else (max(-(-pixels // THREADS), FEWEST_BLOCKS), THREADS)](
-        *arguments
-    )
+    kernel[(2, 2) if config.ENABLE_CUDASIM else (max(-(-pixels // THREADS), MIN_BLOCKS), THREADS)](*arguments)
 
 
 def _flat(array: Array, *shape: int) -> Any:

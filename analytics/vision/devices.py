@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TypeVar
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 
 T = TypeVar("T")
 

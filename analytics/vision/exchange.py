@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.video.frame import Size
 
 CSV_HEADER = "track_id,t,x,y,w,h\n"

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from analytics.arrays import State, nest, part
+from analytics.core.arrays import State, nest, part
 from analytics.video.ahead import EARLY
 from analytics.video.frame import Frame, Size
+from analytics.vision.background.foreground import WARMUP_SECONDS, analysis_size
 from analytics.vision.devices import require
-from analytics.vision.masks.foreground import WARMUP_SECONDS, analysis_size
 from analytics.vision.records import Record, Stay
 from analytics.vision.settings import Settings
 from analytics.vision.stages import Sample, Stages

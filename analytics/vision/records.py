@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from analytics.arrays import Array, Image
+from analytics.core.arrays import Array, Image
 
 Box = tuple[float, float, float, float]  # left, top, width, height
 Polygon = tuple[tuple[float, float], ...]
@@ -14,7 +14,7 @@ Polygon = tuple[tuple[float, float], ...]
 # x and y are the box's centre, dx and dy its velocity a second, area the silhouette's share of the picture.
 POINT = np.dtype([("t", "f8"), *((name, "f4") for name in ("x", "y", "w", "h", "dx", "dy", "area"))])
 SILHOUETTE_SIDE = 32
-MOST_SILHOUETTES = 8
+MAX_SILHOUETTES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Track:
     id: int
     points: Array  # of POINT, in time order
     segments: Array  # (n, 2) start and stop indices of the stretches in which the object was seen alone
-    silhouettes: Array  # (up to MOST_SILHOUETTES, 32, 32) booleans, from those stretches
+    silhouettes: Array  # (up to MAX_SILHOUETTES, 32, 32) booleans, from those stretches
     thumbnail: bytes  # JPEG
 
 
@@ -41,7 +41,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Incident:
+class AlarmRecord:
     """An alarm, given out when it is raised and again when it clears. Kind and id together name it."""
 
     kind: Kind
@@ -69,7 +69,7 @@ class Stay:
 
 
 @dataclass(frozen=True, slots=True)
-class Mover:
+class ActiveTrack:
     """A track that is still in view."""
 
     id: int
@@ -86,9 +86,9 @@ class Snapshot:
     t: float
     picture: Image  # (3, height, width) YUV at the analysis size
     mask: Image  # 255 is foreground
-    movers: Callable[[], list[Mover]]
+    active_tracks: Callable[[], list[ActiveTrack]]
     layers: Mapping[str, Callable[[], Image]]  # each stage's picture, grey or YUV, drawn on demand
     sharp: Callable[[int], bytes] | None = None  # a JPEG from the source, with at most that long a side
 
 
-Record = Track | Incident | Snapshot
+Record = Track | AlarmRecord | Snapshot

@@ -11,11 +11,11 @@ from typing import Any
 import av
 import numpy as np
 
-from analytics.arrays import Array, Image
+from analytics.core.arrays import Array, Image
 from analytics.video.files import VideoFile
 from analytics.vision import exchange
 from analytics.vision.pipeline import Pipeline
-from analytics.vision.records import Box, Incident, Kind, Record, Snapshot, Stay, Track
+from analytics.vision.records import AlarmRecord, Box, Kind, Record, Snapshot, Stay, Track
 
 
 class Report:
@@ -31,7 +31,7 @@ class Report:
     def add(self, record: Record) -> None:
         if isinstance(record, Track):
             self.tracks[record.id] = record.points
-        elif isinstance(record, Incident):
+        elif isinstance(record, AlarmRecord):
             self.alarms[record.kind, record.id] = self._alarm(record)
 
     def analyse(self, pipeline: Pipeline, progress: Callable[[float], None]) -> Iterator[Record]:
@@ -67,7 +67,7 @@ class Report:
             "stays": [self._stay(stay) for stay in pipeline.stays()],
         }
 
-    def _alarm(self, incident: Incident) -> dict[str, Any]:
+    def _alarm(self, incident: AlarmRecord) -> dict[str, Any]:
         return {
             "kind": incident.kind.value,
             "since_s": _seconds(incident.since),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import TypeVar
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 
 N = TypeVar("N", int, float)
 

@@ -8,17 +8,17 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from analytics.arrays import Image, State, nest, part
+from analytics.core.arrays import Image, State, nest, part
 from analytics.video.frame import Frame, Size
 from analytics.video.pixels import yuv_to_jpeg
-from analytics.vision.masks.drift import Drift
-from analytics.vision.masks.foreground import Foreground
-from analytics.vision.masks.tamper import Tamper
-from analytics.vision.records import Box, Incident, Record, Snapshot
+from analytics.vision.background.drift import Drift
+from analytics.vision.background.foreground import Foreground
+from analytics.vision.background.tamper import Tamper
+from analytics.vision.records import AlarmRecord, Box, Record, Snapshot
 from analytics.vision.settings import Settings
-from analytics.vision.static import StaticObjects
-from analytics.vision.tracking.journeys import Journeys
-from analytics.vision.tracking.portraits import crop
+from analytics.vision.stationary import StaticObjects
+from analytics.vision.tracking.recorder import TrackRecorder
+from analytics.vision.tracking.thumbnails import crop
 from analytics.vision.tracking.tracker import Tracker
 from analytics.vision.tracking.visits import Visits
 from analytics.vision.zones import Zone, ZoneKind
@@ -68,7 +68,7 @@ class Stages:
         self.tamper = Tamper()
         self.drift = Drift()
         self.tracker = Tracker(size, settings.smallest_object / 100 * size[0] * size[1])
-        self.journeys = Journeys()
+        self.journeys = TrackRecorder()
         self.visits = Visits(zones)
         self.static = StaticObjects(settings, zones, device)
         if warmup:
@@ -89,18 +89,18 @@ class Stages:
         sightings = self.tracker.update(t, dt, picture, mask)
         self.journeys.divide(self.tracker.divisions)
         yield from self.journeys.update(t, sightings, mask, sample.jpeg, sharp=frame is not None)
-        movers = partial(self.journeys.movers, sightings)
+        active_tracks = partial(self.journeys.active_tracks, sightings)
         for incident in self.visits.update(t, dt, local, sightings, self.journeys.points):
             yield self._illustrated(incident, sample)
         blind = damaged or self.foreground.fault is not None
         if not blind:
-            yield from self.static.update(t, picture, movers, local, after_gap or self._was_blind)
+            yield from self.static.update(t, picture, active_tracks, local, after_gap or self._was_blind)
         self._was_blind = blind
         layers = {**self.foreground.layers, **self.static.layers}
         sharp = partial(frame.jpeg, None) if frame else None
-        yield Snapshot(number, t, picture, mask, movers, layers, sharp)
+        yield Snapshot(number, t, picture, mask, active_tracks, layers, sharp)
 
-    def _find_foreground(self, t: float, dt: float, picture: Image) -> Generator[Incident, None, Image]:
+    def _find_foreground(self, t: float, dt: float, picture: Image) -> Generator[AlarmRecord, None, Image]:
         held, retired = self.tracker.hold(t, self._longest_rest)
         for box in retired:  # at once: a fading remnant would seem to shrink and move
             self.foreground.absorb(box)
@@ -123,7 +123,7 @@ class Stages:
         # Adding to a local time would lose or gain an hour when the clocks change.
         return (self._origin.astimezone(UTC) + timedelta(seconds=t)).astimezone(self._origin.tzinfo)
 
-    def _illustrated(self, incident: Incident, sample: Sample) -> Incident:
+    def _illustrated(self, incident: AlarmRecord, sample: Sample) -> AlarmRecord:
         if incident.cleared is not None:
             return incident
         return replace(incident, before=yuv_to_jpeg(self.foreground.background()), after=sample.jpeg())

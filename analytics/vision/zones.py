@@ -8,13 +8,9 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from analytics.arrays import Image
+from analytics.core.arrays import Image
+from analytics.core.schedules import Schedule, in_schedule
 from analytics.vision.records import Polygon
-
-DAY_MINUTES = 24 * 60
-
-# Periods of (weekday with Monday as 0, first minute, minute after the last). None at all means always.
-Schedule = tuple[tuple[int, int, int], ...]
 
 
 class ZoneKind(StrEnum):
@@ -48,14 +44,3 @@ def raster(zones: Iterable[Zone], size: tuple[int, int]) -> Image:
         corners = np.array(zone.polygon) * size - 0.5
         cv2.fillPoly(mask, [np.rint(corners).astype(np.int32)], 255)
     return mask
-
-
-def in_schedule(schedule: Schedule, local: datetime | None) -> bool:
-    """A period that ends at or before its start runs past midnight. An unknown time is in every schedule."""
-    if not schedule or local is None:
-        return True
-    now = local.weekday() * DAY_MINUTES + local.hour * 60 + local.minute
-    return any(
-        (now - day * DAY_MINUTES - start) % (7 * DAY_MINUTES) < ((end - start) % DAY_MINUTES or DAY_MINUTES)
-        for day, start, end in schedule
-    )

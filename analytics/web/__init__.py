@@ -1,1 +1,1 @@
-"""What pages and API calls share."""
+"""Pages, the API and the websocket."""

@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.models.site import Site
 
 # Plotly writes style attributes, and draws its exported pictures from blobs.

@@ -1,7 +1,7 @@
 from ninja import Field, Schema
 from ninja.pagination import LimitOffsetPagination
 
-MOST_ITEMS = 10_000
+MAX_ITEMS = 10_000
 
 
 class Paging(LimitOffsetPagination):
@@ -12,4 +12,4 @@ class Paging(LimitOffsetPagination):
         offset: int = Field(0, ge=0, le=2**53)
 
     def __init__(self) -> None:
-        super().__init__(max_limit=MOST_ITEMS)
+        super().__init__(max_limit=MAX_ITEMS)

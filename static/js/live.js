@@ -37,14 +37,14 @@ class LiveView extends Viewer {
   }
 
   draw() {
-    const { pictures, movers, time, seconds } = this.frame;
+    const { pictures, active_tracks, time, seconds } = this.frame;
     this.style.setProperty("--aspect", pictures.picture.width / pictures.picture.height);
     const context = fitted(this.canvas), { width, height } = this.canvas;
     if (this.hasAttribute("tint")) tint(context, pictures.mask);
     context.drawImage(pictures[this.getAttribute("layer")] ?? pictures.picture, 0, 0, width, height);
     context.globalCompositeOperation = "source-over";
     if (this.hasAttribute("bare")) return;
-    drawMovers(context, movers);
+    drawMovers(context, active_tracks);
     this.caption.textContent = time ? siteTime.format(time * 1000) : new Date(seconds * 1000).toISOString().slice(11, 19);
   }
 }

@@ -11,11 +11,11 @@ export function fitted(canvas) {
 }
 
 /** Each mover has an id, a box, a trail of [x, y] and perhaps a label; coordinates run from 0 to 1. */
-export function drawMovers(context, movers) {
+export function drawMovers(context, active_tracks) {
   const { width, height } = context.canvas;
   const roomy = width / devicePixelRatio >= 500, unit = devicePixelRatio * (roomy ? 1 : 0.75);
   Object.assign(context, { lineWidth: 2 * unit, lineJoin: "round", font: `600 ${11 * unit}px Inter, sans-serif`, textBaseline: "middle" });
-  for (const { id, box: [left, top, w, h], trail, label } of movers) {
+  for (const { id, box: [left, top, w, h], trail, label } of active_tracks) {
     context.strokeStyle = context.fillStyle = trackColour(id);
     context.beginPath();
     for (const [x, y] of trail) context.lineTo(x * width, y * height);

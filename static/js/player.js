@@ -45,9 +45,9 @@ class TrackPlayer extends HTMLElement {
       this.drawn = view;
       const only = Number(this.closest("[data-only-track]")?.dataset.onlyTrack);
       const tracks = this.tracksAt(t).flatMap((track) => (!only ? [track] : track.id === only ? [{ ...track, label: "This track" }] : []));
-      const movers = tracks.map((track) => moverAt(track, t)).filter(Boolean);
-      drawMovers(fitted(this.canvas), movers);
-      this.dataset.movers = movers.length;
+      const active_tracks = tracks.map((track) => moverAt(track, t)).filter(Boolean);
+      drawMovers(fitted(this.canvas), active_tracks);
+      this.dataset.active_tracks = active_tracks.length;
       if (t + 5 < this.video.duration) this.tracksAt(t + 5);
     }
     requestAnimationFrame(this.draw);

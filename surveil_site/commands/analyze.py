@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.vision.settings import Settings
 
 

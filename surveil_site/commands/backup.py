@@ -15,9 +15,9 @@ def backup(file: Path, no_media: bool) -> None:
     running.prepare()
     from django.conf import settings
 
+    from analytics.maintenance import backups
     from analytics.models.accounts import User
     from analytics.models.cameras import Camera
-    from analytics.upkeep import backups
 
     if not (Camera.objects.exists() or User.objects.exists()):
         # A scheduled backup with the wrong environment would replace a good file by an empty one.

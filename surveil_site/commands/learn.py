@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 
 
 @click.command()

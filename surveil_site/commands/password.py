@@ -9,9 +9,9 @@ def password(username: str, new: str) -> None:
     from surveil_site import running
 
     running.prepare()
-    from analytics.accounts.people import PersonForm
     from analytics.models.accounts import User
-    from analytics.web.forms import filled
+    from analytics.web.forms.fields import filled
+    from analytics.web.forms.people import PersonForm
 
     person = User.objects.people().filter(username=username).first()
     if person is None:

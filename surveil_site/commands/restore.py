@@ -13,7 +13,7 @@ def restore(file: Path, replace: bool) -> None:
     from surveil_site import running
 
     running.prepare()
-    from analytics.upkeep import backups
+    from analytics.maintenance import backups
 
     with Progress(transient=True) as progress:
         aside = backups.restore(file, replace, progress)

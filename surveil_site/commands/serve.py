@@ -16,7 +16,7 @@ def serve(host: str, port: int, demo: bool) -> None:
         running.prepare()
         running.tidy_after_last_run()
         if demo:
-            from analytics.ingest.demo import start
+            from analytics.cameras.demo import start
 
             if not start():
                 click.echo("The demo was removed from this site, so it stays away.")

@@ -3,12 +3,12 @@ from uuid import uuid4
 
 import pytest
 
+from analytics.analysis import results
 from analytics.models.alarms import Alarm
 from analytics.models.footage import Footage, Status
 from analytics.simulation import Bag, Route, Scene, carried, walker
-from analytics.storing import results
-from analytics.storing.sources import Source
-from analytics.vision.records import Incident, Kind
+from analytics.tracks.sources import Source
+from analytics.vision.records import AlarmRecord, Kind
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
@@ -33,7 +33,7 @@ def found(file):
     """Stores an incident as an analysis of `file` would, and gives its alarm."""
 
     def store(number=1, kind=Kind.ABANDONED, since=10.0, wait=30, box=(0.4, 0.5, 0.1, 0.1), **fields):
-        incident = Incident(kind, number, since, since + wait, "Something happened.", box=box, **fields)
+        incident = AlarmRecord(kind, number, since, since + wait, "Something happened.", box=box, **fields)
         results.store(Source.of(file), [incident])
         return Alarm.objects.get(run=file.run, kind=kind, number=number)
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analytics import cameras
-from analytics.alarming import evidence
-from analytics.ingest import footage
+from analytics.alarms import evidence
+from analytics.analysis.files import footage
+from analytics.cameras import cameras
 from analytics.models.alarms import Alarm, Clip
 from analytics.models.footage import Footage
 from tests.support.rows import run_jobs

@@ -3,12 +3,12 @@ from uuid import uuid4
 
 import pytest
 
-from analytics.alarming import alarms, reviews
-from analytics.ingest import dating
+from analytics.alarms import alarms, reviews
+from analytics.analysis import results
+from analytics.analysis.files import dating
 from analytics.models.alarms import Action, Alarm, Clip, State
-from analytics.storing import results
-from analytics.storing.sources import Source
-from analytics.vision.records import Incident, Kind
+from analytics.tracks.sources import Source
+from analytics.vision.records import AlarmRecord, Kind
 
 
 def analyse_afresh(file):
@@ -71,7 +71,7 @@ def test_a_review_outlasts_an_analysis_that_misses_its_incident(found, file, ope
 
 def test_the_end_of_a_run_clears_only_its_own_alarms(found, camera, file):
     upload, source = found(), Source(camera, uuid4(), file.started_at)
-    results.store(source, [Incident(Kind.TAMPER, 1, 0, 10, "Covered.")])
+    results.store(source, [AlarmRecord(Kind.TAMPER, 1, 0, 10, "Covered.")])
     alarms.end_run(source.run, file.when(25))
 
     assert Alarm.objects.get(footage=None).lasted == 15

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from analytics.core import checkpoint
 from analytics.learning.activities import Activities
 from analytics.learning.codebook import Codebook
 from analytics.learning.cooccurrence import cooccurrence
 from analytics.learning.paths import Runs
 from analytics.learning.storage import restored, state_of
-from analytics.vision import checkpoint
 
 ROAD = [(0, 200), (600, 200)]
 BUDGET = 1 / 500

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.learning import trackfile
 from analytics.learning.activities import Activities
 from analytics.learning.trackfile import read_tracks
@@ -102,7 +102,7 @@ def test_a_refusal_names_the_line_and_the_cause(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_LINES", "MOST_TRACKS"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_LINES", "MAX_TRACKS"])
 def test_a_file_past_a_limit_is_refused_however_well_it_packs(read, monkeypatch, limit):
     monkeypatch.setattr(trackfile, limit, 20_000)
     rows = "".join(f"{n},0,0,0,1,1\n" for n in range(30_000))

@@ -4,11 +4,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from analytics.ingest import footage
+from analytics.analysis.files import footage
+from analytics.jobs import leases
 from analytics.models.accounts import Role, User
 from analytics.models.cameras import Camera
 from analytics.simulation import Route, Scene, walker
-from analytics.work import jobs
+from analytics.tasks import run_job
 
 
 def signed_in(name, role, **fields):
@@ -53,8 +54,8 @@ def walk(tmp_path_factory):
 
 def run_jobs():
     """Do all that is due, as a worker would, child processes included."""
-    while job := jobs.claimable().order_by("due_at").first():
-        jobs.run(job.id)
+    while job := leases.claimable().order_by("due_at").first():
+        run_job(job.id)
 
 
 def upload(camera, path, name=None, **options):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.video.addresses import Address
 
 passwords = st.text(st.sampled_from("aZ9@:/?#%[]&+ .\\'\"é密"), min_size=1, max_size=12)

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.video.clips import plays_in_browser, write_clip, write_playable
 from tests.video.recordings import assert_shows_walker, packets, picture, read, seen_at, walker_x
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analytics import cores
-from analytics.errors import InputError
+from analytics.core import cpus
+from analytics.core.errors import InputError
 from analytics.video import containers
 from analytics.video.entries import Entries
 from analytics.video.files import VideoFile
@@ -137,7 +137,7 @@ def test_resuming_equals_one_run(made, name):
 
 
 def read_on(core_count, path):
-    with patch.object(cores, "available", lambda: core_count):
+    with patch.object(cpus, "available", lambda: core_count):
         video, frames = read(path, needed_rate=10)
     return fingerprints(frames), video.frame_count, video.complete
 
@@ -215,7 +215,7 @@ def test_a_playlist_is_refused_though_the_file_it_names_is_there(made, tmp_path,
 
 
 def test_a_picture_past_the_limit_is_refused(made, monkeypatch):
-    monkeypatch.setattr(containers, "MOST_PIXELS", 160 * 120 - 1)
+    monkeypatch.setattr(containers, "MAX_PIXELS", 160 * 120 - 1)
     assert "160 x 120, over the limit" in refusal(made("base.mp4"))
 
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from analytics.errors import InputError
+from analytics.core.errors import InputError
 from analytics.video import buffer, connections, streams
 from analytics.video.addresses import Address
 from analytics.video.connections import Arrival, WallClock

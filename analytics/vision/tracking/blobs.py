@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from analytics.arrays import Array, Image
-from analytics.kernels import pixel_kernel, rule
+from analytics.core.arrays import Array, Image
+from analytics.core.kernels import pixel_kernel, rule
 
 # A blob is a row of these, in pixels. Right and bottom lie just outside it.
 LEFT, TOP, RIGHT, BOTTOM, AREA = range(5)
 USUAL = 5  # if it could be one usual object, its area as a share of that; or else 0
 CUT = 6  # whether it was cut from a larger blob
 COLUMNS = 7
-MOST_BLOBS = 256
+MAX_BLOBS = 256
 # A run is a row, a first and a last column, and the run it is joined to.
 _ROW, _START, _STOP, _PARENT = range(4)
 
@@ -23,7 +23,7 @@ def find_blobs(mask: Image, smallest: float) -> Array:
     count = _find_runs(flat, flat[: flat.size // 8 * 8].view(np.uint64), width, runs)
     blobs = np.zeros((count, COLUMNS))
     blobs = blobs[: _gather(runs, smallest, blobs)]
-    return blobs[np.argsort(-blobs[:, AREA])[:MOST_BLOBS]] if len(blobs) > MOST_BLOBS else blobs
+    return blobs[np.argsort(-blobs[:, AREA])[:MAX_BLOBS]] if len(blobs) > MAX_BLOBS else blobs
 
 
 @pixel_kernel

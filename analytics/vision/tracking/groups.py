@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.core.arrays import Array
 from analytics.vision.tracking.hypotheses import LOOK_COLUMNS, Hypothesis
 from analytics.vision.tracking.sizes import Sizes, measures
 
 CHECKS = 3
-MOST_ABREAST = 3  # anything broader may be a vehicle
+MAX_ABREAST = 3  # anything broader may be a vehicle
 
 
 class Division(NamedTuple):
@@ -25,9 +25,9 @@ def headcounts(objects: Array, sizes: Sizes) -> Array:
     """A pram, a case, a bicycle or a shadow adds to a person low down. Only a companion adds above."""
     width, height, area, upper = (sizes.relative(measures(objects)) / sizes.usual[0]).T
     breadth = (area + upper) / 2 / height  # a tall person is larger all over
-    alike = (height > 0.85) & (height < 1.4) & (width > 1.2) & (width < MOST_ABREAST) & (upper > 1.25)
+    alike = (height > 0.85) & (height < 1.4) & (width > 1.2) & (width < MAX_ABREAST) & (upper > 1.25)
     count = 1 + (breadth > 1.33) + (breadth > 2.25)  # each hides a part of the next
-    return np.where(alike & (breadth < MOST_ABREAST + 1), count, 1)
+    return np.where(alike & (breadth < MAX_ABREAST + 1), count, 1)
 
 
 def narrow(member: Hypothesis, division: Division, count: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 LOOK_ROWS, LOOK_COLUMNS = 12, 8
-MOST_HYPOTHESES = 512
+MAX_HYPOTHESES = 512
 NULL_MATCH = 7.0  # the cost of matching nothing; costs are negative log likelihoods
 # Hidden for longer, an object is no longer searched for: only a new track can take up its journey.
 COAST_SECONDS = 1.5

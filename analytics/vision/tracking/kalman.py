@@ -5,8 +5,8 @@ Noise is measured in an object's own size and in seconds, so the same figures se
 
 import math
 
-from analytics.arrays import Array
-from analytics.kernels import pixel_kernel, rule
+from analytics.core.arrays import Array
+from analytics.core.kernels import pixel_kernel, rule
 from analytics.vision.tracking.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP
 from analytics.vision.tracking.hypotheses import (
     ALONE,

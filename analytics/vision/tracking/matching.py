@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from analytics.arrays import Array
-from analytics.kernels import kernel, pixel_kernel, rule
+from analytics.core.arrays import Array
+from analytics.core.kernels import kernel, pixel_kernel, rule
 from analytics.vision.tracking.blobs import AREA, BOTTOM, COLUMNS, LEFT, RIGHT, TOP, USUAL
 from analytics.vision.tracking.hypotheses import (
     COAST_SECONDS,

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from analytics.arrays import Array
-from analytics.kernels import pixel_kernel, rule
+from analytics.core.arrays import Array
+from analytics.core.kernels import pixel_kernel, rule
 from analytics.vision.records import Box
 from analytics.vision.tracking.hypotheses import (
     ALONE,
@@ -22,7 +22,7 @@ from analytics.vision.tracking.hypotheses import (
 )
 
 THINNEST = 0.1  # of its length; anything thinner is a thread or a streak
-MOST_JOIN_COST = 4.0
+MAX_JOIN_COST = 4.0
 BANDS = 4  # of a look, from head to foot
 SERIALS, IDS = range(2)
 
@@ -137,13 +137,13 @@ def _is_left_behind(old: Hypothesis, new: Hypothesis) -> bool:
 @rule
 def _predecessor(it: Hypothesis, hypotheses: Array) -> int:
     """The object whose journey a new one most likely continues, or -1."""
-    earlier, cheapest = -1, MOST_JOIN_COST
+    earlier, cheapest = -1, MAX_JOIN_COST
     for index in range(len(hypotheses)):
-        old, cost = hypotheses[index], MOST_JOIN_COST
+        old, cost = hypotheses[index], MAX_JOIN_COST
         if old.id and old.sight <= COVERED and old.seen < it.born + 0.5:
             cost = _join_cost(it, old)
         elif old.id and old.sight > COVERED and _is_left_behind(old, it):
-            cost = MOST_JOIN_COST - 1
+            cost = MAX_JOIN_COST - 1
         if cost < cheapest:
             earlier, cheapest = index, cost
     return earlier

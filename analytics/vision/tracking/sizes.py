@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from analytics.arrays import Array, State
+from analytics.core.arrays import Array, State
 from analytics.vision.tracking.hypotheses import LOOK_ROWS
 
 SAMPLE_SECONDS = 0.5
-MOST_SAMPLES = 1024
-FEWEST_SAMPLES = 6
+MAX_SAMPLES = 1024
+MIN_SAMPLES = 6
 UPRIGHT = 1.6  # height over width, above which an object is taken for a person
 _ID, _FOOT, _WIDTH, _HEIGHT, _AREA, _UPPER = range(6)
 
@@ -27,14 +27,14 @@ class Sizes:
 
     @property
     def knows_people(self) -> bool:
-        return bool(self.usual[0].all()) and len(self._samples) >= 10 * FEWEST_SAMPLES
+        return bool(self.usual[0].all()) and len(self._samples) >= 10 * MIN_SAMPLES
 
     def learn(self, t: float, objects: Array) -> None:
         """Takes objects that are moving and seen whole."""
         self.due = t + SAMPLE_SECONDS
-        self._samples = np.concatenate([self._samples, measures(objects)])[-MOST_SAMPLES:]
+        self._samples = np.concatenate([self._samples, measures(objects)])[-MAX_SAMPLES:]
         self._unfitted += len(objects)
-        if self._unfitted >= max(FEWEST_SAMPLES, len(self._samples) / 4):
+        if self._unfitted >= max(MIN_SAMPLES, len(self._samples) / 4):
             self._unfitted = 0
             self._fit_slope()
             self.scales = self._scales()
@@ -48,7 +48,7 @@ class Sizes:
         moved = abs(late[:, _FOOT] - early[:, _FOOT]) > 0.15 * early[:, _HEIGHT] + 2
         lever = early[:, _HEIGHT] * next_row - late[:, _HEIGHT] * row
         usable = (early[:, _ID] == late[:, _ID]) & moved & (lever != 0)
-        if usable.sum() >= FEWEST_SAMPLES:
+        if usable.sum() >= MIN_SAMPLES:
             growth = late[usable, _HEIGHT] - early[usable, _HEIGHT]
             self.slope = float(np.clip(np.median(growth / lever[usable]), 0, 20))
 
@@ -64,7 +64,7 @@ class Sizes:
         sizes = self.relative(self._samples)
         upright = self._samples[:, _HEIGHT] > UPRIGHT * self._samples[:, _WIDTH]
         for kind, own in enumerate((upright, ~upright)):
-            self.usual[kind] = _usual(sizes[own]) if own.sum() >= max(FEWEST_SAMPLES, len(own) / 6) else 0
+            self.usual[kind] = _usual(sizes[own]) if own.sum() >= max(MIN_SAMPLES, len(own) / 6) else 0
 
     def state(self) -> State:
         numbers = np.array([self.due, self._unfitted, self.slope])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from analytics.arrays import Array, Image
-from analytics.kernels import kernel, pixel_kernel, rule
+from analytics.core.arrays import Array, Image
+from analytics.core.kernels import kernel, pixel_kernel, rule
 from analytics.vision.tracking.blobs import AREA, BOTTOM, CUT, LEFT, RIGHT, TOP, USUAL
 
 # Between two objects the outline narrows to this share of the narrower. One large object has no such neck.

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from analytics.arrays import Array, Image, State, nest, part
+from analytics.core.arrays import Array, Image, State, nest, part
 from analytics.video.frame import Size
-from analytics.vision.tracking import groups, kalman, looks, matching, objects, splitting
+from analytics.vision.tracking import appearance, groups, kalman, matching, objects, splitting
 from analytics.vision.tracking.blobs import find_blobs
 from analytics.vision.tracking.groups import Division
-from analytics.vision.tracking.hypotheses import ALONE, HYPOTHESIS, MOST_HYPOTHESES
+from analytics.vision.tracking.hypotheses import ALONE, HYPOTHESIS, MAX_HYPOTHESES
 from analytics.vision.tracking.objects import IDS, SERIALS, SIGHTING, Sighting
 from analytics.vision.tracking.sizes import Sizes
 
@@ -16,8 +16,8 @@ class Tracker:
     def __init__(self, size: Size, smallest: float) -> None:
         """`smallest` is the least area of an object, in pixels."""
         self._size, self._smallest = size, smallest
-        self._pool = np.zeros(MOST_HYPOTHESES, HYPOTHESIS)
-        self._sightings = np.zeros(2 * MOST_HYPOTHESES, SIGHTING)
+        self._pool = np.zeros(MAX_HYPOTHESES, HYPOTHESIS)
+        self._sightings = np.zeros(2 * MAX_HYPOTHESES, SIGHTING)
         self._counts = np.zeros(2, np.int64)
         self.hypotheses = self._pool[:0]
         self.divisions: list[Division] = []  # made by the latest update
@@ -33,7 +33,7 @@ class Tracker:
         kalman.correct(self.hypotheses, t, dt, self.sizes.scales, self.sizes.usual[0])
         splitting.expose(self.hypotheses, blobs, owners, mask)
         count = kalman.hypothesise(self._pool, len(self.hypotheses), t, blobs, owners, self._smallest)
-        looks.remember(self._pool[:count], dt, picture, mask)
+        appearance.remember(self._pool[:count], dt, picture, mask)
         objects.confirm(self.hypotheses, self._counts, self._size[1])
         self.hypotheses = self._pool[: kalman.prune(self._pool[:count], t, *self._size)]
         if t >= self.sizes.due:
@@ -54,13 +54,13 @@ class Tracker:
             blobs = pieces[:count]
             owners = self._assign(t, blobs, picture, mask, taken)
         nearest_first = np.argsort(-hypotheses["y"] - hypotheses["h"] / 2)
-        looks.measure(hypotheses, t, nearest_first, blobs, owners, picture, mask, taken)
+        appearance.measure(hypotheses, t, nearest_first, blobs, owners, picture, mask, taken)
         matching.cover(hypotheses, blobs)
         return blobs, owners
 
     def _assign(self, t: float, blobs: Array, picture: Image, mask: Image, taken: Image) -> Array:
         costs, owners = np.empty((len(self.hypotheses), len(blobs))), np.zeros(len(blobs), np.int64)
-        looks.price(self.hypotheses, t, blobs, picture, mask, taken, costs)
+        appearance.price(self.hypotheses, t, blobs, picture, mask, taken, costs)
         matching.assign(self.hypotheses, blobs, costs, owners)
         return owners
 
@@ -78,7 +78,7 @@ class Tracker:
         counts = groups.headcounts(moving, self.sizes)
         it["abreast"][plain] = (moving["abreast"] + 1) * (counts > 1)
         for index, count in zip(plain.tolist(), counts.tolist(), strict=True):
-            if it["abreast"][index] >= groups.CHECKS and len(self.hypotheses) + count <= MOST_HYPOTHESES:
+            if it["abreast"][index] >= groups.CHECKS and len(self.hypotheses) + count <= MAX_HYPOTHESES:
                 self._divide(index, count)
 
     def _divide(self, index: int, count: int) -> None:

@@ -7,8 +7,8 @@ from datetime import datetime
 
 import numpy as np
 
-from analytics.arrays import Array, State
-from analytics.vision.records import Box, Incident, Kind
+from analytics.core.arrays import Array, State
+from analytics.vision.records import AlarmRecord, Box, Kind
 from analytics.vision.tracking.objects import Sighting
 from analytics.vision.zones import Zone, ZoneKind
 
@@ -30,10 +30,10 @@ class Visit:
     reason: str = ""
     box: Box = (0, 0, 0, 0)
 
-    def incident(self, cleared: float | None = None) -> Incident:
+    def incident(self, cleared: float | None = None) -> AlarmRecord:
         left, top, width, height = self.box
         box = left, top, width, height
-        return Incident(
+        return AlarmRecord(
             Kind(self.kind),
             self.number,
             self.since,
@@ -61,7 +61,7 @@ class Visits:
         local: datetime | None,
         sightings: list[Sighting],
         points: Callable[[Sighting], Array],
-    ) -> list[Incident]:
+    ) -> list[AlarmRecord]:
         if not self.zones and not self._open:
             return []
         objects = {it.id: it for it in sightings if it.id}
@@ -86,7 +86,7 @@ class Visits:
 
     def _advance(
         self, t: float, dt: float, objects: dict[int, Sighting], inside: set[tuple[int, int]]
-    ) -> Iterator[Incident]:
+    ) -> Iterator[AlarmRecord]:
         for key, visit in list(self._open.items()):
             it, zone = objects.get(visit.track_id), self.zones.get(visit.zone_id)
             if key in inside:
@@ -100,7 +100,7 @@ class Visits:
                 if visit.number:
                     yield visit.incident(cleared=t)
 
-    def _raise(self, visit: Visit, t: float, zone: Zone, it: Sighting) -> Incident:
+    def _raise(self, visit: Visit, t: float, zone: Zone, it: Sighting) -> AlarmRecord:
         self._incidents += 1
         visit.number, visit.raised, visit.box = self._incidents, t, it.box
         entered = visit.kind == Kind.INTRUSION and visit.seconds < 1

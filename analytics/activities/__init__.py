@@ -1,0 +1,1 @@
+"""Each camera's activity model: its trees, classes and anomalies."""

@@ -1,0 +1,82 @@
+"""What a child process does with stored tracks: learn from them, and judge them. No Django here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from analytics.core import checkpoint
+from analytics.core.arrays import Array, nest, part
+from analytics.learning.activities import Activities
+from analytics.learning.paths import draw
+from analytics.learning.pieces import Judgement, Pieces
+from analytics.learning.shapes import Shapes
+from analytics.learning.storage import restored, state_of
+from analytics.learning.tree import MAX_SEQUENCES
+from analytics.vision import packing
+
+
+class Stored(NamedTuple):
+    """The columns of a track's row that learning reads."""
+
+    packed_points: bytes
+    segments: Array
+    packed_silhouettes: bytes = b""
+
+    @property
+    def points(self) -> Array:
+        return packing.unpack_points(self.packed_points)
+
+
+class Finding(NamedTuple):
+    activity: Judgement
+    shape: int | None  # a leaf
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    activities: Activities
+    shapes: Shapes | None  # until some object has been seen alone
+
+    @classmethod
+    def loads(cls, data: bytes) -> Self:
+        state = checkpoint.loads(data)
+        shapes = part("shapes", state)
+        return cls(
+            restored(Activities, part("activities", state)), restored(Shapes, shapes) if shapes else None
+        )
+
+    def dumps(self) -> bytes:
+        shapes = state_of(self.shapes) if self.shapes else {}
+        return checkpoint.dumps(nest("activities", state_of(self.activities)) | nest("shapes", shapes))
+
+    def model(self, kind: str) -> Activities | Shapes | None:
+        return self.activities if kind == "activity" else self.shapes
+
+    def leaf_names(self, kind: str) -> list[str]:
+        model = self.model(kind)
+        return model.names[model.tree.leaves].tolist() if model else []
+
+    def judge(self, tracks: Sequence[Stored], aspect: float) -> list[Finding]:
+        shapes, seen = {}, _with_silhouettes(tracks)
+        if self.shapes and seen:
+            shapes = dict(zip(seen, self.shapes.classify(_silhouettes(tracks, seen)).tolist(), strict=True))
+        judgements = Pieces.of(tracks, aspect).judge(self.activities)
+        return [Finding(judgement, shapes.get(index)) for index, judgement in enumerate(judgements)]
+
+
+def learn(tracks: Sequence[Stored], aspect: float, marks: Array) -> Knowledge:
+    """`marks` has a row for each track: its activity and its shape, where a user has chosen them, or 0."""
+    activities = Activities.learn(Pieces.of(tracks, aspect).longest(), marks=marks[:, 0])
+    seen = _with_silhouettes(tracks)
+    seen = np.array(seen, int)[draw(len(seen), MAX_SEQUENCES)].tolist()
+    return Knowledge(activities, Shapes.learn(_silhouettes(tracks, seen), marks[seen, 1]) if seen else None)
+
+
+def _with_silhouettes(tracks: Sequence[Stored]) -> list[int]:
+    return [index for index, track in enumerate(tracks) if track.packed_silhouettes]
+
+
+def _silhouettes(tracks: Sequence[Stored], chosen: list[int]) -> list[Array]:
+    return [packing.unpack_silhouettes(tracks[index].packed_silhouettes) for index in chosen]

@@ -1,0 +1,245 @@
+"""When a camera learns, and the versions of what it has learned."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Max, QuerySet, Sum
+from django.utils import timezone
+
+from analytics.activities import classes, classifying, training, volumes
+from analytics.activities.training import Finding, Knowledge
+from analytics.core import checks
+from analytics.core.errors import InputError
+from analytics.jobs import child, events
+from analytics.jobs.leases import Lease, job
+from analytics.learning.activities import MAX_LESSONS
+from analytics.learning.paths import draw
+from analytics.models.cameras import Camera
+from analytics.models.footage import Footage, Status
+from analytics.models.tracks import Track
+from analytics.models.trees import ClassKind, Learning, TrackClass, Tree
+from analytics.tracks import coverage
+from analytics.vision.background.tamper import REASONS
+from analytics.vision.background.view import Fault
+from analytics.vision.records import AlarmRecord
+
+ENOUGH_TRACKS = 80
+MIN_TRACKS = 10  # on request
+REFRESH = timedelta(days=1)
+VERSIONS_KEPT = 20
+VOTERS = 3000
+FAMILIAR = 4.0  # a track that scored higher was in its class only for want of a better one
+
+
+def state(camera: Camera) -> Learning:
+    return Learning.objects.filter(camera=camera).first() or Learning(camera=camera)
+
+
+def first_track(learning: Learning) -> int:
+    """The id from which tracks show the camera's present view."""
+    if learning.turned_after is not None:
+        return learning.turned_after + 1
+    return learning.camera.trees.values_list("first_track", flat=True).first() or 0
+
+
+def in_view(learning: Learning) -> QuerySet[Track]:
+    return learning.camera.tracks.filter(id__gte=first_track(learning))
+
+
+def material(learning: Learning) -> QuerySet[Track]:
+    tracks = in_view(learning)
+    if learning.since:
+        tracks = tracks.filter(started_at__gte=learning.since)
+    return tracks.filter(started_at__lt=learning.until) if learning.until else tracks
+
+
+@transaction.atomic
+def request(camera: Camera, since: datetime | None = None, until: datetime | None = None) -> None:
+    """Learn now. A tree that is limited to a period stays in use until the next request."""
+    since, until = (moment and checks.moment(moment) for moment in (since, until))
+    learning = classes.locked(camera)
+    learning.since, learning.until, learning.held, learning.error = since, until, bool(since or until), ""
+    if (count := material(learning).count()) < MIN_TRACKS:
+        raise InputError(f"Learning needs at least {MIN_TRACKS} tracks, and there are {count} to learn from.")
+    learning.save()
+    learn.request(camera.id)
+    events.publish("learning", camera.id)
+
+
+@transaction.atomic
+def restore(tree: Tree) -> None:
+    learn.cancel(tree.camera_id)
+    learning = classes.locked(tree.camera)
+    learning.held = True
+    _use(learning, tree)
+
+
+@transaction.atomic
+def separate(row: TrackClass) -> None:
+    """Undo merging: each of the class's further leaves becomes a class again."""
+    learning, found = classes.locked(row.camera), classifying.in_use(row.camera_id)
+    if not found:
+        return
+    tree, names = found[1], found[2].leaf_names(row.kind)
+    for leaf in [leaf for leaf, each in enumerate(tree.leaves[row.kind]) if each == row.id][1:]:
+        beside = classes.of_leaves(tree, row.kind)
+        tree.leaves[row.kind][leaf] = classes.create(row.camera, row.kind, names[leaf], beside).id
+    tree.save(update_fields=["leaves"])
+    TrackClass.objects.filter(id=row.id).update(merged=False)
+    _use(learning, tree)
+
+
+@transaction.atomic
+def set_budget(camera: Camera, alarms_a_day: float) -> None:
+    if not 0 <= alarms_a_day <= 1000:
+        raise InputError("The budget must be from 0 to 1,000 alarms a day.")
+    learning = classes.locked(camera)
+    learning.alarms_a_day = alarms_a_day
+    learning.save()
+    volumes.check.request(camera.id)
+    events.publish("learning", camera.id)
+
+
+def notice(camera: Camera, incidents: Sequence[AlarmRecord]) -> None:
+    """A turned camera makes its tree stale."""
+    if any(each.reason == REASONS[Fault.TURNED] and each.cleared is None for each in incidents):
+        Learning.objects.filter(camera=camera, tree__isnull=False, turned_after=None).update(
+            turned_after=_last_track(camera)
+        )
+        events.publish("learning", camera.id)
+
+
+def footage_added(footage: Footage) -> None:
+    """A file has been analysed to its end, or given its start."""
+    if footage.started_at:
+        volumes.judge_from(footage.camera, footage.started_at)
+    keep_up(footage.camera)
+
+
+def keep_up(camera: Camera) -> None:
+    learning = state(camera)
+    if learning.stale and _view_is_back(learning):
+        Learning.objects.filter(camera=camera).update(turned_after=None)
+        events.publish("learning", camera.id)
+    elif _is_due(learning) and not learn.pending(camera.id):
+        Learning.objects.filter(camera=camera).update(since=None, until=None, held=False)
+        learn.request(camera.id)
+        events.publish("learning", camera.id)
+
+
+@job("schedule_learning", queue="control")
+def schedule(lease: Lease) -> float:
+    """Files are left to finish first: each asks for itself, and then teaches all that it holds."""
+    busy = Camera.objects.filter(footage__status=Status.ANALYSING).values("id")
+    for camera in Camera.objects.defer("picture").exclude(id__in=busy):
+        keep_up(camera)
+        if not camera.footage.filter(status=Status.QUEUED).exists():
+            volumes.keep_up(camera)
+        lease.beat()
+    return 30
+
+
+def _view_is_back(learning: Learning) -> bool:
+    """Something that blocked the view for a while looks like a turn, but the old routes go on."""
+    since = in_view(learning).exclude(unusual=None)
+    scores = since.order_by("-id").values_list("unusual", flat=True)[: ENOUGH_TRACKS // 2]
+    return len(scores) == ENOUGH_TRACKS // 2 and bool(np.quantile(np.array(scores), 0.7) < 1.2)
+
+
+def _is_due(learning: Learning) -> bool:
+    tree = learning.camera.trees.defer("data").filter(id=learning.tree_id or 0).first()
+    if learning.error:
+        return False
+    if tree is None or learning.stale:
+        return in_view(learning).count() >= ENOUGH_TRACKS
+    new = 0 if learning.held else learning.camera.tracks.filter(id__gt=tree.last_track).count()
+    return new >= max(tree.track_count / 2, MIN_TRACKS) or (
+        new >= MIN_TRACKS and timezone.now() - tree.created_at > REFRESH
+    )
+
+
+def _fail(camera_id: int) -> None:
+    error = "Learning failed three times; the log has the details. “Learn now” tries again."
+    if camera := Camera.objects.filter(id=camera_id).first():
+        Learning.objects.update_or_create(camera=camera, defaults={"error": error})
+        events.publish("learning", camera_id)
+
+
+@job("learn_tree", queue="batch", give_up=_fail)
+def learn(lease: Lease) -> None:
+    if not (camera := Camera.objects.filter(id=lease.subject).first()):
+        return
+    learning, last = state(camera), _last_track(camera)
+    ids = list(material(learning).order_by("id").values_list("id", flat=True))
+    tracks = _read(lease, [ids[index] for index in draw(len(ids), MAX_LESSONS)])
+    if len(tracks) < MIN_TRACKS:
+        return
+    columns, voters = [classifying.stored(track) for track in tracks], draw(len(tracks), VOTERS)
+    knowledge = child.call(lease.beat, training.learn, columns, camera.aspect, _marks(learning, tracks))
+    findings = child.call(lease.beat, knowledge.judge, [columns[index] for index in voters], camera.aspect)
+    tree = Tree(camera=camera, since=learning.since, until=learning.until, data=knowledge.dumps())
+    tree.first_track, tree.last_track = first_track(learning), last
+    tree.track_count, tree.tracks_a_day = len(ids), len(ids) * 86400 / _seconds_seen(learning)
+    with lease.writing():
+        _adopt(
+            tree, knowledge, {tracks[index].id: each for index, each in zip(voters, findings, strict=True)}
+        )
+
+
+def _read(lease: Lease, ids: list[int]) -> list[Track]:
+    tracks: list[Track] = []
+    for start in range(0, len(ids), 500):
+        tracks += Track.objects.filter(id__in=ids[start : start + 500]).defer("thumbnail").order_by("id")
+        lease.beat()
+    return tracks
+
+
+def _last_track(camera: Camera) -> int:
+    return camera.tracks.aggregate(last=Max("id"))["last"] or 0
+
+
+def _marks(learning: Learning, tracks: list[Track]) -> np.ndarray:
+    chosen = {row.id for row in learning.camera.classes.all() if row.chosen and not learning.stale}
+    return np.array([[each if each in chosen else 0 for each in (t.activity_id, t.shape_id)] for t in tracks])
+
+
+def _seconds_seen(learning: Learning) -> float:
+    """While the tracks that it learns from were recorded."""
+    dated = material(learning).exclude(started_at=None).order_by("started_at")
+    start = dated.values_list("started_at", flat=True).first()
+    spans = coverage.spans(learning.camera, start, learning.until)
+    seconds = sum((min(b, learning.until or b) - max(a, start or a)).total_seconds() for a, b in spans)
+    if not (learning.since or learning.until):
+        undated = learning.camera.footage.filter(started_at=None, track_count__gt=0)
+        seconds += undated.aggregate(seconds=Sum("duration"))["seconds"] or 0
+    return max(seconds, 60)
+
+
+def _adopt(tree: Tree, knowledge: Knowledge, findings: dict[int, Finding]) -> None:
+    learning = classes.locked(tree.camera)
+    # Read now, under the lock, since a user may have merged classes while the tree grew.
+    voters = list(Track.objects.filter(id__in=findings).values_list("id", "activity", "shape", "unusual"))
+    votes: dict[str, list[tuple[int, int | None]]] = {kind: [] for kind in ClassKind.values}
+    for track_id, activity, shape, unusual in voters:
+        familiar = (unusual or 0) < FAMILIAR and not learning.stale
+        votes["activity"].append((findings[track_id].activity.leaf, activity if familiar else None))
+        if (leaf := findings[track_id].shape) is not None:
+            votes["shape"].append((leaf, shape))
+    tree.leaves = {
+        kind: classes.inherit(tree.camera, kind, knowledge.leaf_names(kind), votes[kind]) for kind in votes
+    }
+    tree.version = (tree.camera.trees.values_list("version", flat=True).first() or 0) + 1
+    tree.save()
+    if learning.turned_after is not None and tree.first_track > learning.turned_after:
+        learning.turned_after = None
+    _use(learning, tree)
+    tree.camera.trees.filter(version__lte=tree.version - VERSIONS_KEPT).only("id", "camera_id").delete()
+
+
+def _use(learning: Learning, tree: Tree) -> None:
+    learning.tree, learning.error = tree, ""
+    classifying.start_over(learning)
+    learning.save()
+    events.publish("learning", learning.camera_id)

@@ -1,1 +1,0 @@
-"""Alarms: keeping them, their evidence, and their review."""

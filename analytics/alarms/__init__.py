@@ -1,0 +1,1 @@
+"""Alarms, their evidence and their review."""

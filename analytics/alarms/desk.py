@@ -1,0 +1,90 @@
+"""The review queue: which alarms it holds, in what order, and how their verdicts add up."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from django.db.models import Case, Count, Prefetch, Q, QuerySet, When
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest
+from pydantic import BaseModel, Field, field_validator
+
+from analytics.accounts import access
+from analytics.core import checks
+from analytics.models.alarms import OPEN, URGENT, Alarm, State
+from analytics.models.cameras import Camera
+from analytics.models.footage import Footage
+from analytics.models.site import Site
+from analytics.vision.records import Kind
+
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+COLUMNS = (
+    "id", "camera", "kind", "state", "since", "raised", "cleared", "file", "second", "reason", "history",
+)  # fmt: skip
+
+
+class Filter(BaseModel):
+    camera: Id | None = None
+    footage: Id | None = None
+    kind: Kind | None = None
+    state: Literal["any", "open", "new", "acknowledged", "confirmed", "dismissed"] = Field(
+        default="any", description="`open` is new or acknowledged"
+    )
+    start: datetime | None = Field(
+        default=None, description="Raised from then on; with no offset, on the site's clock"
+    )
+    end: datetime | None = Field(default=None, description="Raised before then")
+    after: Id | None = Field(default=None, description="Only higher ids, which came later")
+    up_to: Id | None = Field(default=None, description="Only this id and lower ones")
+
+    @field_validator("start", "end")
+    @classmethod
+    def _in_range(cls, moment: datetime | None) -> datetime | None:
+        if moment and not checks.EARLIEST_YEAR <= moment.year <= checks.LATEST_YEAR:
+            raise ValueError(f"the year must be from {checks.EARLIEST_YEAR} to {checks.LATEST_YEAR}")
+        return moment
+
+    def find(self, request: HttpRequest) -> QuerySet[Alarm]:
+        alarms = access.visible(request, Alarm.objects.all())
+        lookups = {
+            "camera": None if self.camera is None else access.camera(request, self.camera),
+            "footage_id": self.footage,
+            "kind": self.kind and self.kind.value,
+            "state__in": {"any": None, "open": OPEN}.get(self.state, [self.state]),
+            "raised_at__gte": self.start and Site.get().aware(self.start),
+            "raised_at__lt": self.end and Site.get().aware(self.end),
+            "id__gt": self.after,
+            "id__lte": self.up_to,
+        }
+        return alarms.filter(**{name: value for name, value in lookups.items() if value is not None})
+
+
+def in_order(alarms: QuerySet[Alarm]) -> QuerySet[Alarm]:
+    """Urgent ones that await a verdict, then the rest, then the demo's; the latest first."""
+    demo = Case(When(camera__in=Camera.objects.filter(is_demo=True).values("id"), then=2), default=0)
+    rank = demo + Case(When(kind__in=URGENT, state__in=OPEN, then=0), default=1)
+    # Fetched afterwards, or every alarm would be joined to these large rows before the sort.
+    return alarms.order_by(rank, Coalesce("raised_at", "created_at").desc(), "-id").prefetch_related(
+        Prefetch("camera", Camera.objects.only("name", "is_demo")),
+        Prefetch("footage", Footage.objects.only("name")),
+    )
+
+
+def table(alarms: QuerySet[Alarm]) -> Iterator[tuple[object, ...]]:
+    """Rows of `COLUMNS`."""
+    zone = Site.get().zone
+    for it in in_order(alarms).prefetch_related("reviews").iterator(500):
+        history = " | ".join(
+            f"{review.at.astimezone(zone):%Y-%m-%d %H:%M:%S} {review}{review.note and ': '}{review.note}"
+            for review in it.reviews.all()
+        )
+        times = it.since_at, it.raised_at, it.cleared_at
+        place = (it.footage.name, it.raised_s) if it.footage else (None, None)
+        yield it.id, it.camera.name, it.kind, it.state, *times, *place, it.reason, history
+
+
+def verdicts(alarms: QuerySet[Alarm], *by: str) -> QuerySet[Alarm, dict[str, Any]]:
+    counts = {state.value: Count("id", filter=Q(state=state)) for state in (State.CONFIRMED, State.DISMISSED)}
+    judged = alarms.exclude(state__in=OPEN).order_by(*by)
+    rows: QuerySet[Alarm, dict[str, Any]] = judged.values(*by).annotate(**counts)
+    return rows

@@ -1,0 +1,1 @@
+"""Running the vision pipeline on files and streams, and storing its results."""

@@ -1,0 +1,1 @@
+"""Uploaded footage: taking it in, dating it and analysing it in order."""

@@ -1,0 +1,1 @@
+"""Live cameras: a job stores the results that a watcher sends from a worker process."""

@@ -1,0 +1,96 @@
+"""Giving a camera a live address, pausing it and taking it away."""
+
+import shutil
+import time
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Sum
+from django.utils import timezone
+
+from analytics.accounts import encryption
+from analytics.analysis.live import reports
+from analytics.analysis.live.job import watch
+from analytics.core import cpus
+from analytics.core.errors import InputError
+from analytics.jobs import events
+from analytics.models.cameras import Camera
+from analytics.models.jobs import Job
+from analytics.models.streams import Stream, folder
+from analytics.video.addresses import Address
+from analytics.video.probe import Sample
+
+ANALYSIS_SECONDS = 0.0025  # of CPU time for a frame, with its share of receiving, storing and showing
+USABLE = 0.8  # of a core; the rest is for bursts and pages
+
+
+@transaction.atomic
+def connect(camera: Camera, url: str, username: str = "", password: str = "") -> None:
+    """For admins only: the server will open whatever host the address names."""
+    if camera.is_demo:
+        raise InputError("The demo site cannot have a stream.")
+    address = address_for(camera, url, username, password)
+    fields = {
+        "sealed_url": encryption.encrypt(address.url),
+        "host": address.host,
+        "paused": False,
+        "problem": "",
+    }
+    Stream.objects.update_or_create(camera=camera, defaults=fields | {"reported_at": timezone.now()})
+    watch.request(camera.id)
+    events.publish("cameras")
+
+
+def address_for(camera: Camera | None, url: str, username: str, password: str) -> Address:
+    """No address means the saved one. A saved password never goes to an address that was typed anew."""
+    if not url.strip() and (stream := Stream.objects.filter(camera=camera).first()):
+        url = encryption.decrypt(stream.sealed_url)
+    return Address.parse(url, username, password)
+
+
+@transaction.atomic
+def pause(camera: Camera, paused: bool) -> None:
+    if stream := _locked(camera):
+        stream.paused, stream.reported_at, stream.problem = paused, timezone.now(), ""
+        if paused:
+            reports.end_offline(stream, time.time())
+        stream.save()
+        watch.request(camera.id)
+        events.publish("cameras")
+
+
+@transaction.atomic
+def remove(camera: Camera) -> None:
+    """Its tracks and alarms stay."""
+    watch.cancel(camera.id)
+    if stream := _locked(camera):
+        reports.end_offline(stream, time.time())
+        reports.end_run(stream)
+        stream.delete()
+        events.publish("cameras")
+    files = folder(camera.id)
+    transaction.on_commit(lambda: shutil.rmtree(files, ignore_errors=True))
+
+
+def shortfall(sample: Sample, camera: Camera | None) -> str:
+    """Why the machine could not carry this stream beside the others, if so."""
+    rate = min(sample.rate, (camera or Camera()).settings.analysis_rate)
+    needed, free = sample.decoding + rate * ANALYSIS_SECONDS, _free_cores(camera)
+    if needed > USABLE:
+        return f"This stream needs about {needed:.1f} cores, and one camera can use only one."
+    if needed > free:
+        return f"This stream needs about {needed:.0%} of a core, and the other cameras leave {free:.0%}."
+    return ""
+
+
+def _free_cores(camera: Camera | None) -> float:
+    """Other hosts are taken to be like this one."""
+    workers = set(Job.objects.filter(queue="live").exclude(worker="").values_list("worker", flat=True))
+    hosts = {worker.rpartition(":")[0] for worker in workers}
+    running = Stream.objects.filter(paused=False, reported_at__gt=timezone.now() - timedelta(minutes=1))
+    used = running.exclude(camera=camera).aggregate(used=Sum("load", default=0.0))["used"]
+    return max(USABLE * cpus.available() * max(len(hosts), 1) - float(used), 0)
+
+
+def _locked(camera: Camera) -> Stream | None:
+    return Stream.objects.select_for_update().filter(camera=camera).first()

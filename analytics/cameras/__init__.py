@@ -1,0 +1,1 @@
+"""What users set up: cameras, their zones and settings, and the demo."""

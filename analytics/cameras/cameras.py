@@ -1,0 +1,66 @@
+"""Making, changing and removing cameras."""
+
+from dataclasses import asdict
+
+from django.db import transaction
+from django.db.models import F
+
+from analytics.alarms import evidence
+from analytics.analysis.files import footage, job
+from analytics.analysis.live import streams
+from analytics.core import checks
+from analytics.jobs import events
+from analytics.models.accounts import User
+from analytics.models.cameras import Camera
+from analytics.models.site import Site
+from analytics.vision.settings import Settings
+
+
+@transaction.atomic
+def create(name: str, by: User) -> Camera:
+    camera = Camera.objects.create(name=checks.name(name, "camera"))
+    if not by.all_cameras:
+        by.cameras.add(camera)
+    events.publish("cameras")
+    return camera
+
+
+def unused_name() -> str:
+    taken = set(Camera.objects.values_list("name", flat=True))
+    return next(name for number in range(1, len(taken) + 2) if (name := f"Camera {number}") not in taken)
+
+
+def rename(camera: Camera, name: str) -> None:
+    camera.name = checks.name(name, "camera")
+    camera.save(update_fields=["name"])
+    events.publish("cameras")
+
+
+@transaction.atomic
+def tune(camera: Camera, settings: Settings) -> None:
+    if settings == camera.settings:
+        return
+    defaults = asdict(Settings())
+    camera.tuning = {name: value for name, value in asdict(settings).items() if value != defaults[name]}
+    camera.save(update_fields=["tuning"])
+    outdate(camera)
+
+
+def outdate(camera: Camera) -> None:
+    """Settings or zones have changed, so what was analysed before may no longer be right."""
+    Camera.objects.filter(id=camera.id).update(revision=F("revision") + 1)
+    camera.refresh_from_db(fields=["revision"])
+    events.publish("footage", camera.id)
+
+
+@transaction.atomic
+def delete(camera: Camera) -> None:
+    streams.remove(camera)
+    job.analyse.cancel(camera.id)
+    if camera.is_demo:
+        Site.objects.update(demo_removed=True)
+    for file in camera.footage.only("key", "checkpoint", "camera_id"):
+        footage.discard_files(file)
+    evidence.drop_clips(camera.alarms.all())
+    camera.delete()
+    events.publish("cameras")

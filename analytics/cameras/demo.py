@@ -1,0 +1,83 @@
+"""The demo: a generated site, a minute at a time, through the same door as uploads."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from analytics.analysis.files import config, footage, process
+from analytics.cameras import zones
+from analytics.jobs import child
+from analytics.jobs.leases import Lease, job
+from analytics.models.cameras import Camera
+from analytics.models.footage import Footage, Status
+from analytics.models.site import Site
+from analytics.search import places
+from analytics.simulation.demo import DEMO_ZONES, EPISODE_SECONDS
+from analytics.vision.liveview import Interest
+
+EPISODE = timedelta(seconds=EPISODE_SECONDS)
+OPENING_EPISODES = 4  # analysed at full speed, so that there is soon something to explore
+MAX_EPISODES = 30
+PLACES = {
+    "Road": ((0.5, 0.55), (0.5, 0.85)),
+    "Footpath": ((0.5, 0.88), (0.5, 1.0)),
+    "Forecourt": ((0.1, 0.2), (0.53, 0.2), (0.53, 0.44), (0.1, 0.44)),
+}
+
+
+@transaction.atomic
+def start() -> bool:
+    """False once an admin has removed it."""
+    if Site.get().demo_removed:
+        return False
+    camera, created = Camera.objects.get_or_create(is_demo=True, defaults={"name": "Demo site"})
+    if created:
+        zones.add_all(camera, DEMO_ZONES)
+        for name, points in PLACES.items():
+            places.save(camera, name, points)
+    generate.request(camera.id)
+    return True
+
+
+@job("generate_demo", queue="batch")
+def generate(lease: Lease) -> float | None:
+    """After its opening, the demo runs in real time, and only while someone watches."""
+    camera = Camera.objects.filter(id=lease.subject).first()
+    if camera is None:
+        return None
+    last = camera.footage.last()
+    number = int(last.name.split()[-1]) if last else 0
+    if config.uploads_waiting() or (number >= OPENING_EPISODES and not _is_wanted(camera)):
+        return 2
+    _add_episode(lease, camera, number, _next_start(last, number))
+    excess = max(camera.footage.count() - MAX_EPISODES, 0)
+    for old in camera.footage.filter(status=Status.DONE)[OPENING_EPISODES : OPENING_EPISODES + excess]:
+        footage.delete(old)
+    return 0
+
+
+def _is_wanted(camera: Camera) -> bool:
+    return camera.interest > Interest.NONE and not camera.footage.filter(status=Status.QUEUED).exists()
+
+
+def _next_start(last: Footage | None, number: int) -> datetime:
+    now = timezone.now().replace(microsecond=0)
+    if not (last and last.started_at):
+        return now - OPENING_EPISODES * EPISODE
+    follows_on = number <= OPENING_EPISODES or last.busy
+    return last.started_at + EPISODE if follows_on else max(now, last.started_at + EPISODE)
+
+
+def _add_episode(lease: Lease, camera: Camera, number: int, started_at: datetime) -> None:
+    name, real_time = f"Generated minute {number + 1}", number >= OPENING_EPISODES
+    episode = Footage(camera=camera, name=name, started_at=started_at, real_time=real_time, needs_copy=False)
+    episode.path.parent.mkdir(exist_ok=True)
+    try:
+        child.call(lease.beat, process.write_demo, number, episode.copy_path)
+        episode.size = episode.copy_path.rename(episode.path).stat().st_size
+        with lease.writing():
+            footage.arrived(episode)
+    except BaseException:
+        footage.discard_files(episode)
+        raise

@@ -1,0 +1,1 @@
+"""What every package shares: arrays, errors, kernels, saved state and schedules."""

@@ -1,1 +1,0 @@
-"""What each camera has learned, as rows: trees, classes, and what is unusual."""

@@ -1,0 +1,1 @@
+"""Keeping a site running: retention, backups and health."""

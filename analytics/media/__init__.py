@@ -1,0 +1,1 @@
+"""Video and pictures on disk: segments of live video, stills, playable copies and downloads."""

@@ -1,1 +1,0 @@
-"""Questions about stored tracks: search, counts, visits, maps, digests, reports and exports."""

@@ -1,0 +1,1 @@
+"""Queries over stored tracks: search, counts, visits, maps, digests, reports and exports."""

@@ -1,0 +1,66 @@
+"""An incident in one zip file, to hand to someone who has no account."""
+
+import hashlib
+import io
+import json
+from zipfile import ZipFile
+
+from django.utils import timezone
+
+from analytics.media import downloads, stills
+from analytics.models.alarms import Alarm, Clip
+from analytics.search import export
+
+
+def zipped(alarm: Alarm, by: str) -> bytes:
+    files = {name: data for name, data in _files(alarm, by).items() if data}
+    # In the form that `sha256sum -c SHA256SUMS` checks.
+    sums = "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in files.items())
+    out = io.BytesIO()
+    with ZipFile(out, "w") as archive:
+        for name, data in (files | {"SHA256SUMS": sums.encode()}).items():
+            archive.writestr(name, data)
+    return out.getvalue()
+
+
+def _files(alarm: Alarm, by: str) -> dict[str, bytes]:
+    history = [
+        (review.at, review.by, review.get_action_display(), review.note) for review in alarm.reviews.all()
+    ]
+    has_clip = alarm.clip == Clip.READY and alarm.clip_path.exists()
+    return {
+        "alarm.json": json.dumps(_facts(alarm, by), indent=2, ensure_ascii=False).encode(),
+        "history.csv": downloads.table("history", ("at", "by", "action", "note"), history).getvalue(),
+        "clip.mp4": alarm.clip_path.read_bytes() if has_clip else b"",
+        "before.jpg": stills.picture(alarm, "before"),
+        "after.jpg": stills.picture(alarm, "after"),
+        "marked.jpg": stills.marked(alarm),
+        "who.jpg": stills.who(alarm),
+        "track.csv": "".join(export.points(alarm.camera, [alarm.track])).encode() if alarm.track else b"",
+    }
+
+
+def _facts(alarm: Alarm, by: str) -> dict[str, object]:
+    times = {
+        "since": alarm.since_at,
+        "raised": alarm.raised_at,
+        "cleared": alarm.cleared_at,
+        "exported": timezone.now(),
+    }
+    footage = alarm.footage
+    return {
+        "id": alarm.id,
+        "camera": alarm.camera.name,
+        "kind": alarm.kind,
+        "reason": alarm.reason,
+        "state": alarm.state,
+        **{
+            f"{name}_at": time and timezone.localtime(time).isoformat(timespec="seconds")
+            for name, time in times.items()
+        },
+        "exported_by": by,
+        "time_zone": timezone.get_current_timezone_name(),
+        "box": alarm.box,
+        "outline": alarm.outline,
+        "recording": footage and {"name": footage.name, "since_s": alarm.since_s, "raised_s": alarm.raised_s},
+    }

@@ -1,0 +1,62 @@
+"""Tracks, point by point, for other programs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from analytics.media.downloads import Download
+from analytics.models.cameras import Camera
+from analytics.models.footage import Footage
+from analytics.models.index import Rest
+from analytics.models.tracks import Track
+from analytics.search import matches
+from analytics.search.query import Question
+from analytics.vision import exchange
+
+
+def points_csv(camera: Camera, question: Question) -> Download:
+    chunks = points(camera, _tracks(question), in_file=bool(question.footage))
+    return Download(_gathered(chunks), "text/csv", f"{camera.name} tracks", "csv")
+
+
+def points(camera: Camera, tracks: Iterable[Track], in_file: bool = False) -> Iterator[str]:
+    """As `surveil learn` reads them. Times are Unix time if it is known, or else seconds into the file."""
+    yield exchange.CSV_HEADER
+    for track in tracks:
+        start = track.started_at.timestamp() if track.started_at and not in_file else track.start_s
+        yield exchange.csv_lines(track.id, track.points, (camera.width, camera.height), start)
+
+
+def mot(footage: Footage, question: Question) -> Download:
+    """A row for each of the file's frames in which a track is in view, taking the frames as evenly spaced."""
+    rate = footage.frames / footage.duration if footage.duration else 0
+
+    def chunks() -> Iterator[str]:
+        for track in _tracks(replace(question, footage=footage.id)):
+            first, last = round(track.start_s * rate), round((track.start_s + track.duration) * rate)
+            frames = np.arange(max(first, 0), min(last + 1, footage.frames))
+            times, size = frames / (rate or 1) - track.start_s, (footage.width, footage.height)
+            yield exchange.mot_lines(exchange.mot_rows(track.id, track.points, size, frames + 1, times))
+
+    return Download(_gathered(chunks()), "text/plain", f"{footage.name} tracks", "txt")
+
+
+def _tracks(question: Question) -> Iterator[Track]:
+    for found, _ in matches.every(question):
+        for first in range(0, len(found), 200):
+            ids = found["id"][first : first + 200].tolist()
+            sequels = (
+                Rest.objects.filter(arrival__in=ids).exclude(sequel=None).values_list("sequel", flat=True)
+            )
+            tracks = Track.objects.filter(
+                id__in=[*ids, *sequels], **({"footage": question.footage} if question.footage else {})
+            )
+            yield from tracks.only("started_at", "start_s", "duration", "packed_points").order_by("id")
+
+
+def _gathered(chunks: Iterator[str]) -> Iterator[str]:
+    """Each chunk that is sent costs a change of thread."""
+    while text := "".join(islice(chunks, 100)):
+        yield text

@@ -1,1 +1,0 @@
-"""The pipeline's records as rows: tracks, and when each camera was looking."""

@@ -1,1 +1,0 @@
-"""What users adjust on a camera: zones, schedules, and previews of settings."""

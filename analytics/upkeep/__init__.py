@@ -1,1 +1,0 @@
-"""Keeping a site going for months: retention, the workers' pulse, its state, and backups."""

@@ -1,1 +1,0 @@
-"""The pages. Each module here has its own `urlpatterns`."""

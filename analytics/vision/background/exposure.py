@@ -1,0 +1,132 @@
+"""Light that changes over the whole picture: auto exposure, white balance, the sun going in."""
+
+import math
+
+import numpy as np
+
+from analytics.core.arrays import Array, Image, State
+from analytics.core.kernels import pixel_kernel
+
+f32 = np.float32
+BLACK, WHITE, GREY = f32(16), f32(235), f32(128)
+MIDDLE = 100  # levels above black
+CLIPPED = f32(3)  # this near to black or white, the true level is unknown
+SAMPLES, MIN_SAMPLES, ROUNDS = 600, 20, 8
+BESIDE = 4  # pixels
+LET_THROUGH = f32(0.04)
+MIN_GAIN, MAX_GAIN = 0.1, 10.0
+STRAINED = 2.5  # undoing a greater gain than this, or its inverse, distorts noise and detail
+STRAIN_SECONDS = 3.0
+FLICKER = 0.02  # of the brightness
+
+
+class Exposure:
+    """A gain and an offset for each channel, which take the background to the picture."""
+
+    def __init__(self) -> None:
+        self._fit = np.empty((3, 2), f32)
+        self._brightness, self._settled, self._strain = 1.0, 0.0, 0.0
+        self.forget()
+
+    def forget(self) -> None:
+        self._fit[:] = 1, 0
+
+    def undo(self, picture: Image, background: Image, objects: Image) -> Image:
+        """Fit the light outside the objects, and give the picture in the background's light."""
+        stride = max(1, math.isqrt(objects.size // SAMPLES)) | 1  # odd, to fall across the codec's blocks
+        samples = np.empty((3, 3, (len(objects) // stride) * (objects.shape[1] // stride)), f32)
+        count = _sample(picture, background, objects, stride, samples)
+        self._brightness = _refit(samples[0], samples[1], samples[2], count, self._fit)
+        exposed = picture.copy()
+        _undo(exposed.reshape(3, -1), background.reshape(3, -1), self._fit)
+        return exposed
+
+    def relight(self, background: Image) -> Image:
+        """The inverse of `undo`."""
+        zeros = np.array([BLACK, GREY, GREY], f32)[:, None, None]
+        gains, offsets = self._fit.T[..., None, None]
+        return np.asarray(((background - zeros) * gains + offsets + zeros).round().clip(0, 255), np.uint8)
+
+    def drift(self) -> float:
+        """By what share the brightness has moved on since the last call, leaving out flicker."""
+        level = math.log(max(self._brightness, MIN_GAIN))
+        before = self._settled
+        self._settled = min(max(before, level - FLICKER), level + FLICKER)
+        return abs(self._settled - before)
+
+    def worn_out(self, dt: float) -> bool:
+        """Whether the light has stayed so far from the background's that it is better learned afresh."""
+        strained = any(not 1 / STRAINED < gain < STRAINED for gain in self._fit[:, 0].tolist())
+        self._strain = self._strain + dt if strained else 0.0
+        return self._strain > STRAIN_SECONDS
+
+    def state(self) -> State:
+        return {"fit": self._fit.copy(), "history": np.array([self._settled, self._strain])}
+
+    def restore(self, state: State) -> None:
+        self._fit, (self._settled, self._strain) = state["fit"].copy(), state["history"].tolist()
+
+
+@pixel_kernel
+def _sample(picture: Image, background: Image, objects: Image, stride: int, samples: Array) -> int:
+    count = 0
+    for row in range(len(objects) // stride):
+        for column in range(objects.shape[1] // stride):
+            y, x = row * stride + stride // 2, column * stride + stride // 2
+            beside = x - BESIDE if x >= BESIDE else x + BESIDE
+            for c in range(3):
+                zero = GREY if c else BLACK
+                samples[2, c, count] = f32(background[c, y, beside]) - zero
+                samples[0, c, count] = f32(picture[c, y, x]) - zero
+                samples[1, c, count] = f32(background[c, y, x]) - zero
+            count += objects[y, x] == 0 and BLACK + CLIPPED < picture[0, y, x] < WHITE - CLIPPED
+    return count
+
+
+@pixel_kernel
+def _refit(seen: Array, known: Array, nearby: Array, count: int, fit: Array) -> float:
+    """Reweighted least squares, going on from the last fit. Gives the gain at a middle grey.
+
+    The slope is taken against a `nearby` pixel of the background, whose noise is its own. Otherwise noise in
+    the background would flatten it, and learning from the overcorrected picture would add more.
+    """
+    for c in range(3 if count >= MIN_SAMPLES else 0):
+        for _ in range(ROUNDS):
+            gain, offset, roots = fit[c, 0], fit[c, 1], f32(0)
+            for i in range(count):
+                roots += f32(math.sqrt(abs(seen[c, i] - gain * known[c, i] - offset)))
+            narrowness = f32(1 / max(1.5 * float(roots / count) ** 2, 1.0))
+            total = sx = sy = sz = sxz = syz = f32(0)
+            for i in range(count):
+                x, y, z = known[c, i], seen[c, i], nearby[c, i]
+                error = (y - gain * x - offset) * narrowness
+                weight = f32(1) / ((f32(1) + error * error) * (f32(1) + error * error))
+                total, sx, sy = total + weight, sx + weight * x, sy + weight * y
+                sz, sxz, syz = sz + weight * z, sxz + weight * x * z, syz + weight * y * z
+            sx, sy = sx / total, sy / total
+            spread, shared = (sxz - sx * sz) / total, (syz - sy * sz) / total
+            # A flat scene cannot tell gain from offset: there, brightness scales, and colour with it.
+            likely, doubt = (float(fit[0, 0]), 4.0) if c else ((sy + 4) / (max(float(sx), 0.0) + 4), 25.0)
+            slope = (shared + doubt * likely) / (max(float(spread), 0.0) + doubt)
+            fit[c, 0] = min(max(slope, MIN_GAIN), MAX_GAIN)
+            fit[c, 1] = sy - fit[c, 0] * sx
+            if abs(fit[c, 0] - gain) * MIDDLE + abs(fit[c, 1] - offset) < 0.5:
+                break
+    return float(fit[0, 0] + fit[0, 1] / MIDDLE)
+
+
+@pixel_kernel
+def _undo(picture: Image, background: Image, fit: Array) -> None:
+    """A level and a share of the change are let through, so the background creeps after the real light."""
+    for c in range(3):
+        zero, scale, offset = GREY if c else BLACK, f32(1) / fit[c, 0], fit[c, 1]
+        if abs(scale - 1) * (MIDDLE / 3 if c else 2 * MIDDLE) + abs(offset) < 1.5:
+            continue
+        for i in range(picture.shape[1]):
+            seen, known = f32(picture[c, i]), f32(background[c, i])
+            level = (seen - zero - offset) * scale + zero
+            level = max(level, known) if (seen >= WHITE - CLIPPED) & (level < seen) else level
+            level = min(level, known) if (seen <= BLACK + CLIPPED) & (level > seen) else level
+            level = min(max(seen, level - f32(1)), level + f32(1))
+            level += LET_THROUGH * (seen - level)
+            picture[c, i] = np.int32(min(max(level + f32(0.5), f32(0)), f32(255)))

@@ -1,0 +1,55 @@
+"""One analysed frame, packed for the browser: a length, a JSON header, then the pictures that it lists."""
+
+import json
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any
+
+import cv2
+import numpy as np
+
+from analytics.core.arrays import Image
+from analytics.video.pixels import to_bgr, to_jpeg
+from analytics.vision.records import ActiveTrack, Snapshot
+
+TRAIL_POINTS = 30
+SHARP_SIDE = 800
+LAYERS = ("background", "long", "short", "evidence")
+
+
+class Interest(IntEnum):
+    NONE = 0
+    PICTURE = 1  # the picture, the mask and the tracks
+    LAYERS = 2  # a sharper picture, and the models behind the mask
+    STAGES = 3  # every step on the way to the mask, too
+
+
+def _jpeg(image: Image) -> bytes:
+    """Encode a grey picture, or a (3, height, width) one in YUV."""
+    return to_jpeg(to_bgr(image) if image.ndim == 3 else image, quality=80)
+
+
+def packet(
+    snapshot: Snapshot, interest: Interest, label: Callable[[ActiveTrack], str] | None = None, **header: Any
+) -> bytes:
+    """The header needs `camera`, and `time` (epoch seconds) or else `seconds` (into a file)."""
+    sharp = interest is Interest.LAYERS and snapshot.sharp
+    picture = sharp(SHARP_SIDE) if sharp else _jpeg(snapshot.picture)
+    pictures = {"picture": picture, "mask": cv2.imencode(".png", snapshot.mask)[1].tobytes()}
+    if interest >= Interest.LAYERS:
+        # A live camera has none yet while it warms up.
+        names = LAYERS if interest is Interest.LAYERS else snapshot.layers
+        pictures |= {name: _jpeg(snapshot.layers[name]()) for name in names if name in snapshot.layers}
+    header["active_tracks"] = [
+        _mover(mover, label(mover) if label else "") for mover in snapshot.active_tracks()
+    ]
+    header["pictures"] = [(name, len(data)) for name, data in pictures.items()]
+    text = json.dumps(header).encode()
+    return b"".join([len(text).to_bytes(4, "big"), text, *pictures.values()])
+
+
+def _mover(mover: ActiveTrack, label: str) -> dict[str, Any]:
+    recent = mover.points()[-TRAIL_POINTS:]
+    feet = np.column_stack([recent["x"], recent["y"] + recent["h"] / 2]).astype(float)
+    box = [round(float(side), 4) for side in mover.box]
+    return {"id": int(mover.id), "box": box, "trail": feet.round(3).tolist(), "label": label}

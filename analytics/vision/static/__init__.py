@@ -1,5 +1,0 @@
-"""Left, taken and parked objects, by the dual foregrounds of Porikli, Ivanov and Haga."""
-
-from analytics.vision.static.stage import StaticObjects
-
-__all__ = ["StaticObjects"]

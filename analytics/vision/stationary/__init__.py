@@ -1,0 +1,5 @@
+"""Left, taken and parked objects, by the dual foregrounds of Porikli, Ivanov and Haga."""
+
+from analytics.vision.stationary.stage import StaticObjects
+
+__all__ = ["StaticObjects"]

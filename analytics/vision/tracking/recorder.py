@@ -1,0 +1,168 @@
+"""The paths of followed objects, with the clean segments in them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
+
+import numpy as np
+
+from analytics.core.arrays import Array, Image, State, nest, part
+from analytics.vision.records import POINT, ActiveTrack, Box, Track
+from analytics.vision.tracking.groups import Division
+from analytics.vision.tracking.objects import Sighting
+from analytics.vision.tracking.thumbnails import Portraits
+
+REPORT_SECONDS = 20.0  # how often a journey that goes on is given out
+MAX_POINTS = 4096
+UNCONFIRMED_POINTS = 256
+_STEP = np.dtype([*POINT.descr, ("segment", "i4")])  # segment 0 holds the points that are in none
+_POINT_LENGTH = len(POINT.descr)
+
+
+@dataclass(slots=True)
+class Journey:
+    id: int = 0
+    count: int = 0
+    segment: int = 0  # negative between segments
+    report_due: float = 0.0
+    steps: Array = field(default_factory=lambda: np.zeros(64, _STEP))
+    portraits: Portraits = field(default_factory=Portraits)
+
+    def add(self, sighting: Sighting) -> None:
+        if not sighting.clean:
+            self.segment = -abs(self.segment)
+        elif self.segment <= 0:
+            self.segment = 1 - self.segment
+        if not sighting.seen:
+            return
+        if self.count == len(self.steps):
+            self._make_room()
+        self.steps[self.count] = (*sighting[-_POINT_LENGTH:], max(self.segment, 0))
+        self.count += 1
+
+    def _make_room(self) -> None:
+        steps = self.steps
+        if len(steps) >= (MAX_POINTS if self.id else UNCONFIRMED_POINTS):
+            steps = _thinned(steps) if self.id else steps[len(steps) // 2 :]
+        self._hold(steps)
+
+    def _hold(self, steps: Array) -> None:
+        self.count = len(steps)
+        self.steps = np.resize(steps, min(2 * self.count, max(MAX_POINTS, self.count + 1)))
+
+    def take_up(self, earlier: "Journey") -> None:
+        """Put the journey of an object that was lost in front of this one."""
+        before, after = earlier.steps[: earlier.count], self.steps[: self.count]
+        after = after[np.argmax(after["h"] > 0.8 * after["h"][-1]) :]  # at first it was only partly in sight
+        after["segment"][after["segment"] > 0] += abs(earlier.segment)
+        self.segment += abs(earlier.segment) * (1 if self.segment > 0 else -1)
+        self._hold(np.concatenate([before[before["t"] < after["t"][0]], after]))
+        self.portraits.take_up(earlier.portraits)
+
+    def share(self, division: Division, whole: bool) -> "Journey":
+        """A member's part of this journey, since it was last seen narrower; or else the `whole`."""
+        steps = self.steps[: self.count].copy()
+        shape = steps["w"] / steps["h"]
+        narrower = np.flatnonzero((shape < 0.7 * shape[-1]) & (steps["segment"] > 0))
+        together = steps[min(narrower[-1] + 1, len(steps) - 1) if len(narrower) else 0 :]
+        together["x"] += division.offset * together["w"]
+        together["w"] *= division.width
+        together["area"] *= division.width
+        member = Journey(segment=self.segment, portraits=Portraits(samples=self.portraits.samples[:]))
+        member._hold(steps if whole else together)
+        return member
+
+    def segments(self) -> Array:
+        return _segments(self.steps["segment"][: self.count])
+
+    def points(self) -> Array:
+        return self.steps[: self.count][list(POINT.names or ())].astype(POINT)
+
+    def track(self) -> Track:
+        portraits = self.portraits
+        return Track(self.id, self.points(), self.segments(), portraits.silhouettes(), portraits.thumbnail())
+
+    def state(self) -> State:
+        own = {
+            "counts": np.array([self.id, self.segment, self.count]),
+            "report_due": np.array(self.report_due),
+        }
+        return own | {"steps": self.steps.copy()} | nest("portraits", self.portraits.state())
+
+    def restore(self, state: State) -> None:
+        self.id, self.segment, self.count = state["counts"].tolist()
+        self.report_due, self.steps = float(state["report_due"]), state["steps"].copy()
+        self.portraits.restore(part("portraits", state))
+
+
+class TrackRecorder:
+    def __init__(self) -> None:
+        self._open: dict[int, Journey] = {}
+
+    def update(
+        self, t: float, sightings: list[Sighting], mask: Image, jpeg: Callable[[Box], bytes], sharp: bool
+    ) -> list[Track]:
+        """Returns the journeys that have ended, and those that have gone on for long."""
+        before, self._open = self._open, {}
+        due = []
+        for sighting in sightings:
+            journey = before.pop(sighting.serial, None) or self._open.get(sighting.serial) or Journey()
+            self._open[sighting.serial] = journey
+            journey.add(sighting)
+            if sighting.seen and sighting.id:
+                journey.portraits.offer(sighting, mask, jpeg, sharp)
+            if sighting.id != journey.id:
+                journey.id, journey.report_due = sighting.id, t + REPORT_SECONDS
+            elif journey.id and t >= journey.report_due:
+                journey.report_due = t + REPORT_SECONDS
+                due.append(journey)
+        ended = [journey for journey in before.values() if journey.id and not self._hand_on(journey)]
+        return [journey.track() for journey in ended + due]
+
+    def divide(self, divisions: list[Division]) -> None:
+        """Give each member of a group a journey of its own, before the update in which they first appear."""
+        for group, members in groupby(divisions, attrgetter("group")):
+            journey = self._open.pop(group)
+            for place, division in enumerate(members):
+                self._open[division.member] = journey.share(division, whole=place == 0)
+
+    def _hand_on(self, ended: Journey) -> bool:
+        heir = next((journey for journey in self._open.values() if journey.id == ended.id), None)
+        if heir:
+            heir.take_up(ended)
+        return heir is not None
+
+    def points(self, sighting: Sighting) -> Array:
+        return self._open[sighting.serial].points()
+
+    def active_tracks(self, sightings: list[Sighting]) -> list[ActiveTrack]:
+        seen = ((it, self._open[it.serial]) for it in sightings if it.id and it.seen)
+        return [ActiveTrack(it.id, it.box, journey.points, journey.segments) for it, journey in seen]
+
+    def tracks(self) -> Iterator[Track]:
+        return (journey.track() for journey in self._open.values() if journey.id)
+
+    def state(self) -> State:
+        state = {"serials": np.array(list(self._open), np.int64)}
+        for serial, journey in self._open.items():
+            state |= nest(str(serial), journey.state())
+        return state
+
+    def restore(self, state: State) -> None:
+        self._open = {serial: Journey() for serial in state["serials"].tolist()}
+        for serial, journey in self._open.items():
+            journey.restore(part(str(serial), state))
+
+
+def _segments(numbers: Array) -> Array:
+    edges = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
+    spans = np.column_stack([edges[:-1], edges[1:]])
+    return spans[(numbers[spans[:, 0]] > 0) & (spans[:, 1] - spans[:, 0] > 1)]
+
+
+def _thinned(steps: Array) -> Array:
+    """Drop a quarter of the points: of every second one, those nearest the line between their neighbours."""
+    kept, between = steps[::2], steps[1:-1:2]
+    off_line = sum(abs(between[axis] - np.interp(between["t"], kept["t"], kept[axis])) for axis in "xy")
+    return np.delete(steps, 1 + 2 * np.argsort(off_line, kind="stable")[: len(between) // 2])

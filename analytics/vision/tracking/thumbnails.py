@@ -1,0 +1,96 @@
+"""Silhouettes and a thumbnail of an object, taken as it passes: live footage cannot be revisited."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import cv2
+import numpy as np
+
+from analytics.core.arrays import Array, Image, State
+from analytics.vision.records import MAX_SILHOUETTES, SILHOUETTE_SIDE, Box
+from analytics.vision.tracking.objects import Sighting
+
+# The best view is encoded only when no better one has come for this long; until then its frame is held.
+SETTLE_SECONDS = 0.7
+
+
+@dataclass(slots=True)
+class Portraits:
+    sample_due: float = 0.0
+    sample_every: float = 0.4
+    best_view: float = 0.0
+    settled_at: float = np.inf
+    samples: list[Array] = field(default_factory=list)
+    shot: bytes | Callable[[], bytes] = b""
+
+    def offer(self, sighting: Sighting, mask: Image, jpeg: Callable[[Box], bytes], sharp: bool) -> None:
+        if sighting.clean and sighting.t >= self.sample_due:
+            self._sample(sighting, mask)
+        view = sighting.w * sighting.h * (1 if sighting.clean else 0.2) * (1 if sharp else 0.3)
+        if view > 1.1 * self.best_view:
+            self.best_view, self.settled_at = view, sighting.t + SETTLE_SECONDS
+            self.shot = partial(jpeg, _widened(sighting.box, 0.2))
+        elif sighting.t > self.settled_at:
+            self.best_view, self.settled_at, self.shot = 1.6 * self.best_view, np.inf, self.thumbnail()
+
+    def _sample(self, sighting: Sighting, mask: Image) -> None:
+        """From all along the way, and of its whole blob, so that a group is seen as one."""
+        blob = sighting.blob_left, sighting.box[1], sighting.blob_right - sighting.blob_left, sighting.h
+        self.samples.append(_silhouette(crop(mask, _widened(blob, 0.1))))
+        if len(self.samples) == 2 * MAX_SILHOUETTES:
+            self.samples, self.sample_every = self.samples[::2], 2 * self.sample_every
+        self.sample_due = sighting.t + self.sample_every
+
+    def take_up(self, earlier: "Portraits") -> None:
+        self.samples = _spread(earlier.samples + self.samples)
+        if earlier.best_view > self.best_view:
+            self.best_view, self.shot = earlier.best_view, earlier.thumbnail()
+
+    def thumbnail(self) -> bytes:
+        if callable(self.shot):
+            self.shot = self.shot()
+        return self.shot
+
+    def silhouettes(self) -> Array:
+        return np.array(_spread(self.samples), bool).reshape(-1, SILHOUETTE_SIDE, SILHOUETTE_SIDE)
+
+    def state(self) -> State:
+        return {
+            "numbers": np.array([self.sample_due, self.sample_every, self.best_view, self.settled_at]),
+            "samples": np.array(self.samples, bool),
+            "thumbnail": np.frombuffer(self.thumbnail(), np.uint8),
+        }
+
+    def restore(self, state: State) -> None:
+        self.sample_due, self.sample_every, self.best_view, self.settled_at = state["numbers"].tolist()
+        self.samples, self.shot = list(state["samples"]), state["thumbnail"].tobytes()
+
+
+def _spread(silhouettes: list[Array]) -> list[Array]:
+    count = min(len(silhouettes), MAX_SILHOUETTES)
+    return [silhouettes[index * len(silhouettes) // count] for index in range(count)]
+
+
+def _widened(box: Box, margin: float) -> Box:
+    left, top, width, height = box
+    return left - margin * width, top - margin * height, (1 + 2 * margin) * width, (1 + 2 * margin) * height
+
+
+def crop(image: Image, box: Box) -> Image:
+    rows, columns = image.shape[-2:]
+    left, top, width, height = box
+    across = slice(max(0, int(left * columns)), int((left + width) * columns) + 1)
+    return image[..., max(0, int(top * rows)) : int((top + height) * rows) + 1, across]
+
+
+def _silhouette(mask: Image) -> Array:
+    """Centred in a square, so that it keeps its proportions."""
+    left, top, width, height = cv2.boundingRect(mask)
+    scale = max(width, height, 1) / SILHOUETTE_SIDE
+    middle = (SILHOUETTE_SIDE - 1) / 2 * scale
+    source = np.array(
+        [[scale, 0, left + (width - 1) / 2 - middle], [0, scale, top + (height - 1) / 2 - middle]]
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(mask, source, (SILHOUETTE_SIDE, SILHOUETTE_SIDE), flags=flags) > 127)

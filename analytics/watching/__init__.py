@@ -1,1 +1,0 @@
-"""Live cameras. A `job` stores the `reports` of a `watcher`, which runs in one of the `lookouts`."""

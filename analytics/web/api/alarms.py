@@ -1,0 +1,146 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from ninja import Field, Query, Router, Schema
+from ninja.pagination import paginate
+
+from analytics.accounts import access
+from analytics.alarms import desk, evidence, reviews
+from analytics.core.errors import InputError
+from analytics.media import downloads, stills
+from analytics.models.accounts import Role
+from analytics.models.alarms import Action, Alarm, Clip, State
+from analytics.vision.records import Kind
+from analytics.web import responses
+
+router = Router(tags=["Alarms"])
+
+
+class ReviewOut(Schema):
+    by: str
+    action: Action
+    note: str
+    at: datetime
+
+
+class AlarmOut(Schema):
+    id: int
+    camera_id: int
+    footage_id: int | None = Field(description="Null for an alarm from a live stream")
+    kind: Kind
+    urgent: bool
+    reason: str
+    state: State
+    accepted: bool = Field(description="An operator has said that its object belongs there")
+    since_at: datetime | None = Field(description="Times are null while the footage has no known start")
+    raised_at: datetime | None
+    cleared_at: datetime | None
+    since_s: float | None = Field(description="Seconds into the footage; null for a live alarm")
+    raised_s: float | None
+    cleared_s: float | None
+    box: list[float] | None = Field(description="Left, top, width and height, from 0 to 1")
+    outline: list[list[float]]
+    zone_id: int | None = Field(alias="zone_number")
+    track_id: int | None = Field(description="Who did it, if that is known and their journey has ended")
+    clip: Clip
+    reviews: list[ReviewOut]
+
+    @staticmethod
+    def resolve_since_s(alarm: Alarm) -> float | None:
+        return None if alarm.live else alarm.since_s
+
+    @staticmethod
+    def resolve_raised_s(alarm: Alarm) -> float | None:
+        return None if alarm.live else alarm.raised_s
+
+    @staticmethod
+    def resolve_cleared_s(alarm: Alarm) -> float | None:
+        return None if alarm.live else alarm.cleared_s
+
+    @staticmethod
+    def resolve_track_id(alarm: Alarm) -> int | None:
+        return alarm.tracks.values_list("id", flat=True).first()
+
+
+class ReviewIn(Schema):
+    action: Action = Field(description="`accept` is “this belongs here”; `note` changes no state")
+    note: str = ""
+
+
+class ReviewsIn(ReviewIn):
+    ids: list[desk.Id] | None = Field(None, max_length=1000)
+    matching: desk.Filter | None = Field(None, description="Instead of `ids`: every alarm that this finds")
+
+
+class Reviewed(Schema):
+    reviewed: int
+
+
+class VerdictsOut(Schema):
+    camera_id: int
+    kind: Kind
+    confirmed: int
+    dismissed: int
+
+
+@router.get("/alarms", response=list[AlarmOut])
+@paginate
+def list_alarms(request: HttpRequest, filters: Query[desk.Filter]) -> QuerySet[Alarm]:
+    """Urgent alarms that await a verdict come first, then the rest; the latest first."""
+    return desk.in_order(filters.find(request)).prefetch_related("reviews")
+
+
+@router.get("/alarms.csv")
+def export_alarms(request: HttpRequest, filters: Query[desk.Filter]) -> HttpResponseBase:
+    return downloads.table("alarms", desk.COLUMNS, desk.table(filters.find(request)))
+
+
+@router.get("/alarms/verdicts", response=list[VerdictsOut])
+@paginate
+def count_verdicts(request: HttpRequest, filters: Query[desk.Filter]) -> QuerySet[Alarm, dict[str, Any]]:
+    """Confirmed against dismissed, for each camera and kind."""
+    return desk.verdicts(filters.find(request), "camera_id", "kind")
+
+
+@router.post("/alarms/reviews", response=Reviewed)
+def review_alarms(request: HttpRequest, body: ReviewsIn) -> dict[str, int]:
+    user = access.require(request, Role.OPERATOR)
+    if (body.ids is None) == (body.matching is None):
+        raise InputError("Give either `ids` or `matching`.")
+    alarms = (body.matching or desk.Filter()).find(request)
+    chosen = alarms if body.ids is None else alarms.filter(id__in=body.ids)
+    return {"reviewed": reviews.review(chosen, user, body.action, body.note)}
+
+
+@router.get("/alarms/{int:alarm_id}", response=AlarmOut)
+def get_alarm(request: HttpRequest, alarm_id: int) -> Alarm:
+    return access.row(request, Alarm.objects.all(), id=alarm_id)
+
+
+@router.post("/alarms/{int:alarm_id}/reviews", response=AlarmOut)
+def review_alarm(request: HttpRequest, alarm_id: int, body: ReviewIn) -> Alarm:
+    user = access.require(request, Role.OPERATOR)
+    reviews.review([get_alarm(request, alarm_id)], user, body.action, body.note)
+    return get_alarm(request, alarm_id)
+
+
+@router.get("/alarms/{int:alarm_id}/{name}.jpg")
+def alarm_picture(
+    request: HttpRequest, alarm_id: int, name: Literal["before", "after", "marked", "thumbnail", "who"]
+) -> HttpResponse:
+    """`marked` is the scene with the outline and path drawn on it; `who` is the track's picture."""
+    alarm = get_alarm(request, alarm_id)
+    draw = {"marked": stills.marked, "thumbnail": stills.thumbnail, "who": stills.who}.get(name)
+    return responses.jpeg(draw(alarm) if draw else stills.picture(alarm, name), fresh_for=60)
+
+
+@router.get("/alarms/{int:alarm_id}/clip.mp4")
+def alarm_clip(request: HttpRequest, alarm_id: int) -> HttpResponse:
+    """Answers 202 while the clip is being cut, and 404 if there is none."""
+    alarm = get_alarm(request, alarm_id)
+    if alarm.clip != Clip.PENDING:
+        return responses.send(alarm.clip_path, "video/mp4")
+    evidence.ask(alarm)
+    return JsonResponse({"detail": "The clip is being cut."}, status=202, headers={"Retry-After": "2"})

@@ -1,0 +1,24 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import Router
+
+from analytics.accounts import access
+from analytics.alarms import evidence
+from analytics.media.downloads import Download
+from analytics.models.alarms import Alarm, Clip
+from analytics.search import bundle
+
+router = Router(tags=["Alarms"])
+
+
+@router.get("/alarms/{int:alarm_id}/bundle.zip", url_name="alarm-bundle")
+def incident_bundle(request: HttpRequest, alarm_id: int) -> Download | HttpResponse:
+    """The clip, pictures, history and checksums. Answers 202 while the clip is being cut."""
+    alarm = access.row(request, Alarm.objects.all(), id=alarm_id)
+    if alarm.clip == Clip.PENDING:
+        evidence.ask(alarm)
+        waiting = {"Retry-After": "2", "Refresh": "2"}
+        return JsonResponse(
+            {"detail": "The clip is being cut; the bundle follows."}, status=202, headers=waiting
+        )
+    data = bundle.zipped(alarm, by=str(request.user))
+    return Download([data], "application/zip", f"incident {alarm.id} {alarm}", "zip")

@@ -1,0 +1,133 @@
+from base64 import b64encode
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from ninja import Field, Router, Schema, Status
+from ninja.pagination import paginate
+
+from analytics.accounts import access
+from analytics.analysis.live import streams
+from analytics.cameras import cameras
+from analytics.models.accounts import Role
+from analytics.models.cameras import Camera
+from analytics.video.probe import probe
+
+router = Router(tags=["Cameras"])
+
+
+class SignIn(Schema):
+    username: str = ""
+    password: str = ""
+
+
+class StreamIn(SignIn):
+    url: str = Field("", description="RTSP, HTTP MJPEG or HLS. Leave it out to keep the saved one.")
+
+
+class CameraIn(SignIn):
+    name: str
+    url: str | None = Field(
+        None, description="A live address. Only admins may set it; it is never given back."
+    )
+
+
+class CameraChange(Schema):
+    name: str | None = None
+    paused: bool | None = None
+
+
+class StreamOut(Schema):
+    host: str
+    problem: str
+    rate: float
+    lag: float
+    load: float
+    last_frame_at: datetime | None
+    offline_since: datetime | None
+
+
+class Trial(Schema):
+    width: int
+    height: int
+    codec: str
+    rate: float
+    warning: str
+    picture: str = Field(description="A JPEG in Base64.")
+
+
+class CameraOut(Schema):
+    id: int
+    name: str
+    status: str
+    frames_analyzed: int
+    frames_dropped: int
+    is_demo: bool
+    stream: StreamOut | None = None
+
+
+@router.get("/cameras", response=list[CameraOut])
+@paginate
+def list_cameras(request: HttpRequest) -> QuerySet[Camera]:
+    return access.cameras(access.require(request)).select_related("stream")
+
+
+@router.post("/cameras", response={201: CameraOut})
+@transaction.atomic
+def create_camera(request: HttpRequest, body: CameraIn) -> Status[Camera]:
+    camera = cameras.create(body.name, by=access.require(request, Role.ADMIN if body.url else Role.OPERATOR))
+    if body.url:
+        streams.connect(camera, body.url, body.username, body.password)
+    return Status(201, camera)
+
+
+@router.get("/cameras/{int:camera_id}", response=CameraOut)
+def get_camera(request: HttpRequest, camera_id: int) -> Camera:
+    return access.camera(request, camera_id)
+
+
+@router.patch("/cameras/{int:camera_id}", response=CameraOut)
+def change_camera(request: HttpRequest, camera_id: int, body: CameraChange) -> Camera:
+    camera = access.camera(request, camera_id, Role.OPERATOR if body.paused is None else Role.ADMIN)
+    if body.name is not None:
+        cameras.rename(camera, body.name)
+    if body.paused is not None:
+        streams.pause(camera, body.paused)
+    return camera
+
+
+@router.delete("/cameras/{int:camera_id}", response={204: None})
+def delete_camera(request: HttpRequest, camera_id: int) -> Status[None]:
+    """Removes the camera with all of its footage and results."""
+    cameras.delete(access.camera(request, camera_id, Role.ADMIN))
+    return Status(204, None)
+
+
+@router.put("/cameras/{int:camera_id}/stream", response=CameraOut)
+def set_stream(request: HttpRequest, camera_id: int, body: StreamIn) -> Camera:
+    camera = access.camera(request, camera_id, Role.ADMIN)
+    streams.connect(camera, body.url, body.username, body.password)
+    return camera
+
+
+@router.delete("/cameras/{int:camera_id}/stream", response={204: None})
+def remove_stream(request: HttpRequest, camera_id: int) -> Status[None]:
+    """Forgets the address. The camera keeps its tracks and alarms."""
+    streams.remove(access.camera(request, camera_id, Role.ADMIN))
+    return Status(204, None)
+
+
+@router.post("/streams/test", response=Trial)
+def test_stream(request: HttpRequest, body: StreamIn) -> Trial:
+    """Tries an address without saving it. A 400 says what is wrong."""
+    access.require(request, Role.ADMIN)
+    sample = probe(streams.address_for(None, body.url, body.username, body.password))
+    return Trial(
+        width=sample.size[0],
+        height=sample.size[1],
+        codec=sample.codec,
+        rate=sample.rate,
+        warning=streams.shortfall(sample, None),
+        picture=b64encode(sample.jpeg).decode(),
+    )

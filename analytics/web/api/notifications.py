@@ -1,0 +1,154 @@
+import json
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Router, Schema, Status
+from ninja.pagination import paginate
+
+from analytics.accounts import access
+from analytics.accounts.encryption import decrypt
+from analytics.core.schedules import Periods
+from analytics.models.accounts import Role
+from analytics.models.notifications import Channel, Delivery, Event, Outcome, Rule
+from analytics.notifications import rules
+from analytics.vision.records import Kind
+from analytics.web.api.people import CameraChoice, CamerasOut
+from analytics.web.forms.fields import filled
+from analytics.web.forms.rules import RuleForm
+
+router = Router(tags=["Notifications"])
+
+
+class RuleOptions(Schema):
+    name: str = ""
+    channel: Channel = Channel.APPRISE
+    kinds: list[Kind] = list(Kind)
+    schedule: Periods = []
+    with_picture: bool = True
+    with_clearing: bool = False
+    with_uploads: bool = False
+    enabled: bool = True
+
+
+class RuleChange(RuleOptions, CameraChoice):
+    address: str = Field("", description="Stored encrypted, and never given back")
+
+
+class RuleIn(RuleChange):
+    name: str
+    channel: Channel
+    address: str
+
+
+class RuleOut(RuleOptions, CamerasOut):
+    target: str = Field(description="What may be shown of the address")
+    snoozed_until: datetime | None
+
+
+class SecretOut(Schema):
+    secret: str
+
+
+class SnoozeIn(Schema):
+    minutes: int = Field(ge=0, le=rules.LONGEST_SNOOZE, description="0 wakes the rule")
+
+
+class DeliveryOut(Schema):
+    id: int
+    key: UUID = Field(description="The `id` in the notice itself")
+    rule_id: int
+    alarm_id: int | None
+    event: Event
+    status: Outcome
+    tries: int
+    error: str
+    created_at: datetime
+    sent_at: datetime | None
+    next_try: datetime | None
+
+
+def _changes(body: RuleChange) -> dict[str, Any]:
+    changes = body.model_dump(mode="json", exclude_unset=True)
+    return changes | {"schedule": json.dumps(body.schedule)} if "schedule" in changes else changes
+
+
+def _rule(request: HttpRequest, rule_id: int) -> Rule:
+    access.require(request, Role.ADMIN)
+    return get_object_or_404(Rule, id=rule_id)
+
+
+@router.get("/rules", response=list[RuleOut])
+@paginate
+def list_rules(request: HttpRequest) -> QuerySet[Rule]:
+    access.require(request, Role.ADMIN)
+    return Rule.objects.prefetch_related("cameras")
+
+
+@router.post("/rules", response={201: RuleOut})
+def create_rule(request: HttpRequest, body: RuleIn) -> Status[Rule]:
+    access.require(request, Role.ADMIN)
+    return Status(201, filled(RuleForm, _changes(body)).save())
+
+
+@router.get("/rules/{int:rule_id}", response=RuleOut)
+def get_rule(request: HttpRequest, rule_id: int) -> Rule:
+    return _rule(request, rule_id)
+
+
+@router.patch("/rules/{int:rule_id}", response=RuleOut)
+def change_rule(request: HttpRequest, rule_id: int, body: RuleChange) -> Rule:
+    """Changes the fields that are sent."""
+    return filled(RuleForm, _changes(body), instance=_rule(request, rule_id)).save()
+
+
+@router.delete("/rules/{int:rule_id}", response={204: None})
+def delete_rule(request: HttpRequest, rule_id: int) -> Status[None]:
+    rules.delete(_rule(request, rule_id))
+    return Status(204, None)
+
+
+@router.get("/rules/{int:rule_id}/secret", response=SecretOut)
+def get_secret(request: HttpRequest, rule_id: int) -> SecretOut:
+    """The secret that signs a webhook."""
+    return SecretOut(secret=decrypt(_rule(request, rule_id).sealed_secret))
+
+
+@router.post("/rules/{int:rule_id}/snooze", response=RuleOut)
+def snooze_rule(request: HttpRequest, rule_id: int, body: SnoozeIn) -> Rule:
+    rule = _rule(request, rule_id)
+    rules.snooze(rule, body.minutes)
+    return rule
+
+
+@router.post("/rules/{int:rule_id}/test", response={202: DeliveryOut})
+def test_rule(request: HttpRequest, rule_id: int) -> Status[Delivery]:
+    """Queues a test notice, which is tried once. Its delivery says how that went."""
+    return Status(202, rules.test(_rule(request, rule_id)))
+
+
+@router.get("/deliveries", response=list[DeliveryOut])
+@paginate
+def list_deliveries(
+    request: HttpRequest, rule: int | None = None, status: Outcome | None = None
+) -> QuerySet[Delivery]:
+    """The history, newest first."""
+    access.require(request, Role.ADMIN)
+    rows = Delivery.objects.all() if rule is None else _rule(request, rule).deliveries.all()
+    return rows.filter(status=status) if status else rows
+
+
+@router.get("/deliveries/{int:delivery_id}", response=DeliveryOut)
+def get_delivery(request: HttpRequest, delivery_id: int) -> Delivery:
+    access.require(request, Role.ADMIN)
+    return get_object_or_404(Delivery, id=delivery_id)
+
+
+@router.post("/deliveries/{int:delivery_id}/retry", response={202: DeliveryOut})
+def retry_delivery(request: HttpRequest, delivery_id: int) -> Status[Delivery]:
+    delivery = get_delivery(request, delivery_id)
+    rules.retry(delivery)
+    return Status(202, delivery)

@@ -1,0 +1,53 @@
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from ninja import Field, Router, Schema
+from ninja.pagination import paginate
+
+from analytics.accounts import access
+from analytics.models.tracks import Track
+from analytics.web import responses
+
+router = Router(tags=["Tracks"])
+
+
+class TrackOut(Schema):
+    id: int
+    camera_id: int
+    footage_id: int | None
+    started_at: datetime | None
+    start_s: float = Field(description="Seconds into its footage")
+    duration_s: float = Field(alias="duration")
+    activity_id: int | None
+    shape_id: int | None
+    unusual: float | None = Field(description="0 is typical, and higher is odder")
+    reason: str
+
+
+class JourneyOut(TrackOut):
+    points: list[list[float]] = Field(description="t, x, y, w, h, dx, dy, area; x and y are the box's centre")
+    segments: list[list[int]] = Field(description="Start and stop indices of the stretches seen alone")
+
+    @staticmethod
+    def resolve_points(track: Track) -> list[list[float]]:
+        return [[round(value, 5) for value in point] for point in track.points.tolist()]
+
+
+@router.get("/tracks", response=list[TrackOut])
+@paginate
+def list_tracks(request: HttpRequest, camera: int, footage: int | None = None) -> QuerySet[Track]:
+    tracks = access.camera(request, camera).tracks.defer("packed_points", "packed_silhouettes", "thumbnail")
+    return (tracks.filter(footage_id=footage) if footage else tracks).order_by("id")
+
+
+@router.get("/tracks/{int:track_id}", response=JourneyOut)
+def get_track(request: HttpRequest, track_id: int) -> Track:
+    return access.row(request, Track.objects.all(), id=track_id)
+
+
+@router.get("/tracks/{int:track_id}/thumbnail.jpg", url_name="track-thumbnail")
+def get_thumbnail(request: HttpRequest, track_id: int) -> HttpResponse:
+    return responses.jpeg(
+        access.row(request, Track.objects.only("thumbnail"), id=track_id).thumbnail, fresh_for=600
+    )

@@ -1,0 +1,59 @@
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from ninja import Field, Router, Schema, Status
+from ninja.pagination import paginate
+
+from analytics.accounts import access
+from analytics.cameras import zones
+from analytics.core.schedules import Periods
+from analytics.models.accounts import Role
+from analytics.models.zones import Zone
+from analytics.vision import zones as plain
+
+router = Router(tags=["Zones"])
+
+
+class ZoneIn(Schema):
+    kind: plain.ZoneKind
+    name: str
+    polygon: list[tuple[float, float]] = Field(description=f"3 to {zones.MAX_CORNERS} corners, from 0 to 1")
+    wait: float | None = Field(
+        None, description="Seconds before an alarm; null for what is usual for the kind"
+    )
+    schedule: Periods = []
+
+
+class ZoneOut(ZoneIn):
+    id: int
+    camera_id: int
+    hours: str = Field(description="The schedule in words")
+
+
+@router.get("/cameras/{int:camera_id}/zones", response=list[ZoneOut])
+@paginate
+def list_zones(request: HttpRequest, camera_id: int) -> QuerySet[Zone]:
+    return access.camera(request, camera_id).zones.all()
+
+
+@router.post("/cameras/{int:camera_id}/zones", response={201: ZoneOut})
+def add_zone(request: HttpRequest, camera_id: int, body: ZoneIn) -> Status[Zone]:
+    """Like any change to zones, it marks the camera's earlier results as outdated."""
+    return Status(201, _save(Zone(camera=access.camera(request, camera_id, Role.OPERATOR)), body))
+
+
+@router.put("/zones/{int:zone_id}", response=ZoneOut)
+def change_zone(request: HttpRequest, zone_id: int, body: ZoneIn) -> Zone:
+    return _save(access.row(request, Zone.objects.all(), Role.OPERATOR, id=zone_id), body)
+
+
+@router.delete("/zones/{int:zone_id}", response={204: None})
+def delete_zone(request: HttpRequest, zone_id: int) -> Status[None]:
+    zones.delete(access.row(request, Zone.objects.all(), Role.OPERATOR, id=zone_id))
+    return Status(204, None)
+
+
+def _save(row: Zone, body: ZoneIn) -> Zone:
+    wait = zones.usual_wait(row.camera, body.kind) if body.wait is None else body.wait
+    return zones.save(
+        row, plain.Zone(0, body.kind, body.name, tuple(body.polygon), wait, tuple(body.schedule))
+    )

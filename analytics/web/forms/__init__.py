@@ -1,0 +1,1 @@
+"""Validation of input, shared by the pages and the API."""

@@ -1,0 +1,55 @@
+"""Forms hold the rules for what admins enter, so that a page and its API call accept the same."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+from zoneinfo import available_timezones
+
+from django import forms
+from django.http import HttpRequest
+
+from analytics.core.errors import InputError
+from analytics.models.cameras import Camera
+
+F = TypeVar("F", bound=forms.BaseForm)
+
+
+def filled(form: type[F], changes: Mapping[str, Any], **options: Any) -> F:
+    """The form as if it had been sent with only these changes; `InputError` if they will not do."""
+    data = {field.name: field.value() for field in form(**options)}
+    if changes.get("cameras") is not None:
+        data["all_cameras"] = False  # whoever names cameras does not mean all of them
+    sent = form(data=data | dict(changes), **options)
+    for name, problems in sent.errors.items():
+        raise InputError(f"{name}: {problems[0]}" if name in sent.fields else str(problems[0]))
+    return sent
+
+
+def cleaned(field: forms.Field, value: str | None) -> Any:
+    """One value from a request, for views that have no form to show again."""
+    try:
+        return field.clean(value)
+    except forms.ValidationError as error:
+        raise InputError(f"{field.label}: {error.messages[0]}") from None
+
+
+def second_asked_for(request: HttpRequest) -> float:
+    return max(float(cleaned(forms.FloatField(label="t", required=False), request.GET.get("t")) or 0), 0)
+
+
+def time_zone_field() -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label="The site's time zone",
+        help_text="Times are shown in it, and times in file names are read in it.",
+        choices=lambda: [
+            (name, name.replace("_", " "))
+            for name in sorted(available_timezones() - {"localtime", "Factory"})
+        ],
+        initial="UTC",
+    )
+
+
+def cameras_field(label: str) -> forms.ModelMultipleChoiceField[Camera]:
+    cameras = Camera.objects.only("name")
+    return forms.ModelMultipleChoiceField(
+        cameras, label=label, required=False, widget=forms.CheckboxSelectMultiple
+    )

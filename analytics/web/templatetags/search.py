@@ -1,0 +1,28 @@
+from django import template
+from django.utils import timezone
+from django.utils.dateparse import parse_datetime
+
+from analytics.core.arrays import Array
+
+register = template.Library()
+
+
+@register.filter
+def svg_path(path: Array) -> str:
+    return "M" + "L".join(f"{x:.3f} {y:.3f}" for _, x, y in path[:: len(path) // 200 + 1].tolist())
+
+
+@register.filter
+def svg_end(path: Array) -> str:
+    """A line of no length, which its round ends turn into a dot."""
+    return svg_path(path[[-1, -1]])
+
+
+@register.filter
+def wall_clock(text: str) -> str:
+    """A time from an address, for a datetime-local input, which takes no offset."""
+    try:
+        moment = parse_datetime(text)
+        return timezone.make_naive(moment).isoformat() if moment and moment.tzinfo else text
+    except (ValueError, OverflowError):
+        return ""

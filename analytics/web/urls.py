@@ -1,0 +1,53 @@
+from django.contrib.auth.decorators import login_not_required
+from django.urls import path
+
+from analytics.web.admin import admin_site
+from analytics.web.api import api
+from analytics.web.views import (
+    accounts,
+    activities,
+    alarms,
+    cameras,
+    footage,
+    health,
+    home,
+    moments,
+    notifications,
+    people,
+    report,
+    search,
+    setup,
+    streams,
+    system,
+    tuning,
+    uploads,
+    zones,
+)
+
+_api_patterns = api.urls
+for pattern in _api_patterns[0]:
+    # The API checks tokens and sessions itself, and answers 401 where a page would redirect.
+    login_not_required(pattern.callback)  # type: ignore[type-var]
+
+urlpatterns = [
+    *accounts.urlpatterns,
+    *activities.urlpatterns,
+    *alarms.urlpatterns,
+    *cameras.urlpatterns,
+    *footage.urlpatterns,
+    *health.urlpatterns,
+    *home.urlpatterns,
+    *moments.urlpatterns,
+    *notifications.urlpatterns,
+    *people.urlpatterns,
+    *report.urlpatterns,
+    *search.urlpatterns,
+    *setup.urlpatterns,
+    *streams.urlpatterns,
+    *system.urlpatterns,
+    *tuning.urlpatterns,
+    *uploads.urlpatterns,
+    *zones.urlpatterns,
+    path("api/", _api_patterns),
+    path("admin/", admin_site.urls),
+]

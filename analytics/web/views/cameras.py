@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from analytics.accounts import access
+from analytics.cameras import cameras
+from analytics.models.accounts import Role
+from analytics.web import responses
+from analytics.web.charts import timeline
+from analytics.web.forms.fields import cleaned
+
+
+@require_POST
+def create(request: HttpRequest) -> HttpResponse:
+    user = access.require(request, Role.OPERATOR)
+    return redirect(cameras.create(request.POST.get("name") or cameras.unused_name(), by=user))
+
+
+def picture(request: HttpRequest, camera_id: int) -> HttpResponse:
+    return responses.jpeg(access.camera(request, camera_id).picture)
+
+
+def activity(request: HttpRequest, camera_id: int) -> JsonResponse:
+    return JsonResponse(timeline.figure(access.camera(request, camera_id), undated="undated" in request.GET))
+
+
+def edit(request: HttpRequest, camera_id: int) -> HttpResponse:
+    camera = access.camera(request, camera_id, Role.OPERATOR)
+    if request.method != "POST":
+        return render(request, "cameras/settings.html", {"camera": camera})
+    cameras.rename(camera, request.POST.get("name", ""))
+    messages.success(request, "The camera was renamed.")
+    return redirect("camera-settings", camera.id)
+
+
+@require_POST
+def set_wait(request: HttpRequest, camera_id: int) -> HttpResponse:
+    camera = access.camera(request, camera_id, Role.OPERATOR)
+    wait = cleaned(forms.FloatField(label="The wait"), request.POST.get("static_after"))
+    cameras.tune(camera, replace(camera.settings, static_after=wait))
+    return HttpResponse("Saved")
+
+
+@require_POST
+def delete(request: HttpRequest, camera_id: int) -> HttpResponse:
+    camera = access.camera(request, camera_id, Role.ADMIN)
+    cameras.delete(camera)
+    messages.success(request, f"{camera.name} was removed.")
+    return redirect("home")
+
+
+urlpatterns = [
+    path("cameras/new", create, name="camera-create"),
+    path("cameras/<int:camera_id>/picture.jpg", picture, name="camera-picture"),
+    path("cameras/<int:camera_id>/timeline", activity, name="camera-timeline"),
+    path("cameras/<int:camera_id>/settings", edit, name="camera-settings"),
+    path("cameras/<int:camera_id>/wait", set_wait, name="camera-wait"),
+    path("cameras/<int:camera_id>/delete", delete, name="camera-delete"),
+]

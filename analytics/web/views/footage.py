@@ -1,0 +1,158 @@
+"""A camera's main page: its live analysis, its files, and the player."""
+
+from collections.abc import Callable
+from datetime import UTC
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, Sum
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from analytics.accounts import access
+from analytics.analysis.files import dating, footage, job
+from analytics.media import playback
+from analytics.models.accounts import Role
+from analytics.models.cameras import Camera
+from analytics.models.footage import BUSY, Footage, Status
+from analytics.video.files import FASTEST_RATE, SLOWEST_RATE
+from analytics.web import responses
+from analytics.web.forms.fields import cleaned, second_asked_for
+
+FILES_A_PAGE = 50
+TRACK_WINDOW = 60  # seconds of tracks that the player asks for at a time
+
+
+def camera_page(request: HttpRequest, camera_id: int) -> HttpResponse:
+    camera = access.camera(request, camera_id)
+    return render(request, "cameras/footage.html", {"camera": camera, **_files(request, camera)})
+
+
+def footage_page(request: HttpRequest, footage_id: int) -> HttpResponse:
+    file = _footage(request, footage_id)
+    context = {
+        "camera": file.camera,
+        "chosen": file,
+        "seconds": second_asked_for(request),
+        **_files(request, file.camera),
+    }
+    return render(request, "cameras/footage.html", context)
+
+
+def file_list(request: HttpRequest, camera_id: int) -> HttpResponse:
+    camera = access.camera(request, camera_id)
+    return render(request, "footage/list.html", {"camera": camera, **_files(request, camera)})
+
+
+def _files(request: HttpRequest, camera: Camera) -> dict[str, object]:
+    files = camera.footage.defer("activity", "spans")
+    busy, done = Q(status__in=BUSY), Q(status=Status.DONE)
+    totals = files.aggregate(
+        busy=Count("id", filter=busy),
+        undated=Count("id", filter=done & Q(started_at=None)),
+        outdated=Count("id", filter=done & ~Q(revision=camera.revision)),
+        failed=Count("id", filter=Q(status=Status.FAILED)),
+        tracks=Sum("track_count"),
+    )
+    return {
+        "page": Paginator(files, FILES_A_PAGE).get_page(request.GET.get("page")),
+        "current": files.filter(status=Status.ANALYSING).first(),
+        "playable": files.filter(done).first(),
+        "totals": totals,
+        "warming_up": totals["busy"] and job.warm_up.pending(),
+    }
+
+
+def player(request: HttpRequest, footage_id: int) -> HttpResponse:
+    file = _footage(request, footage_id)
+    context = {
+        "footage": file,
+        "camera": file.camera,
+        "seconds": second_asked_for(request),
+        "ready": bool(file.digest) and playback.is_ready(file),
+        "batch_others": dating.batch_of(file).count() - 1,
+        "following": file.started_at and file.camera.footage.filter(started_at__gt=file.started_at).first(),
+    }
+    return render(request, "footage/player.html", context)
+
+
+def video(request: HttpRequest, footage_id: int) -> HttpResponse:
+    file = _footage(request, footage_id)
+    if file.needs_copy is None:
+        raise Http404
+    return responses.send(file.playable_path, "video/mp4")
+
+
+def original(request: HttpRequest, footage_id: int) -> HttpResponse:
+    file = _footage(request, footage_id)
+    return responses.send(file.path, "application/octet-stream", download_as=file.name)
+
+
+def tracks(request: HttpRequest, footage_id: int) -> JsonResponse:
+    start = second_asked_for(request)
+    return JsonResponse(
+        {"tracks": playback.tracks(_footage(request, footage_id), start, start + TRACK_WINDOW)}
+    )
+
+
+def _action(act: Callable[[Footage], None]) -> Callable[..., HttpResponse]:
+    @require_POST
+    def view(request: HttpRequest, footage_id: int) -> HttpResponse:
+        file = _footage(request, footage_id, Role.OPERATOR)
+        act(file)
+        return HttpResponse(status=204) if "HX-Request" in request.headers else redirect(file.camera)
+
+    return view
+
+
+@require_POST
+def set_start(request: HttpRequest, footage_id: int) -> HttpResponse:
+    file = _footage(request, footage_id, Role.OPERATOR)
+    with timezone.override(UTC):  # or Django would refuse the hour that the site's clock repeats in autumn
+        start = cleaned(forms.DateTimeField(label="Start"), request.POST.get("start"))
+    dating.set_start(file, start.replace(tzinfo=None), with_batch="batch" in request.POST)
+    return redirect(file)
+
+
+@require_POST
+def set_rate(request: HttpRequest, footage_id: int) -> HttpResponse:
+    file = _footage(request, footage_id, Role.OPERATOR)
+    field = forms.FloatField(
+        label="Frame rate", required=False, min_value=SLOWEST_RATE, max_value=FASTEST_RATE
+    )
+    footage.set_rate(file, cleaned(field, request.POST.get("rate")))
+    return redirect(file.camera)
+
+
+@require_POST
+def reanalyse_outdated(request: HttpRequest, camera_id: int) -> HttpResponse:
+    camera = access.camera(request, camera_id, Role.OPERATOR)
+    footage.reanalyse_outdated(camera)
+    return redirect(camera)
+
+
+def _footage(request: HttpRequest, footage_id: int, role: Role = Role.VIEWER) -> Footage:
+    return access.row(
+        request, Footage.objects.select_related("camera").defer("camera__picture"), role, id=footage_id
+    )
+
+
+urlpatterns = [
+    path("cameras/<int:camera_id>/", camera_page, name="camera"),
+    path("cameras/<int:camera_id>/files", file_list, name="camera-files"),
+    path("cameras/<int:camera_id>/reanalyse", reanalyse_outdated, name="camera-reanalyse"),
+    path("footage/<int:footage_id>/", footage_page, name="footage"),
+    path("footage/<int:footage_id>/player", player, name="footage-player"),
+    path("footage/<int:footage_id>/video.mp4", video, name="footage-video"),
+    path("footage/<int:footage_id>/original", original, name="footage-original"),
+    path("footage/<int:footage_id>/tracks", tracks, name="footage-tracks"),
+    path("footage/<int:footage_id>/start", set_start, name="footage-start"),
+    path("footage/<int:footage_id>/rate", set_rate, name="footage-rate"),
+    path("footage/<int:footage_id>/cancel", _action(footage.cancel), name="footage-cancel"),
+    path("footage/<int:footage_id>/retry", _action(footage.retry), name="footage-retry"),
+    path("footage/<int:footage_id>/delete", _action(footage.delete), name="footage-delete"),
+    path("footage/<int:footage_id>/again", _action(footage.reanalyse), name="footage-again"),
+]

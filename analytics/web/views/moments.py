@@ -1,0 +1,73 @@
+"""Playing what was found: one track's moment, or all of a recording's active stretches."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from analytics.accounts import access
+from analytics.media import playback
+from analytics.models.alarms import Clip
+from analytics.models.footage import Footage
+from analytics.models.tracks import Track
+from analytics.search import digest, matches
+from analytics.web.forms.fields import second_asked_for
+
+LEAD_IN = 1.5  # seconds
+
+
+def track_page(request: HttpRequest, track_id: int) -> HttpResponse:
+    track = access.row(
+        request, Track.objects.select_related("camera", "footage", "activity", "shape"), id=track_id
+    )
+    t = max(second_asked_for(request) - LEAD_IN, 0)
+    footage, seconds = _recorded(track, t)
+    context = {"camera": track.camera, "track": track, "match": matches.whole(track), "t": t}
+    alarms = list(track.camera.alarms.filter(run=track.run, track_number=track.number))
+    clip = next((alarm.id for alarm in alarms if alarm.clip == Clip.READY), None)
+    context |= {"footage": footage, "seconds": seconds, "alarms": alarms, "clip": clip}
+    return render(request, "questions/track.html", context)
+
+
+def _recorded(track: Track, t: float) -> tuple[Footage | None, float]:
+    """The file that holds a moment of a track, which may come after its own, and the seconds into it."""
+    if track.footage is None:
+        return None, 0
+    clock = track.footage.offset + max(track.start_s + t, 0)
+    later = Footage.objects.filter(run=track.run, offset__gt=track.footage.offset, offset__lte=clock)
+    footage = later.order_by("offset").last() or track.footage
+    return footage if footage.path.exists() else None, clock - footage.offset
+
+
+def moment(request: HttpRequest, footage_id: int) -> HttpResponse:
+    footage = _footage(request, footage_id)
+    context = {"footage": footage, "seconds": second_asked_for(request), "ready": playback.is_ready(footage)}
+    return render(request, "questions/player.html", context)
+
+
+def digest_page(request: HttpRequest, footage_id: int) -> HttpResponse:
+    footage = _footage(request, footage_id)
+    state = digest.state(footage)
+    stretches = [(start, end, end - start, footage.when(start)) for start, end in state["stretches"]]
+    context = {"camera": footage.camera, "footage": footage, "digest": state, "stretches": stretches}
+    return render(request, "questions/digest.html", context)
+
+
+def digest_video(request: HttpRequest, footage_id: int) -> HttpResponse:
+    footage = _footage(request, footage_id)
+    if request.method == "POST":
+        digest.request(footage)
+    return render(
+        request, "questions/digest_video.html", {"footage": footage, "digest": digest.state(footage)}
+    )
+
+
+def _footage(request: HttpRequest, footage_id: int) -> Footage:
+    return access.row(request, Footage.objects.select_related("camera"), id=footage_id)
+
+
+urlpatterns = [
+    path("tracks/<int:track_id>/", track_page, name="track"),
+    path("footage/<int:footage_id>/moment", moment, name="moment"),
+    path("footage/<int:footage_id>/digest", digest_page, name="digest"),
+    path("footage/<int:footage_id>/digest/video", digest_video, name="digest-video"),
+]

@@ -1,0 +1,84 @@
+from base64 import b64encode
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from analytics.accounts import access
+from analytics.analysis.live import streams
+from analytics.cameras import cameras
+from analytics.core.errors import InputError
+from analytics.models.accounts import Role
+from analytics.models.cameras import Camera
+from analytics.video.probe import probe
+
+FULL_HD = 1920 * 1080
+
+
+@sensitive_post_parameters()
+def edit(request: HttpRequest, camera_id: int | None = None) -> HttpResponse:
+    """The form is sent by htmx and stays on the page, so that no reply has to repeat a password."""
+    user, camera = access.require(request, Role.ADMIN), _camera(request, camera_id)
+    if request.method != "POST":
+        return render(request, "streams/edit.html" if camera else "streams/new.html", {"camera": camera})
+    try:
+        with transaction.atomic():
+            camera = camera or cameras.create(request.POST.get("name") or cameras.unused_name(), by=user)
+            streams.connect(camera, *_typed(request))
+    except InputError as error:
+        return render(request, "streams/test.html", {"error": error})
+    return HttpResponseClientRedirect("/")
+
+
+@require_POST
+@sensitive_post_parameters()
+def test(request: HttpRequest, camera_id: int | None = None) -> HttpResponse:
+    access.require(request, Role.ADMIN)
+    camera = _camera(request, camera_id)
+    try:
+        sample = probe(streams.address_for(camera, *_typed(request)))
+    except InputError as error:
+        return render(request, "streams/test.html", {"error": error})
+    context = {
+        "sample": sample,
+        "picture": b64encode(sample.jpeg).decode(),
+        "shortfall": streams.shortfall(sample, camera),
+        "is_large": sample.size[0] * sample.size[1] >= FULL_HD,
+    }
+    return render(request, "streams/test.html", context)
+
+
+@require_POST
+def pause(request: HttpRequest, camera_id: int) -> HttpResponse:
+    streams.pause(access.camera(request, camera_id, Role.ADMIN), "pause" in request.POST)
+    return redirect("stream", camera_id)
+
+
+@require_POST
+def remove(request: HttpRequest, camera_id: int) -> HttpResponse:
+    streams.remove(access.camera(request, camera_id, Role.ADMIN))
+    messages.success(request, "The stream was removed. Its tracks and alarms are kept.")
+    return redirect("stream", camera_id)
+
+
+def _camera(request: HttpRequest, camera_id: int | None) -> Camera | None:
+    return None if camera_id is None else access.camera(request, camera_id, Role.ADMIN)
+
+
+def _typed(request: HttpRequest) -> list[str]:
+    return [request.POST.get(name, "") for name in ("url", "username", "password")]
+
+
+urlpatterns = [
+    path("streams/new", edit, name="stream-new"),
+    path("streams/test", test, name="stream-new-test"),
+    path("cameras/<int:camera_id>/stream", edit, name="stream"),
+    path("cameras/<int:camera_id>/stream/test", test, name="stream-test"),
+    path("cameras/<int:camera_id>/stream/pause", pause, name="stream-pause"),
+    path("cameras/<int:camera_id>/stream/remove", remove, name="stream-remove"),
+]

@@ -1,0 +1,103 @@
+"""A recorder's export as it really comes: shuffled, overlapping, motion-only or sent twice."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from analytics.analysis.files import dating, footage
+from analytics.models.footage import StartSource
+from analytics.simulation import Bag, Route, Scene, carried, walker
+from analytics.tracks import coverage
+from analytics.video.clips import write_clip
+from tests.support.rows import analysed, run_jobs, upload
+
+NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
+PEOPLE = 3
+
+
+@pytest.fixture(scope="module")
+def export(tmp_path_factory):
+    """A minute in which a bag is left at 17 s, and people cross at 28 to 35 s and at 45 to 52 s."""
+    folder = tmp_path_factory.mktemp("export")
+    owner = walker(Route.at(-0.05, 0.85, t=12).to(0.45, 0.85, seconds=4).wait(2).to(1.05, 0.85, seconds=4), 1)
+    others = [walker(Route.across(0.45, t=t, speed=0.16), seed=t) for t in (28, 45)]
+    whole = Scene([owner, carried(Bag(), owner, left=17), *others], seconds=60).write(folder / "whole.mp4")
+
+    def part(start, end):
+        path = folder / f"ch1_{NOON + timedelta(seconds=start):%Y%m%d%H%M%S}_{end}.mp4"
+        if not path.exists():
+            write_clip([(whole, start, end - 0.05)], path)
+        return path
+
+    return part
+
+
+def assert_one_story(camera):
+    assert camera.tracks.filter(duration__gt=3).count() == PEOPLE
+    (alarm,) = camera.alarms.all()
+    assert alarm.kind == "abandoned"
+    assert (alarm.since_at - NOON).total_seconds() == pytest.approx(18, abs=4)
+
+
+def test_shuffled_files_continue_one_background_so_a_bag_left_in_one_alarms_in_the_next(camera, export):
+    for start, end in [(31, 60), (0, 15), (15, 31)]:
+        upload(camera, export(start, end))
+    run_jobs()
+    assert_one_story(camera)
+    assert coverage.spans(camera) == [(NOON, NOON + timedelta(seconds=60))]
+
+
+def test_a_file_that_arrives_after_its_successor_was_analysed_still_leads_into_it(camera, export):
+    analysed(camera, export(31, 60))
+    analysed(camera, export(0, 31))
+    assert_one_story(camera)
+
+
+def test_undated_files_that_are_laid_end_to_end_become_one_recording(camera, export):
+    first = analysed(camera, export(0, 31), "a.mp4")
+    analysed(camera, export(31, 60), "b.mp4", batch=first.batch)
+    assert not camera.alarms.exists()
+    dating.set_start(first, NOON, with_batch=True)
+    run_jobs()
+    assert_one_story(camera)
+
+
+def test_overlapping_files_count_nothing_twice(camera, export):
+    analysed(camera, export(0, 37))
+    later = analysed(camera, export(25, 60))
+    assert_one_story(camera)
+    assert later.warnings == ["12 s of this file overlap other footage and are not counted again."]
+
+
+def test_motion_only_files_keep_their_gaps(camera, export):
+    for start, end in [(0, 24), (27, 37), (44, 60)]:
+        upload(camera, export(start, end))
+    run_jobs()
+    assert camera.tracks.filter(duration__gt=3).count() == PEOPLE
+    assert len(coverage.spans(camera)) == 3
+    assert len({file.run for file in camera.footage.all()}) == 1
+
+
+def test_a_file_sent_twice_counts_once_and_takes_over_if_the_first_is_deleted(camera, walk):
+    first, second = analysed(camera, walk), analysed(camera, walk, "walk (1).mp4")
+    assert (camera.tracks.count(), second.status) == (1, "done")
+    assert "same recording as walk.mp4" in second.warnings[0]
+    footage.delete(first)
+    run_jobs()
+    assert second.tracks.count() == 1
+
+
+def test_moving_a_file_off_another_brings_back_what_was_left_out(camera, export):
+    analysed(camera, export(0, 37))
+    later = analysed(camera, export(25, 60))
+    dating.set_start(later, NOON + timedelta(hours=1))
+    run_jobs()
+    assert camera.tracks.filter(duration__gt=3).count() == PEOPLE + 1
+
+
+def test_files_all_stamped_with_the_time_of_their_export_are_all_analysed(camera, export):
+    files = [upload(camera, export(*span), f"part {span[0]}.mp4") for span in [(0, 31), (31, 60)]]
+    camera.footage.update(started_at=NOON, start_source=StartSource.METADATA)
+    run_jobs()
+    files[1].refresh_from_db()
+    assert files[1].started_at is None and files[1].tracks.exists()

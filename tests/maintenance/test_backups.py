@@ -1,0 +1,41 @@
+from zipfile import ZipFile
+
+import pytest
+from rich.progress import Progress
+
+from analytics.core.errors import InputError
+from analytics.maintenance import backups
+from analytics.models.cameras import Camera
+
+
+def zipped(path, **members):
+    with ZipFile(path, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return path.read_bytes()
+
+
+WHOLE = {backups.KEY: "key", backups.DATABASE: "rows" * 100, "media/footage/file": "video" * 100}
+
+
+@pytest.mark.parametrize(
+    ("members", "damage", "cause"),
+    [
+        (WHOLE, lambda data: data[:-200], "cut short"),
+        (WHOLE, lambda data: data.replace(b"videovideo", b"videovidEo"), "damaged"),
+        ({"holiday.jpg": "picture"}, lambda data: data, "not a backup"),
+    ],
+)
+def test_a_bad_backup_changes_nothing(camera, tmp_path, settings, members, damage, cause):
+    settings.MEDIA_ROOT = tmp_path / "media"
+    settings.MEDIA_ROOT.mkdir()
+    path = tmp_path / "site.zip"
+    path.write_bytes(damage(zipped(path, **members)))
+    with pytest.raises(InputError, match=cause):
+        backups.restore(path, True, Progress(disable=True))
+    assert Camera.objects.get() == camera and not list(settings.MEDIA_ROOT.iterdir())
+
+
+def test_a_backup_into_a_missing_folder_names_the_cause(db, tmp_path):
+    with pytest.raises(InputError, match="No such file or directory"):
+        backups.write(tmp_path / "missing" / "site.zip", True, Progress(disable=True))

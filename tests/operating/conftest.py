@@ -1,1 +1,0 @@
-from tests.operating.receivers import hook, mailbox, mosquitto  # noqa: F401

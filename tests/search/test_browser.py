@@ -1,0 +1,117 @@
+import csv
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from analytics.simulation import Route, Scene, walker
+
+
+@pytest.fixture(scope="module")
+def walks(tmp_path_factory):
+    """Two go right, high in the picture, and one goes left, low in it."""
+    routes = Route.across(0.45, 3, 0.25), Route.across(0.45, 7, 0.25), Route.across(0.85, 22, -0.25)
+    scene = Scene([walker(route, seed) for seed, route in enumerate(routes)], seconds=30)
+    return scene.write(tmp_path_factory.mktemp("video") / "walks.mp4")
+
+
+@pytest.fixture(scope="module")
+def recording(site, walks):
+    return site.analysed(site.upload(site.add_camera("Yard"), walks, "2026-06-01_12-00-00.mp4"))
+
+
+def drag(page, start, end):
+    box = page.locator("place-picker").bounding_box()
+    for (x, y), act in ((start, page.mouse.down), (end, page.mouse.up)):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=2)
+        act()
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_role("link", name=name).click()
+    return download.value.path()
+
+
+def serious_findings(page):
+    violations = Axe().run(page).response["violations"]
+    return [
+        (each["id"], each["nodes"][0]["html"])
+        for each in violations
+        if each["impact"] in ("serious", "critical")
+    ]
+
+
+def test_a_drawn_region_finds_a_track_that_plays_and_exports(page, recording):
+    page.goto(f"/cameras/{recording['camera_id']}/search")
+    expect(page.locator(".match")).to_have_count(3)
+
+    page.get_by_role("button", name="Region").click()
+    drag(page, (0.1, 0.78), (0.9, 0.95))
+    expect(page).to_have_url(re.compile(r"region=0\.1"))
+    page.reload()
+    expect(page.locator(".match")).to_have_count(1)
+    assert not serious_findings(page)
+
+    page.get_by_text("Export").click()
+    with downloaded(page, "This list").open(encoding="utf-8-sig") as file:
+        assert [row["arrival"][:18] for row in csv.DictReader(file)] == ["2026-06-01 12:00:2"]
+
+    page.locator(".match").press("Enter")
+    expect(page.locator("track-player")).to_have_attribute("data-active_tracks", "1")
+    page.get_by_role("link", name="More like this").click()
+    expect(page.locator(".match")).to_have_count(3)
+
+
+def test_a_line_is_counted_moved_by_keyboard_saved_and_kept_up_to_date(page, site, walks):
+    camera = site.add_camera("Gate")
+    page.goto(f"/cameras/{camera}/counts")
+    drag(page, (0.5, 0.1), (0.5, 0.95))
+    expect(page.locator("#forward")).to_have_text("0")
+
+    site.upload(camera, walks, "2026-06-01_12-00-00.mp4")
+    expect(page.locator("#forward")).to_have_text("2")
+    expect(page.locator("#backward")).to_have_text("1")
+
+    page.get_by_role("button", name="Corner 2").focus()
+    for _ in range(4):
+        page.keyboard.press("Shift+ArrowUp")
+    expect(page.locator("#backward")).to_have_text("0")
+
+    page.get_by_role("button", name="Save…").click()
+    page.get_by_label("Name").fill("<b>Top</b>")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("row", name="<b>Top</b> 2 2 0")).to_be_visible()
+    expect(page.locator("[data-figure=by-way] .bars").first).to_be_visible()
+    assert not serious_findings(page)
+    with downloaded(page, "Counts over time as CSV").open(encoding="utf-8-sig") as file:
+        assert [(row["start"], row["forward"]) for row in csv.DictReader(file)] == [
+            ("2026-06-01 12:00:00+02:00", "2")
+        ]
+
+
+def test_the_digest_skips_the_quiet_and_downloads(page, recording):
+    page.goto(f"/footage/{recording['id']}/digest")
+    page.locator("video").evaluate(
+        """(video) => new Promise((skipped) => {
+            video.currentTime = 14;
+            video.addEventListener("seeking", () => video.currentTime > 19 && skipped());
+        })"""
+    )
+    page.get_by_role("button", name="Make one video").click()
+
+    assert b"ftyp" in downloaded(page, "Download the video").read_bytes()[:12]
+    assert not serious_findings(page)
+
+
+@pytest.mark.parametrize(
+    ("name", "shows"), [("visits", ".visits img"), ("maps", ".flow path"), ("report", ".bars")]
+)
+def test_a_page_fits_a_phone_and_has_no_serious_finding(page, recording, name, shows):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"/cameras/{recording['camera_id']}/{name}")
+
+    expect(page.locator(shows).first).to_be_attached()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert not serious_findings(page)

@@ -1,0 +1,56 @@
+from playwright.sync_api import expect
+
+from analytics.simulation import Route, Scene, walker
+from tests.support.servers import wait_for
+
+WHITE_PIXELS = """view => {
+  const canvas = view.querySelector("canvas");
+  const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return data.filter((value, index) => index % 4 == 0 && value > 200).length;
+}"""
+
+
+def test_a_drop_on_the_home_page_shows_live_masks_and_then_plays_with_tracks(page, site, tmp_path):
+    people = [walker(Route.across(0.5 + 0.1 * (n % 4), t=4 * n - 2, speed=0.12), seed=n) for n in range(23)]
+    clip = Scene(people, seconds=90).write(tmp_path / "gate 2026-03-01 08.00.00.mp4")
+    page.goto("/")
+    page.locator("footage-drop input").set_input_files(clip)
+
+    mask = page.locator("live-layers live-view[layer=mask]")
+    expect(mask).to_be_visible()
+    wait_for(lambda: mask.evaluate(WHITE_PIXELS) > 20)
+    expect(page.locator("live-layers")).to_contain_text("Learned background")
+    expect(page.locator("#files")).to_contain_text("Done")
+    expect(page.locator("#files")).to_contain_text("1 Mar 2026, 08:00:00")
+    assert site.get("/api/tracks", camera=page.url.split("/")[-2])["count"] in range(21, 26)
+
+    expect(page.locator("track-player video")).to_be_visible()
+    page.locator("#timeline").scroll_into_view_if_needed()
+    page.locator("#timeline [drawn] .nsewdrag").click(force=True)
+    wait_for(lambda: 40 < page.locator("video").evaluate("video => video.currentTime") < 55, 20)
+    wait_for(lambda: int(page.locator("track-player").get_attribute("data-active_tracks") or 0) >= 1)
+
+
+def test_dropping_files_again_after_an_interruption_sends_only_what_is_missing(page, site, walk, tmp_path):
+    files = [tmp_path / f"part {number}.mp4" for number in (1, 2, 3)]
+    for file in files:
+        file.write_bytes(walk.read_bytes())
+    camera, parts = site.add_camera(), []
+
+    def choose_files():
+        page.goto(f"/cameras/{camera}/")
+        page.locator("footage-drop input").set_input_files(files)
+
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.on("response", lambda reply: reply.request.method == "PATCH" and parts.append(reply.url))
+    page.route("**/uploads/*", lambda route: route.abort() if parts else route.continue_())
+    with page.expect_event("requestfailed"):
+        choose_files()
+    page.goto("/")
+    page.unroute_all(behavior="wait")
+    page.errors.clear()
+
+    choose_files()
+    expect(page.locator("#files .badge.good")).to_have_count(3)
+    stored = site.get(f"/api/cameras/{camera}/footage")["items"]
+    assert (len(parts), len(stored), len({file["batch"] for file in stored})) == (3, 3, 1)
