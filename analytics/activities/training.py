@@ -6,13 +6,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from analytics.core import checkpoint
-from analytics.core.arrays import Array, nest, part
+from analytics.core import checkpoint, state
+from analytics.core.arrays import Array
 from analytics.learning.activities import Activities
 from analytics.learning.paths import draw
 from analytics.learning.pieces import Judgement, Pieces
 from analytics.learning.shapes import Shapes
-from analytics.learning.storage import restored, state_of
 from analytics.learning.tree import MAX_SEQUENCES
 from analytics.vision import packing
 
@@ -41,15 +40,11 @@ class Knowledge:
 
     @classmethod
     def loads(cls, data: bytes) -> Self:
-        state = checkpoint.loads(data)
-        shapes = part("shapes", state)
-        return cls(
-            restored(Activities, part("activities", state)), restored(Shapes, shapes) if shapes else None
-        )
+        # Release 0.1.0 left out the shapes where there were none.
+        return state.load(cls, {"shapes": None} | checkpoint.loads(data))
 
     def dumps(self) -> bytes:
-        shapes = state_of(self.shapes) if self.shapes else {}
-        return checkpoint.dumps(nest("activities", state_of(self.activities)) | nest("shapes", shapes))
+        return checkpoint.dumps(state.save(self))
 
     def model(self, kind: str) -> Activities | Shapes | None:
         return self.activities if kind == "activity" else self.shapes

@@ -10,7 +10,6 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
@@ -19,6 +18,8 @@ from analytics.core.errors import InputError
 
 T = TypeVar("T")
 
+# Live cameras and pages come first. A lower priority would starve an analysis beside busy programs.
+NICENESS = 5
 PATIENCE = 180.0  # seconds without progress; a first run also compiles the kernels
 
 _spawn = multiprocessing.get_context("spawn")
@@ -121,19 +122,12 @@ def _begin(serve: Callable[..., None], *args: Any) -> None:
 def _serve(pipe: Connection, shared_hint: Any) -> None:
     global _hint
     _hint = shared_hint
-    _give_way()
+    os.nice(NICENESS)
     try:
         while True:
             pipe.send(_work(pipe, *pipe.recv()))
     except (EOFError, ConnectionError):
         return
-
-
-def _give_way() -> None:
-    """Live cameras and pages come first. On Linux, they then need not even wait for a time slice to end."""
-    os.nice(19)
-    with suppress(AttributeError, OSError):
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def _work(pipe: Connection, function: Callable[..., Iterator[Any]], args: tuple[Any, ...]) -> tuple[str, Any]:

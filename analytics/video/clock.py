@@ -4,19 +4,22 @@ import math
 from collections import deque
 from statistics import median
 
-import numpy as np
-
-from analytics.core.arrays import State
-
 SHORTEST_GAP = 3.0  # seconds without a frame
 LONGEST_GAP = 7 * 86400.0  # beyond this, someone set the recorder's clock
 JITTER = 1.0  # how far timestamps may fall back without having restarted
 TICK = 0.001  # the least time between two frames
 
-_NUMBERS = ("t", "gaps", "gap_seconds", "restarts", "_stamp", "_offset", "_unstamped")
-
 
 class Clock:
+    t: float
+    gaps: float
+    gap_seconds: float
+    restarts: float
+    _steps: deque[float]
+    _stamp: float
+    _offset: float
+    _unstamped: float
+
     def __init__(self, step: float, start: float = 0.0) -> None:
         self.t = start - step
         self.gaps = self.gap_seconds = self.restarts = 0.0
@@ -70,14 +73,3 @@ class Clock:
         if elapsed > 0:
             self._steps.append(max(elapsed / (self._unstamped + 1), TICK))
         return is_gap
-
-    def state(self) -> State:
-        return {
-            "numbers": np.array([getattr(self, name) for name in _NUMBERS]),
-            "steps": np.array(self._steps),
-        }
-
-    def restore(self, state: State) -> None:
-        for name, number in zip(_NUMBERS, state["numbers"].tolist(), strict=True):
-            setattr(self, name, number)
-        self._steps.extend(state["steps"].tolist())

@@ -7,9 +7,7 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import av
-import numpy as np
 
-from analytics.core.arrays import State, nest, part
 from analytics.core.errors import InputError
 from analytics.video import containers
 from analytics.video.ahead import Decoded
@@ -30,6 +28,14 @@ class VideoFile:
     With `needed_rate`, frames beyond that many a second may be counted and timed without being given.
     """
 
+    frame_count: int
+    progress: float
+    _damaged: int
+    _faulty: bool
+    _mark: Mark | None
+    _given: int
+    _clock: Clock
+
     def __init__(
         self, path: Path | str, rate: float | None = None, *, needed_rate: float | None = None
     ) -> None:
@@ -44,7 +50,7 @@ class VideoFile:
         self._damaged = 0  # frames
         self._faulty = False
         self._lost = 0.0  # seconds cut off the end
-        self._mark: Mark | None = None  # the last keyframe given
+        self._mark = None  # the last keyframe given
         self._given = 0  # frames, from it on
         with ExitStack() as self._open:
             self._reader = self._open.enter_context(closing(Reader(self.path, self._needed_rate)))
@@ -155,23 +161,8 @@ class VideoFile:
             whole = _span(self.seconds + self._lost)
             yield f"The file is cut short: the last {_span(self._lost)} of {whole} are missing."
 
-    def state(self) -> State:
-        mark = [number for number in self._mark or () if number is not None]
-        counts = [self.frame_count, self._given, self._damaged, self._faulty]
-        return {
-            "counts": np.array(counts, np.int64),
-            "mark": np.array(mark, np.int64),
-            "progress": np.array(self.progress),
-            **nest("clock", self._clock.state()),
-        }
-
-    def restore(self, state: State) -> None:
-        """Before `frames`, which then goes on with the frame after the last one given."""
-        self.frame_count, self._given, self._damaged, faulty = state["counts"].tolist()
-        self._faulty, self.progress = bool(faulty), float(state["progress"])
-        self._clock.restore(part("clock", state))
-        mark = state["mark"].tolist()
-        self._mark = Mark(*mark) if mark else None
+    def after_restore(self) -> None:
+        """`frames` then goes on with the frame after the last one given."""
         if self._mark:
             self._reader, self._pictures = self._from(self._mark)
         self._pictures = islice(self._pictures, self._given, None)

@@ -6,21 +6,26 @@ from functools import partial
 
 import numpy as np
 
-from analytics.core.arrays import State, nest, part
+from analytics.core import state
+from analytics.core.state import StaleState, State
 from analytics.video.ahead import EARLY
 from analytics.video.frame import Frame, Size
 from analytics.vision.background.foreground import WARMUP_SECONDS, analysis_size
 from analytics.vision.devices import require
 from analytics.vision.records import Record, Stay
 from analytics.vision.settings import Settings
-from analytics.vision.stages import Sample, Stages
+from analytics.vision.stages import GROUPS, Sample, Stages
 from analytics.vision.zones import Zone
-
-_KEPT = ("number", "t", "dt", "after_gap", "damaged")  # of a warm-up sample, beside its picture
 
 
 class Pipeline:
     """`origin` is the time at t == 0 in the site's time zone; without it, zones apply at all hours."""
+
+    _size: Size
+    _due: float
+    _last: float
+    _last_id: int
+    _warmup: list[Sample]
 
     def __init__(
         self,
@@ -35,10 +40,11 @@ class Pipeline:
         self._settings = settings
         self._make_stages = partial(Stages, settings, zones, origin=origin, device=device)
         self._every_frame, self._period = every_frame, 1 / settings.analysis_rate
-        self._size: Size = (0, 0)
+        self._size = (0, 0)
         self._due = self._last = -np.inf
         self._last_id = 0
-        self._warmup: list[Sample] = []
+        self._warmup = []
+        self._kept: State = {}  # of the stages that fit, while the others are learned again
         self._stages: Stages | None = None
 
     @property
@@ -69,8 +75,10 @@ class Pipeline:
     def _begin(self) -> Iterator[Record]:
         samples, self._warmup = self._warmup, []
         sound = [sample for sample in samples if not sample.damaged] or samples
-        self._stages = self._make_stages(self._size, sound)
-        self.number_after(self._last_id)
+        self._stages = self._make_stages(self._size, [it.picture for it in sound], [it.t for it in sound])
+        self._stages.number_after(self._last_id)
+        self._stages.restore(self._kept)
+        self._kept = {}
         for sample in samples:
             yield from self._stages.update(sample)
 
@@ -79,7 +87,7 @@ class Pipeline:
         if self._warmup:
             yield from self._begin()
         if self._stages:
-            yield from self._stages.journeys.tracks()
+            yield from self._stages.recorder.tracks()
 
     def number_after(self, track_id: int) -> None:
         """Give new tracks higher ids than this, which was stored after the state that has been restored."""
@@ -99,20 +107,19 @@ class Pipeline:
         if self._stages:
             self._stages.static.accept(incident_id)
 
-    def state(self) -> State:
-        state = {"size": np.array(self._size), "clock": np.array([self._due, self._last])}
-        state["last_id"] = np.array(self._last_id)
-        if self._stages:
-            return state | nest("stages", self._stages.state())
-        columns = {name: np.array([getattr(it, name) for it in self._warmup]) for name in (*_KEPT, "picture")}
-        return state | nest("warmup", columns)
+    def save(self) -> State:
+        return {"own": state.save(self), "stages": self._stages.save() if self._stages else self._kept}
 
-    def restore(self, state: State) -> None:
-        self._size, (self._due, self._last) = tuple(state["size"].tolist()), state["clock"].tolist()
-        self._last_id, self._warmup, self._stages = int(state["last_id"]), [], None
-        if stages := part("stages", state):
-            self._stages = self._make_stages(self._size, [])
-            self._stages.restore(stages)
-        else:
-            columns = [state[f"warmup.{name}"].tolist() for name in _KEPT]
-            self._warmup = list(map(Sample, *columns, state["warmup.picture"]))
+    def restore(self, saved: State, last_id: int = 0) -> None:
+        """A stage whose state does not fit is learned again, and numbers its records above `last_id`."""
+        try:
+            state.restore(self, saved.get("own", {}))
+        except StaleState:
+            saved = {}
+        self._last_id = max(self._last_id, last_id)
+        if saved.get("stages"):
+            blank = np.zeros((3, *self._size[::-1]), np.uint8)
+            stages = self._make_stages(self._size, [blank], [0.0])
+            self._kept = stages.restore(saved["stages"])
+            if len(self._kept) == sum(map(len, GROUPS)):
+                self._stages, self._kept = stages, {}

@@ -1,14 +1,17 @@
 """The stages that every analysed frame goes through, and what each tells the others."""
 
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from analytics.core.arrays import Image, State, nest, part
+from analytics.core import state
+from analytics.core.arrays import Image
+from analytics.core.state import StaleState, State
 from analytics.video.frame import Frame, Size
 from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision.background.drift import Drift
@@ -26,6 +29,14 @@ from analytics.vision.zones import Zone, ZoneKind
 # An object that has not stirred for this long, beyond any loitering wait, becomes background.
 LONGEST_REST = 600.0
 THUMBNAIL_SIDE = 160
+# The stages of a group refer to each other's state, so they are restored together or not at all.
+GROUPS = (
+    ("foreground", "_was_blind"),
+    ("tamper",),
+    ("drift",),
+    ("tracker", "recorder", "visits"),
+    ("static",),
+)
 
 
 class Sample(NamedTuple):
@@ -45,34 +56,27 @@ class Sample(NamedTuple):
         return yuv_to_jpeg(crop(self.picture, box) if box else self.picture)
 
 
-class Stage(Protocol):
-    def state(self) -> State: ...
-    def restore(self, state: State) -> None: ...
-
-
 class Stages:
-    """With no warm-up it is good only for `restore`."""
-
     def __init__(
         self,
         settings: Settings,
         zones: Sequence[Zone],
         size: Size,
-        warmup: Sequence[Sample],
+        warmup: Sequence[Image],
+        times: Sequence[float],
         origin: datetime | None,
         device: str,
     ) -> None:
         self._origin = origin
         self._ignorable = self._ignored = [zone for zone in zones if zone.kind == ZoneKind.IGNORE]
-        self.foreground = Foreground(settings, zones, [sample.picture for sample in warmup], device)
+        self.foreground = Foreground(settings, zones, warmup, device)
         self.tamper = Tamper()
         self.drift = Drift()
         self.tracker = Tracker(size, settings.smallest_object / 100 * size[0] * size[1])
-        self.journeys = TrackRecorder()
+        self.recorder = TrackRecorder()
         self.visits = Visits(zones)
         self.static = StaticObjects(settings, zones, device)
-        if warmup:
-            self.static.seed([sample.picture for sample in warmup], [sample.t for sample in warmup])
+        self.static.seed(warmup, times)
         self._was_blind = False
         self._longest_rest = LONGEST_REST + max((zone.wait for zone in self.visits.zones.values()), default=0)
 
@@ -87,10 +91,10 @@ class Stages:
         else:
             mask = yield from self._find_foreground(t, dt, picture)
         sightings = self.tracker.update(t, dt, picture, mask)
-        self.journeys.divide(self.tracker.divisions)
-        yield from self.journeys.update(t, sightings, mask, sample.jpeg, sharp=frame is not None)
-        active_tracks = partial(self.journeys.active_tracks, sightings)
-        for incident in self.visits.update(t, dt, local, sightings, self.journeys.points):
+        self.recorder.divide(self.tracker.divisions)
+        yield from self.recorder.update(t, sightings, mask, sample.jpeg, sharp=frame is not None)
+        active_tracks = partial(self.recorder.active_tracks, sightings)
+        for incident in self.visits.update(t, dt, local, sightings, self.recorder.points):
             yield self._illustrated(incident, sample)
         blind = damaged or self.foreground.fault is not None
         if not blind:
@@ -128,16 +132,22 @@ class Stages:
             return incident
         return replace(incident, before=yuv_to_jpeg(self.foreground.background()), after=sample.jpeg())
 
-    def _named(self) -> dict[str, Stage]:
-        return {name: stage for name, stage in vars(self).items() if not name.startswith("_")}
+    def number_after(self, last_id: int) -> None:
+        self.tracker.number_after(last_id)
+        self.tamper.count = self.visits.count = last_id
+        self.static.scene.next_id = last_id + 1
 
-    def state(self) -> State:
-        state = {"was_blind": np.array(self._was_blind)}
-        for name, stage in self._named().items():
-            state |= nest(name, stage.state())
-        return state
+    def save(self) -> State:
+        return {name: state.save(getattr(self, name)) for group in GROUPS for name in group}
 
-    def restore(self, state: State) -> None:
-        self._was_blind = bool(state["was_blind"])
-        for name, stage in self._named().items():
-            stage.restore(part(name, state))
+    def restore(self, saved: State) -> State:
+        """Gives the part of `saved` that fits."""
+        fitting: State = {}
+        for group in GROUPS:
+            with suppress(StaleState, KeyError):
+                for name in group:
+                    setattr(
+                        self, name, state.load(type(getattr(self, name)), saved[name], getattr(self, name))
+                    )
+                fitting |= {name: saved[name] for name in group}
+        return fitting

@@ -3,12 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from analytics.core import checkpoint
+from analytics.core import checkpoint, state
 from analytics.learning.activities import Activities
 from analytics.learning.codebook import Codebook
 from analytics.learning.cooccurrence import cooccurrence
 from analytics.learning.paths import Runs
-from analytics.learning.storage import restored, state_of
 
 ROAD = [(0, 200), (600, 200)]
 BUDGET = 1 / 500
@@ -124,7 +123,7 @@ def test_only_the_like_resembles_an_example(model, street):
 
 def test_a_stored_model_judges_alike(model, street):
     paths = street.paths(street.traffic(3)[0])
-    again = restored(Activities, checkpoint.loads(checkpoint.dumps(state_of(model))))
+    again = state.load(Activities, checkpoint.loads(checkpoint.dumps(state.save(model))))
     assert again.assess(paths).unusual == pytest.approx(model.assess(paths).unusual, abs=1e-4)
     assert list(names(again, paths)) == list(names(model, paths))
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analytics.core import cpus
+from analytics.core import cpus, state
 from analytics.core.errors import InputError
 from analytics.video import containers
 from analytics.video.entries import Entries
@@ -129,9 +129,9 @@ def test_resuming_equals_one_run(made, name):
     for stop in (0, 1, 10, 11, 27, len(frames) - 5, len(frames)):
         with VideoFile(made(name), needed_rate=10) as video:
             list(islice(video.frames(), stop))
-            state = video.state()
+            saved = state.save(video)
         with VideoFile(made(name), needed_rate=10) as video:
-            video.restore(state)
+            state.restore(video, saved)
             assert fingerprints(video.frames()) == fingerprints(frames[stop:])
             assert (video.warnings, video.frame_count) == (whole.warnings, whole.frame_count)
 
@@ -169,9 +169,9 @@ def test_shrinking_by_a_whole_factor_averages_each_block(factor, height, width, 
 def test_resuming_does_not_decode_what_came_before(made, tmp_path):
     with VideoFile(made("base.mp4")) as video:
         list(islice(video.frames(), 45))
-        state = video.state()
+        saved = state.save(video)
     with VideoFile(made("corrupt.mp4")) as video:  # the same file, spoilt at 2.4 s
-        video.restore(state)
+        state.restore(video, saved)
         assert len(list(video.frames())) == 15 and video.complete
 
 

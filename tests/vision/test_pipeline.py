@@ -1,20 +1,19 @@
-import io
 from dataclasses import astuple
 from datetime import UTC, datetime
 from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from analytics.core import checkpoint
-from analytics.core.errors import InputError
 from analytics.simulation import Bag, Route, Scene, carried, walker
+from analytics.vision.background.foreground import Foreground
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import AlarmRecord, Kind, Snapshot, Track
 from analytics.vision.settings import Settings
+from analytics.vision.stationary import StaticObjects
 from analytics.vision.tracking import recorder
+from analytics.vision.tracking.tracker import Tracker
 from analytics.vision.zones import Zone, ZoneKind
 from tests.support.trials import trial
 from tests.vision.tracking.running import follows, one_each, pushed, records, tracks
@@ -38,7 +37,7 @@ def busy():
 
 
 def resumed(pipeline, fresh):
-    fresh.restore(checkpoint.loads(checkpoint.dumps(pipeline.state())))
+    fresh.restore(checkpoint.loads(checkpoint.dumps(pipeline.save())))
     return fresh
 
 
@@ -71,24 +70,23 @@ def test_an_ignore_zone_hides_a_walker_only_in_its_schedule():
     assert [len(tracks(frames, Pipeline(Settings(), [everywhere], origin=it))) for it in mondays] == [0, 1]
 
 
-@settings(max_examples=150)
-@given(st.integers(0), st.integers(1, 255), st.booleans())
-def test_a_damaged_checkpoint_is_refused_or_harmless(place, change, cut):
-    state = {"a": np.arange(9.0), "b.c": np.array("text")}
-    data = bytearray(checkpoint.dumps(state))
-    data[place % len(data)] ^= change
-    try:
-        loaded = checkpoint.loads(bytes(data[: place % len(data)] if cut else data))
-    except InputError:
-        return
-    np.testing.assert_equal(loaded, state)
+@pytest.mark.parametrize("changed", [Foreground, Tracker, StaticObjects])
+def test_a_stage_of_another_version_is_learned_again_and_the_others_carry_on(changed, monkeypatch):
+    frames, pipeline = busy()[0], busy_pipeline()
+    bag = next(it for it in pushed(frames[:250], pipeline) if getattr(it, "kind", "") == Kind.ABANDONED)
+    saved, pipeline = pipeline.save(), busy_pipeline()
+    monkeypatch.setattr(changed, "VERSION", 1000, raising=False)
+    pipeline.restore(saved, last_id=50)
+    later = records(frames[250:], resumed(pipeline, busy_pipeline()))
+    about_bags = [it for it in later if getattr(it, "kind", "") == Kind.ABANDONED]
+    assert not [it for it in about_bags if it.id == bag.id], "its alarm stays open"
+    assert not [it for it in about_bags if it.id <= 50], "no number is used twice"
 
 
-@pytest.mark.parametrize("content", [{"checkpoint_version": 0}, {"checkpoint_version": 1, "a": [print]}])
-def test_a_checkpoint_of_another_version_or_with_a_pickle_is_refused(content):
-    np.savez(data := io.BytesIO(), **content)
-    with pytest.raises(InputError, match="analyse from the start"):
-        checkpoint.loads(data.getvalue())
+def test_a_state_that_does_not_fit_at_all_is_learned_again():
+    pipeline = Pipeline(Settings())
+    pipeline.restore({"size": np.array([320, 240]), "stages": {"tracker": {}}}, last_id=7)
+    assert [track.id for track in tracks(Scene([walker()], seconds=4).frames(), pipeline)] == [8]
 
 
 @pytest.mark.parametrize(("rate", "expected"), [(4, 16), (10, 40), (25, 40), (29.97, 40)])
@@ -134,9 +132,9 @@ def test_a_journey_without_end_is_given_out_as_it_goes_and_the_state_stops_growi
     frames = list(Scene([walker(route)], seconds=160, rate=5, size=SMALL).frames())
     pipeline = Pipeline(Settings())
     given = pushed(frames[:400], pipeline)
-    early = len(checkpoint.dumps(pipeline.state()))
+    early = len(checkpoint.dumps(pipeline.save()))
     given += pushed(frames[400:], pipeline)
-    assert len(checkpoint.dumps(pipeline.state())) < 1.1 * early
+    assert len(checkpoint.dumps(pipeline.save())) < 1.1 * early
     assert len(given) >= 7 and all(isinstance(it, Track) and it.id == 1 for it in given)
     points = given[-1].points
     assert len(points) <= 128 and points["t"][0] < 7 and (np.diff(points["t"]) > 0).all()

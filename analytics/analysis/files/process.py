@@ -9,10 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from uuid import uuid4
 
-import numpy as np
-
-from analytics.core import checkpoint
-from analytics.core.arrays import State, nest, part
+from analytics.core import checkpoint, state
+from analytics.core.state import State
 from analytics.jobs import child
 from analytics.learning.online import Spotter
 from analytics.simulation.demo import demo_scene
@@ -180,16 +178,16 @@ class Analysis:
         return path.name
 
     def state(self) -> State:
-        own = {"spans": np.array(self.spans), "skipping": np.array(self.skipping)}
-        return own | nest("video", self.video.state()) | nest("pipeline", self.pipeline.state())
+        own = {"spans": self.spans, "skipping": self.skipping}
+        return own | {"video": state.save(self.video), "pipeline": self.pipeline.save()}
 
-    def restore(self, state: State) -> None:
-        self.pipeline.restore(part("pipeline", state))
+    def restore(self, saved: State) -> None:
+        self.pipeline.restore(saved["pipeline"])
         for incident_id in self.order.accepted:
             self.pipeline.accept(incident_id)
         if self.order.resume:
-            self.video.restore(part("video", state))
-            self.spans, self.skipping = state["spans"].tolist(), bool(state["skipping"])
+            state.restore(self.video, saved["video"])
+            self.spans, self.skipping = saved["spans"], saved["skipping"]
 
 
 def write_demo(episode: int, path: Path) -> None:

@@ -8,7 +8,7 @@ from datetime import datetime, tzinfo
 import numpy as np
 
 from analytics.core import checkpoint
-from analytics.core.arrays import State, nest, part
+from analytics.core.state import State
 from analytics.video.buffer import Period
 from analytics.video.clips import AFTER_CAUSE, BEFORE_CAUSE
 from analytics.video.frame import Frame, Size
@@ -62,7 +62,7 @@ class LiveAnalysis:
             return False
         self.size, (self.origin, self._last) = size, state["times"].tolist()
         self._pipeline = self._make_pipeline()
-        self._pipeline.restore(part("pipeline", state))
+        self._pipeline.restore(state["pipeline"], last_track)
         self._pipeline.number_after(last_track)
         self._resumed = self._saved = self._last
         self.warm = self._after_gap = True
@@ -139,7 +139,7 @@ class LiveAnalysis:
 
     def _state(self, pipeline: Pipeline) -> State:
         own = {"size": self.size, "shape": self._shape(self.size), "times": (self.origin, self._last)}
-        return {name: np.array(value) for name, value in own.items()} | nest("pipeline", pipeline.state())
+        return {name: np.array(value) for name, value in own.items()} | {"pipeline": pipeline.save()}
 
     def _shape(self, size: Size) -> list[int]:
         return [*analysis_size(size, self._settings), self._settings.gaussians]

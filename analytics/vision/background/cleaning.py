@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State
+from analytics.core.arrays import Array, Image
 from analytics.core.kernels import pixel_kernel, rule
 from analytics.vision.background.mixture import MATCH, STEPS
 from analytics.vision.background.outlines import MARGIN, SCENERY, SPECK, judge_blobs
@@ -18,6 +18,12 @@ JUMP_SECONDS = 0.075  # from one frame to the next at a high rate, even objects 
 
 class Cleaner:
     """`objects` still have their shadows, which must not be learned either; `mask` has not."""
+
+    objects: Image
+    mask: Image
+    _arrived: Image
+    _earlier: Image
+    _waited: float
 
     def __init__(self, background: Image, strictness: float) -> None:
         _, height, width = background.shape
@@ -56,14 +62,6 @@ class Cleaner:
         count, scenery = judge_blobs(self._sheet, *evidence, self._outline, self._boxes, self.objects)
         self.mask = without_shadows(self.objects, self._boxes[:count], picture, background)
         return cv2.dilate((self.blobs == SCENERY).view(np.uint8), np.ones((3, 3))) > 0 if scenery else None
-
-    def state(self) -> State:
-        marks = np.array([self.objects, self.mask, self._arrived])
-        return {"marks": marks, "earlier": self._earlier.copy(), "waited": np.array(self._waited)}
-
-    def restore(self, state: State) -> None:
-        self.objects, self.mask, self._arrived = state["marks"].copy()
-        self._earlier, self._waited = state["earlier"].copy(), float(state["waited"])
 
 
 @pixel_kernel

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State
+from analytics.core.arrays import Array, Image
 
 CHECK_SECONDS = 1.0
 KEPT, LAG = 4, 2  # checks: a tile is in place if it is as in any kept one that is at least LAG old
@@ -14,6 +14,11 @@ _SMALL, _TILE = (64, 48), 8
 
 class Drift:
     """Passers-by and light change some of the picture's detail; only a moving camera changes all of it."""
+
+    _details: Array
+    _moved: Array
+    _due: float
+    _noticed: float
 
     def __init__(self) -> None:
         self._details = np.zeros((KEPT, *_SMALL[::-1]), np.float32)
@@ -41,13 +46,6 @@ class Drift:
         self._details = np.concatenate([self._details[1:], detail[None]])
         if self._moved.sum() >= MOVED_IN:
             self._noticed = t
-
-    def state(self) -> State:
-        return {"details": self._details, "moved": self._moved, "times": np.array([self._due, self._noticed])}
-
-    def restore(self, state: State) -> None:
-        self._details, self._moved = state["details"].copy(), state["moved"]
-        self._due, self._noticed = state["times"].tolist()
 
 
 def _detail(luma: Image) -> Array:

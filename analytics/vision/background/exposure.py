@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State
+from analytics.core.arrays import Array, Image
 from analytics.core.kernels import pixel_kernel
 
 f32 = np.float32
@@ -22,6 +22,10 @@ FLICKER = 0.02  # of the brightness
 
 class Exposure:
     """A gain and an offset for each channel, which take the background to the picture."""
+
+    _fit: Array
+    _settled: float
+    _strain: float
 
     def __init__(self) -> None:
         self._fit = np.empty((3, 2), f32)
@@ -59,12 +63,6 @@ class Exposure:
         strained = any(not 1 / STRAINED < gain < STRAINED for gain in self._fit[:, 0].tolist())
         self._strain = self._strain + dt if strained else 0.0
         return self._strain > STRAIN_SECONDS
-
-    def state(self) -> State:
-        return {"fit": self._fit.copy(), "history": np.array([self._settled, self._strain])}
-
-    def restore(self, state: State) -> None:
-        self._fit, (self._settled, self._strain) = state["fit"].copy(), state["history"].tolist()
 
 
 @pixel_kernel

@@ -1,12 +1,11 @@
 """From a picture to a clean mask of what does not belong to the background."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import astuple
 
 import cv2
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State, nest, part
+from analytics.core.arrays import Array, Image
 from analytics.video.frame import Size
 from analytics.video.pixels import fit
 from analytics.vision.background.cleaning import Cleaner
@@ -25,7 +24,6 @@ from analytics.vision.zones import Zone, ZoneKind, raster
 WARMUP_SECONDS = 10.0
 FLOOD = 0.3  # when so much changes at once with the edges still in place, it was the light
 NO_BOXES = np.empty((0, 4))
-PARTS = ("mixture", "exposure", "cleaner", "view")
 
 
 def analysis_size(frame_size: Size, settings: Settings) -> Size:
@@ -38,11 +36,16 @@ def analysis_size(frame_size: Size, settings: Settings) -> Size:
 
 
 class Foreground:
-    """With no warm-up pictures it is good only for `restore`.
-
-    After each update, `levelled` is the picture in the background's light and place, `fault` says why the
+    """After each update, `levelled` is the picture in the background's light and place, `fault` says why the
     view is unusable, if it is, and `renewed` that the background has just been started afresh.
     """
+
+    levelled: Image
+    _lessons: Lessons
+    _mixture: Mixture
+    _exposure: Exposure
+    _cleaner: Cleaner
+    _view: View
 
     def __init__(
         self, settings: Settings, zones: Sequence[Zone], warmup: Sequence[Image], device: str = "cpu"
@@ -58,8 +61,7 @@ class Foreground:
             "difference": lambda: self._distances,
             "changed": lambda: self._cleaner.blobs * np.uint8(2),
         }
-        if warmup:
-            self._rehearse(opening_view(warmup))
+        self._rehearse(opening_view(warmup))
 
     def _rehearse(self, pictures: list[Image]) -> None:
         """Going forwards clears the ghosts of whoever stood there at first; coming back finds them again."""
@@ -74,7 +76,8 @@ class Foreground:
         )
         self._exposure, self._lessons = Exposure(), Lessons(self._settings.learning_time)
         self._cleaner = Cleaner(background, self._strictness)
-        self.levelled = self._background = background
+        self.levelled = background
+        self._background: Image = background
         self._nothing = self._distances = np.zeros_like(background[0])
         self.ignore(self._ignored)
 
@@ -145,15 +148,6 @@ class Foreground:
         self._mixture.absorb(self.levelled, np.flatnonzero(where))
         self._background = self._mixture.background()
 
-    def state(self) -> State:
-        state = {"levelled": self.levelled.copy(), "lessons": np.array(astuple(self._lessons)[1:])}
-        for name in PARTS:
-            state |= nest(name, getattr(self, f"_{name}").state())
-        return state
-
-    def restore(self, state: State) -> None:
-        self._start(state["levelled"].copy())
-        self._lessons = Lessons(self._settings.learning_time, *state["lessons"].tolist())
-        for name in PARTS:
-            getattr(self, f"_{name}").restore(part(name, state))
+    def after_restore(self) -> None:
+        self._lessons.learning_time = self._settings.learning_time
         self._background = self._mixture.background()

@@ -10,7 +10,7 @@ import math
 import cv2
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State
+from analytics.core.arrays import Array, Image
 from analytics.core.kernels import pixel_kernel, rule
 
 f32 = np.float32
@@ -211,6 +211,9 @@ def _list_misses(words: Array, flags: Image, start: int, others: Array, misses: 
 
 
 class Mixture:
+    _leaders: Array
+    _others: Array
+
     def __init__(self, background: Image, gaussians: int, share: float) -> None:
         pixels = background[0].size
         self._shape, self._share = background.shape, f32(share)
@@ -234,9 +237,3 @@ class Mixture:
     def absorb(self, picture: Image, pixels: Array) -> None:
         """Move the leaders at these flat indices onto the picture."""
         self._leaders[:3, pixels] = picture.reshape(3, -1)[:, pixels]
-
-    def state(self) -> State:
-        return {"leaders": self._leaders.copy(), "others": self._others.copy()}
-
-    def restore(self, state: State) -> None:
-        self._leaders, self._others = state["leaders"].copy(), state["others"].copy()

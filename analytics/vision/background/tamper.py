@@ -1,10 +1,10 @@
 """One alarm for a camera that stays covered, blinded, defocused or turned."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.core.arrays import Image, State
+from analytics.core.arrays import Image
 from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision.background.foreground import Foreground
 from analytics.vision.background.view import Fault
@@ -29,8 +29,12 @@ class Episode:
 
 
 class Tamper:
+    _episode: Episode
+    count: int
+    _fault: Fault
+
     def __init__(self) -> None:
-        self._episode, self._count, self._fault = Episode(), 0, Fault.COVERED
+        self._episode, self.count, self._fault = Episode(), 0, Fault.COVERED
 
     def update(self, foreground: Foreground, picture: Image, t: float, dt: float) -> list[AlarmRecord]:
         episode = self._episode
@@ -42,7 +46,7 @@ class Tamper:
         episode.bad, episode.good = episode.bad + dt, 0.0
         if not due:
             return []
-        episode.raised, self._count, self._fault = t, self._count + 1, foreground.fault
+        episode.raised, self.count, self._fault = t, self.count + 1, foreground.fault
         return [self._incident(None, yuv_to_jpeg(foreground.background()), yuv_to_jpeg(picture))]
 
     def _recover(self, t: float, dt: float) -> list[AlarmRecord]:
@@ -56,13 +60,5 @@ class Tamper:
     def _incident(self, cleared: float | None, before: bytes = b"", after: bytes = b"") -> AlarmRecord:
         since, raised, reason = self._episode.since, self._episode.raised, REASONS[self._fault]
         return AlarmRecord(
-            Kind.TAMPER, self._count, since, raised, reason, cleared, before=before, after=after
+            Kind.TAMPER, self.count, since, raised, reason, cleared, before=before, after=after
         )
-
-    def state(self) -> State:
-        alarm = self._count, list(Fault).index(self._fault)
-        return {"episode": np.array(astuple(self._episode)), "alarm": np.array(alarm)}
-
-    def restore(self, state: State) -> None:
-        self._episode, (self._count, fault) = Episode(*state["episode"].tolist()), state["alarm"].tolist()
-        self._fault = list(Fault)[fault]

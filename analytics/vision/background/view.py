@@ -5,7 +5,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from analytics.core.arrays import Image, State
+from analytics.core.arrays import Array, Image
 from analytics.vision.background.similarity import LOST, Likeness, displaced, panned, same_view
 
 GLARE = 170
@@ -27,6 +27,13 @@ SETTLING_SECONDS = {Fault.TURNED: 15.0, Fault.DEFOCUSED: 60.0}
 
 
 class View:
+    _away: float
+    _steady: float
+    _watched: float
+    _usual: float
+    _candidate: Array
+    _former: Array
+
     def __init__(self) -> None:
         self._away = self._steady = self._watched = 0.0
         self._usual = 0.0  # little is recognised through a crowd or heavy noise, and then little can be asked
@@ -60,14 +67,6 @@ class View:
             return False
         self._candidate, self._former, self._away = NO_VIEW, NO_VIEW if put_back else background, 0.0
         return True
-
-    def state(self) -> State:
-        clocks = np.array([self._away, self._steady, self._watched, self._usual])
-        return {"clocks": clocks, "candidate": self._candidate, "former": self._former}
-
-    def restore(self, state: State) -> None:
-        self._away, self._steady, self._watched, self._usual = state["clocks"].tolist()
-        self._candidate, self._former = state["candidate"].copy(), state["former"].copy()
 
 
 def _name(luma: Image, known: Image) -> Fault:

@@ -5,7 +5,7 @@ from enum import IntEnum
 import cv2
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State
+from analytics.core.arrays import Array, Image
 from analytics.core.kernels import kernel, rule
 from analytics.vision.stationary.layers import BLACK, Layers, Scalar
 from analytics.vision.stationary.regions import middle
@@ -17,8 +17,6 @@ FADE_SECONDS = 1.2  # for full evidence to go once the background shows
 STEADY = 12  # levels of brightness from one update to the next
 SPARSE = 37  # pixels between samples: a prime, so that they fall in all columns
 HISTORY = 32  # updates
-PICTURES = ("picture", "expected", "plain", "still")
-MEMORIES = ("states", "steady", "evidence", "history", "age", "known")
 
 
 class Pixel(IntEnum):
@@ -70,6 +68,20 @@ class DualForeground:
     """The paper's method. Evidence counts seconds up to `ceiling`, and holds under whatever moves."""
 
     layers = Layers
+
+    _updates: int
+    _long: Layers
+    _short: Layers
+    picture: Image
+    expected: Image
+    still: Image
+    plain: Image
+    states: Image
+    steady: Array
+    evidence: Array
+    history: Array
+    age: Array
+    known: Array
 
     def __init__(self, background: Image, ceiling: float) -> None:
         shape = background.shape[1:]
@@ -135,18 +147,6 @@ class DualForeground:
         self.repaint(where, picture, forget)
         for memory in (self.states, self.evidence, self.history, self.age):
             memory[where] = 0
-
-    def _arrays(self) -> State:
-        images = {name: getattr(self, name) for name in (*PICTURES, *MEMORIES)}
-        return {"long": self._long.tiles, "short": self._short.tiles} | images
-
-    def state(self) -> State:
-        return {"updates": np.array(self._updates)} | {name: a.copy() for name, a in self._arrays().items()}
-
-    def restore(self, state: State) -> None:
-        self._updates = int(state["updates"])
-        for name, array in self._arrays().items():
-            array[...] = state[name]
 
 
 def relit(picture: Image, gain: float) -> Image:

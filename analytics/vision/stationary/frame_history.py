@@ -3,9 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
-import numpy as np
-
-from analytics.core.arrays import Array, Image, State
+from analytics.core.arrays import Array, Image
 from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision.stationary.regions import Patch
 
@@ -19,8 +17,10 @@ class Page(NamedTuple):
 
 
 class Album:
+    _pages: deque[Page]
+
     def __init__(self) -> None:
-        self._pages: deque[Page] = deque(maxlen=KEPT)
+        self._pages = deque(maxlen=KEPT)
 
     def offer(self, t: float, picture: Image, foreground: Array) -> None:
         if not self._pages or t - self._pages[-1].t >= EVERY:
@@ -30,9 +30,3 @@ class Album:
         """The latest picture with a good view of the place as it was."""
         page = min(reversed(self._pages), key=lambda page: max(patch.share(page.foreground), 0.1))
         return yuv_to_jpeg(page.picture)
-
-    def state(self) -> State:
-        return {name: np.array([getattr(page, name) for page in self._pages]) for name in Page._fields}
-
-    def restore(self, state: State) -> None:
-        self._pages = deque(map(Page, state["t"].tolist(), state["picture"], state["foreground"]), KEPT)

@@ -131,6 +131,8 @@ def _second_pass(
 class Layers:
     """Starts sure of `picture`: a new layer would take minutes to become long-term background."""
 
+    tiles: Array
+
     def __init__(self, picture: Image) -> None:
         self._shape, self._pixels = picture.shape[1:], picture[0].size
         self.tiles = np.ones((-(-picture[0].size // TILE), LAYERS, FIELDS, TILE), np.float32)

@@ -1,12 +1,11 @@
 """Something that stands in the picture, from the moment it settles until it goes."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State
+from analytics.core.arrays import Array, Image
 from analytics.vision.stationary.changes import OPEN, Change
 from analytics.vision.stationary.classify import SLENDER, Role
 from analytics.vision.stationary.dual import DualForeground
@@ -186,22 +185,3 @@ class Thing:
 
     def mark(self, flags: Array, value: bool) -> None:
         self.patch.crop(flags)[self.patch.padded] = value
-
-    def state(self) -> State:
-        state = {"corner": np.array([self.patch.left, self.patch.top])}
-        for item in fields(self):
-            value = getattr(self, item.name)
-            value = value.mask if isinstance(value, Patch) else value
-            state[item.name] = np.frombuffer(value, np.uint8) if isinstance(value, bytes) else np.array(value)
-        return state
-
-    @classmethod
-    def restored(cls, state: State) -> "Thing":
-        left, top = state["corner"].tolist()
-
-        def read(kind: Any, array: Array) -> Any:
-            if kind is Patch:
-                return Patch(left, top, array.copy())
-            return array.tobytes() if kind is bytes else array.copy() if array.ndim else kind(array.item())
-
-        return cls(**{item.name: read(item.type, state[item.name]) for item in fields(cls)})

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State, nest, part
+from analytics.core.arrays import Array, Image
 from analytics.vision.devices import version_for
 from analytics.vision.stationary.attendance import People
 from analytics.vision.stationary.changes import OPEN, Change, examine
@@ -27,10 +27,18 @@ MAX_THINGS = 64
 
 
 class Scene:
+    dual: DualForeground
+    album: Album
+    things: list[Thing]
+    next_id: int
+    _tick: int
+    _sightings: Sightings
+    _shade: Array
+
     def __init__(self, background: Image, smallest: float, device: str = "cpu") -> None:
         self.dual = version_for(device, DualForeground)(background, CEILING)
         self.album = Album()
-        self.things: list[Thing] = []
+        self.things = []
         self.next_id = 1
         self.watched = np.ones(background.shape[1:], bool)
         self._smallest = smallest
@@ -193,24 +201,6 @@ class Scene:
         if not thing.alarmed:
             self.dual.known[thing.patch.around(6)] = 0  # What is left over of it was not taken either.
         thing.sight = Sight.GONE
-
-    def state(self) -> State:
-        state = {
-            "counts": np.array([self._tick, self.next_id, len(self.things)]),
-            "sightings": self._sightings.rows,
-            "shade": self._shade.copy(),
-        }
-        for number, thing in enumerate(self.things):
-            state |= nest(f"thing{number}", thing.state())
-        return state | nest("dual", self.dual.state()) | nest("album", self.album.state())
-
-    def restore(self, state: State) -> None:
-        self._tick, self.next_id, count = state["counts"].tolist()
-        self._sightings.rows = state["sightings"]
-        self._shade = state["shade"].copy()
-        self.things = [Thing.restored(part(f"thing{number}", state)) for number in range(count)]
-        self.dual.restore(part("dual", state))
-        self.album.restore(part("album", state))
 
 
 def _patience(thing: Thing) -> float:

@@ -13,6 +13,8 @@ ROW = np.dtype([("ago", "i8"), ("id", "i8"), ("rect", "f4", 4)])  # ticks, the t
 
 
 class Sightings:
+    rows: Array
+
     def __init__(self) -> None:
         self.rows = np.zeros(0, ROW)
 

@@ -6,7 +6,7 @@ from datetime import datetime
 import cv2
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State, nest, part
+from analytics.core.arrays import Array, Image
 from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision.records import ActiveTrack, AlarmRecord, Stay
 from analytics.vision.settings import Settings
@@ -26,9 +26,14 @@ MIN_ROWS = 120
 
 
 class StaticObjects:
+    _scene: Scene | None
+    _due: float
+    _last: float
+    _stops: Array
+
     def __init__(self, settings: Settings, zones: Sequence[Zone] = (), device: str = "cpu") -> None:
         self._settings, self._zones, self._device = settings, zones, device
-        self._scene: Scene | None = None
+        self._scene = None
         self._ignored: list[Zone] = []
         self._due = self._last = -np.inf
         self._stops = np.zeros((0, 6))  # box, since and seconds of vehicles that have driven on
@@ -40,7 +45,7 @@ class StaticObjects:
 
     @property
     def scene(self) -> Scene:
-        assert self._scene, "seed() or restore() comes first"
+        assert self._scene, "seed() comes first"
         return self._scene
 
     @property
@@ -140,16 +145,6 @@ class StaticObjects:
 
     def _things(self) -> list[Thing]:
         return self._scene.things if self._scene else []
-
-    def state(self) -> State:
-        state = {"clock": np.array([self._due, self._last]), "stops": self._stops}
-        return state | (nest("scene", self._scene.state()) if self._scene else {})
-
-    def restore(self, state: State) -> None:
-        (self._due, self._last), self._stops, self._scene = state["clock"].tolist(), state["stops"], None
-        if scene := part("scene", state):
-            self._start(scene["dual.expected"])
-            self.scene.restore(scene)
 
 
 def shrink(picture: Image) -> Image:

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State, nest, part
+from analytics.core.arrays import Array, Image
 from analytics.vision.records import POINT, ActiveTrack, Box, Track
 from analytics.vision.tracking.groups import Division
 from analytics.vision.tracking.objects import Sighting
@@ -83,22 +83,12 @@ class Journey:
         portraits = self.portraits
         return Track(self.id, self.points(), self.segments(), portraits.silhouettes(), portraits.thumbnail())
 
-    def state(self) -> State:
-        own = {
-            "counts": np.array([self.id, self.segment, self.count]),
-            "report_due": np.array(self.report_due),
-        }
-        return own | {"steps": self.steps.copy()} | nest("portraits", self.portraits.state())
-
-    def restore(self, state: State) -> None:
-        self.id, self.segment, self.count = state["counts"].tolist()
-        self.report_due, self.steps = float(state["report_due"]), state["steps"].copy()
-        self.portraits.restore(part("portraits", state))
-
 
 class TrackRecorder:
+    _open: dict[int, Journey]
+
     def __init__(self) -> None:
-        self._open: dict[int, Journey] = {}
+        self._open = {}
 
     def update(
         self, t: float, sightings: list[Sighting], mask: Image, jpeg: Callable[[Box], bytes], sharp: bool
@@ -142,17 +132,6 @@ class TrackRecorder:
 
     def tracks(self) -> Iterator[Track]:
         return (journey.track() for journey in self._open.values() if journey.id)
-
-    def state(self) -> State:
-        state = {"serials": np.array(list(self._open), np.int64)}
-        for serial, journey in self._open.items():
-            state |= nest(str(serial), journey.state())
-        return state
-
-    def restore(self, state: State) -> None:
-        self._open = {serial: Journey() for serial in state["serials"].tolist()}
-        for serial, journey in self._open.items():
-            journey.restore(part(str(serial), state))
 
 
 def _segments(numbers: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.core.arrays import Array, State
+from analytics.core.arrays import Array
 from analytics.vision.tracking.hypotheses import LOOK_ROWS
 
 SAMPLE_SECONDS = 0.5
@@ -14,6 +14,12 @@ _ID, _FOOT, _WIDTH, _HEIGHT, _AREA, _UPPER = range(6)
 
 class Sizes:
     """On flat ground size is linear in the row of the feet, so one slope serves people and vehicles alike."""
+
+    _samples: Array
+    due: float
+    _unfitted: int
+    slope: float
+    usual: Array
 
     def __init__(self, rows: int) -> None:
         self._rows = rows
@@ -66,13 +72,7 @@ class Sizes:
         for kind, own in enumerate((upright, ~upright)):
             self.usual[kind] = _usual(sizes[own]) if own.sum() >= max(MIN_SAMPLES, len(own) / 6) else 0
 
-    def state(self) -> State:
-        numbers = np.array([self.due, self._unfitted, self.slope])
-        return {"samples": self._samples, "numbers": numbers, "usual": self.usual.copy()}
-
-    def restore(self, state: State) -> None:
-        self.due, unfitted, self.slope = state["numbers"].tolist()
-        self._samples, self._unfitted, self.usual = state["samples"], int(unfitted), state["usual"].copy()
+    def after_restore(self) -> None:
         self.scales = self._scales()
 
 

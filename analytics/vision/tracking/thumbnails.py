@@ -7,7 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State
+from analytics.core.arrays import Array, Image
 from analytics.vision.records import MAX_SILHOUETTES, SILHOUETTE_SIDE, Box
 from analytics.vision.tracking.objects import Sighting
 
@@ -22,7 +22,8 @@ class Portraits:
     best_view: float = 0.0
     settled_at: float = np.inf
     samples: list[Array] = field(default_factory=list)
-    shot: bytes | Callable[[], bytes] = b""
+    jpeg: bytes = b""
+    encode: Callable[[], bytes] | None = field(default=None, init=False)  # a better view, not yet encoded
 
     def offer(self, sighting: Sighting, mask: Image, jpeg: Callable[[Box], bytes], sharp: bool) -> None:
         if sighting.clean and sighting.t >= self.sample_due:
@@ -30,9 +31,10 @@ class Portraits:
         view = sighting.w * sighting.h * (1 if sighting.clean else 0.2) * (1 if sharp else 0.3)
         if view > 1.1 * self.best_view:
             self.best_view, self.settled_at = view, sighting.t + SETTLE_SECONDS
-            self.shot = partial(jpeg, _widened(sighting.box, 0.2))
+            self.encode = partial(jpeg, _widened(sighting.box, 0.2))
         elif sighting.t > self.settled_at:
-            self.best_view, self.settled_at, self.shot = 1.6 * self.best_view, np.inf, self.thumbnail()
+            self.best_view, self.settled_at = 1.6 * self.best_view, np.inf
+            self.thumbnail()
 
     def _sample(self, sighting: Sighting, mask: Image) -> None:
         """From all along the way, and of its whole blob, so that a group is seen as one."""
@@ -45,26 +47,18 @@ class Portraits:
     def take_up(self, earlier: "Portraits") -> None:
         self.samples = _spread(earlier.samples + self.samples)
         if earlier.best_view > self.best_view:
-            self.best_view, self.shot = earlier.best_view, earlier.thumbnail()
+            self.best_view, self.jpeg, self.encode = earlier.best_view, earlier.thumbnail(), None
 
     def thumbnail(self) -> bytes:
-        if callable(self.shot):
-            self.shot = self.shot()
-        return self.shot
+        if self.encode:
+            self.jpeg, self.encode = self.encode(), None
+        return self.jpeg
 
     def silhouettes(self) -> Array:
         return np.array(_spread(self.samples), bool).reshape(-1, SILHOUETTE_SIDE, SILHOUETTE_SIDE)
 
-    def state(self) -> State:
-        return {
-            "numbers": np.array([self.sample_due, self.sample_every, self.best_view, self.settled_at]),
-            "samples": np.array(self.samples, bool),
-            "thumbnail": np.frombuffer(self.thumbnail(), np.uint8),
-        }
-
-    def restore(self, state: State) -> None:
-        self.sample_due, self.sample_every, self.best_view, self.settled_at = state["numbers"].tolist()
-        self.samples, self.shot = list(state["samples"]), state["thumbnail"].tobytes()
+    def before_save(self) -> None:
+        self.thumbnail()
 
 
 def _spread(silhouettes: list[Array]) -> list[Array]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.core.arrays import Array, Image, State, nest, part
+from analytics.core.arrays import Array, Image
 from analytics.video.frame import Size
 from analytics.vision.tracking import appearance, groups, kalman, matching, objects, splitting
 from analytics.vision.tracking.blobs import find_blobs
@@ -13,6 +13,10 @@ from analytics.vision.tracking.sizes import Sizes
 
 
 class Tracker:
+    hypotheses: Array
+    _counts: Array
+    sizes: Sizes
+
     def __init__(self, size: Size, smallest: float) -> None:
         """`smallest` is the least area of an object, in pixels."""
         self._size, self._smallest = size, smallest
@@ -106,11 +110,6 @@ class Tracker:
     def clear(self) -> None:
         self.hypotheses = self._pool[:0]
 
-    def state(self) -> State:
-        own = {"hypotheses": self.hypotheses.copy(), "counts": self._counts.copy()}
-        return own | nest("sizes", self.sizes.state())
-
-    def restore(self, state: State) -> None:
-        self.hypotheses = self._pool[: len(state["hypotheses"])]
-        self.hypotheses[:], self._counts[:] = state["hypotheses"], state["counts"]
-        self.sizes.restore(part("sizes", state))
+    def after_restore(self) -> None:
+        self._pool[: len(self.hypotheses)] = self.hypotheses
+        self.hypotheses = self._pool[: len(self.hypotheses)]

@@ -1,13 +1,12 @@
 """Intrusion and loitering: how long each object has had its feet in each zone."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 
-from analytics.core.arrays import Array, State
+from analytics.core.arrays import Array
 from analytics.vision.records import AlarmRecord, Box, Kind
 from analytics.vision.tracking.objects import Sighting
 from analytics.vision.zones import Zone, ZoneKind
@@ -49,10 +48,14 @@ class Visit:
 class Visits:
     """One incident for each object that outstays a zone's wait, which clears when it has gone."""
 
+    _open: dict[tuple[int, int], Visit]
+    _newest_track: int
+    count: int  # of the alarms raised
+
     def __init__(self, zones: Sequence[Zone]) -> None:
         self.zones = {zone.id: zone for zone in zones if zone.kind in KINDS}
-        self._open: dict[tuple[int, int], Visit] = {}
-        self._newest_track = self._incidents = 0
+        self._open = {}
+        self._newest_track = self.count = 0
 
     def update(
         self,
@@ -101,8 +104,8 @@ class Visits:
                     yield visit.incident(cleared=t)
 
     def _raise(self, visit: Visit, t: float, zone: Zone, it: Sighting) -> AlarmRecord:
-        self._incidents += 1
-        visit.number, visit.raised, visit.box = self._incidents, t, it.box
+        self.count += 1
+        visit.number, visit.raised, visit.box = self.count, t, it.box
         entered = visit.kind == Kind.INTRUSION and visit.seconds < 1
         what = f"entered “{zone.name}”" if entered else f"has been in “{zone.name}” for {visit.seconds:.0f} s"
         visit.reason = f"Someone or something {what}."
@@ -110,15 +113,6 @@ class Visits:
 
     def causes(self) -> list[float]:
         return [visit.since for visit in self._open.values() if not visit.number]
-
-    def state(self) -> State:
-        visits = json.dumps([astuple(visit) for visit in self._open.values()])
-        return {"visits": np.array(visits), "counts": np.array([self._newest_track, self._incidents])}
-
-    def restore(self, state: State) -> None:
-        visits = [Visit(*values) for values in json.loads(state["visits"].item())]
-        self._open = {(visit.zone_id, visit.track_id): visit for visit in visits}
-        self._newest_track, self._incidents = state["counts"].tolist()
 
 
 def _is_inside(zone: Zone, it: Sighting) -> bool:

@@ -7,6 +7,7 @@ import json
 
 import numpy as np
 
+from analytics.core import state
 from analytics.vision.background.mixture import Mixture
 from analytics.vision.cuda import CudaDualForeground, CudaMixture
 from analytics.vision.stationary.dual import DualForeground
@@ -30,7 +31,7 @@ def mixtures():
     expected = [cpu.update(frame, 0.1, pace) for frame in frames[:16]]
     found = list(card.update_batch(frames[:16], 0.1, pace))
     resumed = CudaMixture(GROUND, 4, 0.7)
-    resumed.restore(card.state())
+    state.restore(resumed, state.save(card))
     for model, distances in ((cpu, expected), (resumed, found)):
         model.absorb(frames[0], np.arange(0, pace.size, 7))
         distances += [model.update(frame, 0.1 * (n % 2), pace) for n, frame in enumerate(frames[16:])]

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from analytics.core import state
 from analytics.core.errors import InputError
 from analytics.simulation import Actor, Car, Route, Scene, Truck, effects, walker
 from analytics.simulation.site import site_scene
@@ -168,12 +169,12 @@ def test_resuming_at_any_frame_equals_one_run():
         for n, picture in enumerate(pictures):
             if restarting:
                 states, foreground, tamper = (
-                    (foreground.state(), tamper.state()),
-                    Foreground(DEFAULTS, (), []),
+                    (state.save(foreground), state.save(tamper)),
+                    Foreground(DEFAULTS, (), pictures[:1]),
                     Tamper(),
                 )
-                foreground.restore(states[0])
-                tamper.restore(states[1])
+                state.restore(foreground, states[0])
+                state.restore(tamper, states[1])
             mask = foreground.update(picture, 0.5, NO_BOXES)
             yield (
                 mask.tobytes(),
@@ -201,7 +202,10 @@ def test_any_pictures_at_any_size_give_a_mask_and_a_finite_model(width, height, 
         mask = foreground.update(picture, dt, random.uniform(-50, 150, (2, 4)))
         assert mask.shape == (height, width) and set(np.unique(mask)) <= {0, 255}
         assert np.array_equal(picture, before)
-    assert all(np.isfinite(array).all() for array in foreground.state().values())
+    saved = state.save(foreground)
+    assert all(
+        np.isfinite(value).all() for part in ("_mixture", "_exposure") for value in saved[part].values()
+    )
     assert all(draw().shape[-2:] == (height, width) for draw in foreground.layers.values())
 
 

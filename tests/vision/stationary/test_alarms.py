@@ -142,7 +142,7 @@ def test_restarts_change_nothing():
     frames, pipeline, given = list(scene.frames(seconds(0, scene.seconds))), watching(), []
     for start in range(0, len(frames), 17):
         given += records(pipeline, frames[start : start + 17])
-        saved, pipeline = checkpoint.dumps(pipeline.state()), watching()
+        saved, pipeline = checkpoint.dumps(pipeline.save()), watching()
         pipeline.restore(checkpoint.loads(saved))
     assert len(given) == 3
     assert given == records(watching(), frames)
