@@ -12,9 +12,10 @@ from pathlib import Path
 import av
 import click
 
-from analytics.simulation import Route, Scene, effects, walker
+from analytics.simulation import Route, Scene, walker
 from analytics.simulation.site import site_scene
 from benchmarks.speed import DECODE, cost, repeated
+from tests.support import effects
 
 # In a small process of its own, since a child's peak memory starts from its parent's.
 MEASURE = """

@@ -2,7 +2,11 @@
 
 from dataclasses import replace
 
-from analytics.simulation import effects, site
+import cv2
+import numpy as np
+
+from analytics.core.arrays import Image
+from analytics.simulation import site
 from analytics.simulation.actors import Actor, carried, walker
 from analytics.simulation.looks import PAINTS, Bag, Car, Pallet
 from analytics.simulation.routes import Route
@@ -34,7 +38,13 @@ def demo_scene(episode: int) -> Scene:
     scene = site.give_way(scene, "eastbound", driver.route.start, driver.route.end)
     for turning in (car.route.start + 1, car.route.end - 2.5):
         scene = site.give_way(scene, "westbound", turning, turning + 1.5)
-    return replace(scene, effects=[effects.during(effects.covered(), *COVERED)])
+    return replace(scene, effects=[_cover_lens])
+
+
+def _cover_lens(picture: Image, t: float) -> Image:
+    if not COVERED[0] <= t < COVERED[1]:
+        return picture
+    return np.asarray(cv2.convertScaleAbs(picture, alpha=0.01, beta=14), np.uint8)
 
 
 def _left_bag() -> list[Actor]:

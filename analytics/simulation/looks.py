@@ -147,7 +147,7 @@ class Pallet:
 
 @dataclass(frozen=True)
 class Slab:
-    """A plain upright rectangle: a post or wall to pass behind, a door, or the simplest of active_tracks."""
+    """A plain upright rectangle: a post or wall to pass behind, a door, or the simplest moving object."""
 
     name: ClassVar[str] = "slab"
     width: float = 0.5

@@ -5,7 +5,7 @@ from pathlib import Path
 
 PROGRAM = """
 import numpy as np
-from analytics.vision.masks.mixture import Mixture, _update
+from analytics.vision.background.mixture import Mixture, _update
 
 print("ready", flush=True)
 input()

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from analytics.simulation import effects
 from analytics.simulation.actors import Actor, walker
 from analytics.simulation.looks import Car
 from analytics.simulation.routes import Route
 from analytics.simulation.scene import Effect, Scene
+from tests.support import effects
 
 # Nothing in these is an object or an alarm. Light changes at a trial's onset; clutter is always there.
 LIGHT: dict[str, Callable[[], Effect]] = {

@@ -10,7 +10,7 @@ from analytics.core.errors import InputError
 from analytics.simulation import Scene
 from analytics.vision.devices import require
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def python(*arguments, **environment):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from analytics.core import state
 from analytics.core.errors import InputError
-from analytics.simulation import Actor, Car, Route, Scene, Truck, effects, walker
+from analytics.simulation import Actor, Car, Route, Scene, Truck, walker
 from analytics.simulation.site import site_scene
 from analytics.vision.background.foreground import NO_BOXES, Foreground, analysis_size
 from analytics.vision.background.tamper import Tamper
@@ -16,6 +16,7 @@ from analytics.vision.background.warmup import median
 from analytics.vision.settings import Settings
 from analytics.vision.zones import Zone, ZoneKind
 from benchmarks.masks import f_measure
+from tests.support import effects
 from tests.support.trials import trial
 
 DEFAULTS = Settings()

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from analytics.simulation import Route, Scene, effects, walker
+from analytics.simulation import Route, Scene, walker
 from analytics.video.files import VideoFile
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import AlarmRecord, Kind, Track
 from analytics.vision.settings import Settings
 from analytics.vision.zones import Zone, ZoneKind
+from tests.support import effects
 from tests.support.trials import QUIET, TAMPERING, trial
 
 ONSET = 10.5

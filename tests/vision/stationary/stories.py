@@ -16,13 +16,13 @@ from analytics.simulation import (
     Slab,
     Truck,
     carried,
-    effects,
     standing,
-    trial,
     walker,
 )
 from analytics.vision.records import Kind
 from analytics.vision.zones import Zone, ZoneKind
+from tests.support import effects
+from tests.support.trials import trial
 
 WAIT = 6
 BAY = Zone(7, ZoneKind.NO_PARKING, "the bay", ((0.3, 0.35), (0.7, 0.35), (0.7, 0.7), (0.3, 0.7)), wait=WAIT)

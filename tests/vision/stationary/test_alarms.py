@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from analytics.core import checkpoint
-from analytics.simulation import Actor, Bag, Car, Route, Scene, carried, effects, standing
+from analytics.simulation import Actor, Bag, Car, Route, Scene, carried, standing
 from analytics.simulation.demo import DEMO_ZONES, EPISODE_SECONDS, demo_scene
 from analytics.video.files import VideoFile
 from analytics.vision.pipeline import Pipeline
@@ -14,6 +14,7 @@ from analytics.vision.records import AlarmRecord, Kind, Snapshot, Track
 from analytics.vision.settings import Settings
 from analytics.vision.zones import Zone, ZoneKind, raster
 from benchmarks.static import overlap
+from tests.support import effects
 from tests.vision.stationary import stories
 from tests.vision.stationary.stories import BAY, STORIES, WAIT
 
