@@ -42,7 +42,11 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class AlarmRecord:
-    """An alarm, given out when it is raised and again when it clears. Kind and id together name it."""
+    """An alarm, given out when it is raised and again when it clears. Kind and id together name it.
+
+    A `possible` one is a doubtful change, which is listed and notifies nobody. If the doubt goes, it is given
+    out again as an alarm, with a later `raised` and a new reason and picture. An alarm never turns possible.
+    """
 
     kind: Kind
     id: int
@@ -56,6 +60,10 @@ class AlarmRecord:
     zone_id: int | None = None
     before: bytes = b""  # JPEGs of the whole picture
     after: bytes = b""
+    possible: bool = False
+    candidates: tuple[int, ...] = ()  # tracks that may have caused it, likeliest first, if no `track_id`
+    settled: float | None = None  # when it was set down, taken or parked
+    alone: float | None = None  # when its owner had gone, and the wait began
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,12 +27,15 @@ class Report:
         self._indices, self._times = array("q"), array("d")
         self.tracks: dict[int, Array] = {}
         self.alarms: dict[tuple[Kind, int], dict[str, Any]] = {}
+        self.possible: dict[tuple[Kind, int], dict[str, Any]] = {}
 
     def add(self, record: Record) -> None:
         if isinstance(record, Track):
             self.tracks[record.id] = record.points
         elif isinstance(record, AlarmRecord):
-            self.alarms[record.kind, record.id] = self._alarm(record)
+            key = record.kind, record.id
+            self.possible.pop(key, None)
+            (self.possible if record.possible else self.alarms)[key] = self._alarm(record)
 
     def analyse(self, pipeline: Pipeline, progress: Callable[[float], None]) -> Iterator[Record]:
         for frame in self._video.frames():
@@ -65,6 +68,7 @@ class Report:
             "tracks": len(self.tracks),
             "alarms": len(self.alarms),
             "stays": [self._stay(stay) for stay in pipeline.stays()],
+            "possible": list(self.possible.values()),
         }
 
     def _alarm(self, incident: AlarmRecord) -> dict[str, Any]:
@@ -76,6 +80,7 @@ class Report:
             "box": incident.box and self._pixels(incident.box),
             "reason": incident.reason,
             "track_id": None if incident.track_id is None else int(incident.track_id),
+            "candidates": list(incident.candidates),
         }
 
     def _stay(self, stay: Stay) -> dict[str, Any]:
