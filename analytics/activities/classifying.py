@@ -10,10 +10,10 @@ from django.db.models import Max
 from django.utils import timezone
 
 from analytics.activities import anomalies, classes
-from analytics.activities.training import Finding, Knowledge, Stored
+from analytics.activities.training import ActivityModel, Finding, Stored
 from analytics.jobs import child, events
 from analytics.jobs.leases import Lease, job
-from analytics.learning.online import Spotter
+from analytics.learning.online import OnlineClassifier
 from analytics.models.cameras import Camera
 from analytics.models.tracks import Track
 from analytics.models.trees import Learning, Tree
@@ -22,7 +22,7 @@ from analytics.tracks import index
 BATCH = 1000
 
 
-def in_use(camera_id: int) -> tuple[Learning, Tree, Knowledge] | None:
+def in_use(camera_id: int) -> tuple[Learning, Tree, ActivityModel] | None:
     rows = Learning.objects.select_related("tree", "camera").defer("tree__data", "camera__picture")
     learning = rows.filter(camera_id=camera_id).first()
     if not (learning and learning.tree):
@@ -31,9 +31,9 @@ def in_use(camera_id: int) -> tuple[Learning, Tree, Knowledge] | None:
 
 
 @lru_cache(maxsize=64)
-def _knowledge(tree_id: int, created_at: datetime) -> Knowledge:
+def _knowledge(tree_id: int, created_at: datetime) -> ActivityModel:
     """The time is part of the key because a database may give a deleted row's id out again."""
-    return Knowledge.loads(bytes(Tree.objects.values_list("data", flat=True).get(id=tree_id)))
+    return ActivityModel.loads(bytes(Tree.objects.values_list("data", flat=True).get(id=tree_id)))
 
 
 def stored(track: Track) -> Stored:
@@ -48,7 +48,7 @@ def classify(camera: Camera, tracks: Sequence[Track]) -> None:
         anomalies.consider(learning, knowledge.activities, tracks)
 
 
-def spotter(camera_id: int) -> Spotter | None:
+def online_classifier(camera_id: int) -> OnlineClassifier | None:
     """For an analysis that is under way, which should ask again now and then."""
     if not (found := in_use(camera_id)):
         return None
@@ -56,7 +56,7 @@ def spotter(camera_id: int) -> Spotter | None:
     rows, now = classes.of_leaves(tree, "activity"), timezone.now()
     watched = [row.always_alarm or anomalies.empty_slot(learning, row.id, now) is not None for row in rows]
     threshold = anomalies.threshold(learning, knowledge.activities)
-    return Spotter(
+    return OnlineClassifier(
         knowledge.activities, learning.camera.aspect, [row.name for row in rows], threshold, watched
     )
 
@@ -87,7 +87,7 @@ def reclassify(lease: Lease) -> float | None:
 
 
 def _write_batch(
-    learning: Learning, tree: Tree, knowledge: Knowledge, tracks: list[Track], findings: list[Finding]
+    learning: Learning, tree: Tree, knowledge: ActivityModel, tracks: list[Track], findings: list[Finding]
 ) -> None:
     everyone = Track.objects.filter(id__in=[track.id for track in tracks])
     remaining = set(everyone.values_list("id", flat=True))

@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class ActivityModel:
     activities: Activities
     shapes: Shapes | None  # until some object has been seen alone
 
@@ -61,12 +61,14 @@ class Knowledge:
         return [Finding(judgement, shapes.get(index)) for index, judgement in enumerate(judgements)]
 
 
-def learn(tracks: Sequence[Stored], aspect: float, marks: Array) -> Knowledge:
+def learn(tracks: Sequence[Stored], aspect: float, marks: Array) -> ActivityModel:
     """`marks` has a row for each track: its activity and its shape, where a user has chosen them, or 0."""
     activities = Activities.learn(Pieces.of(tracks, aspect).longest(), marks=marks[:, 0])
     seen = _with_silhouettes(tracks)
     seen = np.array(seen, int)[draw(len(seen), MAX_SEQUENCES)].tolist()
-    return Knowledge(activities, Shapes.learn(_silhouettes(tracks, seen), marks[seen, 1]) if seen else None)
+    return ActivityModel(
+        activities, Shapes.learn(_silhouettes(tracks, seen), marks[seen, 1]) if seen else None
+    )
 
 
 def _with_silhouettes(tracks: Sequence[Stored]) -> list[int]:

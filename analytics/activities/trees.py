@@ -9,7 +9,7 @@ from django.db.models import Max, QuerySet, Sum
 from django.utils import timezone
 
 from analytics.activities import classes, classifying, training, volumes
-from analytics.activities.training import Finding, Knowledge
+from analytics.activities.training import ActivityModel, Finding
 from analytics.core import checks
 from analytics.core.errors import InputError
 from analytics.jobs import child, events
@@ -217,7 +217,7 @@ def _seconds_seen(learning: Learning) -> float:
     return max(seconds, 60)
 
 
-def _adopt(tree: Tree, knowledge: Knowledge, findings: dict[int, Finding]) -> None:
+def _adopt(tree: Tree, knowledge: ActivityModel, findings: dict[int, Finding]) -> None:
     learning = classes.locked(tree.camera)
     # Read now, under the lock, since a user may have merged classes while the tree grew.
     voters = list(Track.objects.filter(id__in=findings).values_list("id", "activity", "shape", "unusual"))

@@ -9,7 +9,7 @@ from scipy import sparse
 from analytics.core.arrays import Array
 from analytics.core.errors import InputError
 from analytics.learning import reasons
-from analytics.learning.anomalies import COMBINATION, DELAY, STRETCH, SWERVES, Judge
+from analytics.learning.anomalies import COMBINATION, DELAY, STRETCH, SWERVES, Scorer
 from analytics.learning.codebook import Codebook, distances
 from analytics.learning.cooccurrence import completed, cooccurrence, histograms
 from analytics.learning.names import activity_names
@@ -36,7 +36,7 @@ class Activities:
     codebook: Codebook
     cooccurrence: Array
     tree: Tree
-    judge: Judge
+    judge: Scorer
     names: Array  # of the tree's nodes
 
     @classmethod
@@ -55,7 +55,7 @@ class Activities:
         marks = None if marks is None else marks[lessons[chosen]]
         tree = Tree.grow(counts, codebook.blur(profiles, BLUR), classes, marks)
         names = activity_names(tree, some, tree.classify(counts))
-        return cls(scene, codebook, cooccurrence(codes, steps.runs), tree, Judge.learn(steps, codes), names)
+        return cls(scene, codebook, cooccurrence(codes, steps.runs), tree, Scorer.learn(steps, codes), names)
 
     def assess(self, paths: Paths) -> Verdicts:
         """Works on whole paths, on those still in view, and on a single observation of two points."""

@@ -99,7 +99,7 @@ def _sustained(surprises: Array, steps: Steps) -> Array:
 
 
 @dataclass(frozen=True)
-class Judge:
+class Scorer:
     """Puts the cues on one scale, where a typical path scores 0 and one in ten scores 1 on each."""
 
     norms: Norms

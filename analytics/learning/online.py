@@ -13,7 +13,7 @@ LOOK_EVERY = 1.5  # seconds of footage
 
 
 @dataclass
-class Spotter:
+class OnlineClassifier:
     model: Activities
     aspect: float
     names: Sequence[str]  # of the leaves
@@ -27,7 +27,7 @@ class Spotter:
         """Its class, or why it is unusual, as of the last look."""
         return self._labels.get(mover.id, "")
 
-    def spot(self, snapshot: Snapshot) -> list[Track]:
+    def update(self, snapshot: Snapshot) -> list[Track]:
         """The journeys so far of those that may deserve an alarm. Storing one raises it."""
         if abs(snapshot.t - self._looked) < LOOK_EVERY:
             return []

@@ -171,15 +171,17 @@ def test_a_budget_of_nothing_is_silence(taught, operator):
 
 
 def test_an_object_in_view_shows_its_class_and_alarms_once_before_it_leaves(taught):
-    spotter, tracks = classifying.spotter(taught.camera.id), {}
+    classifier, tracks = classifying.online_classifier(taught.camera.id), {}
     for name, route in {"normal": taught.street.ROUTES["west"], "odd": WRONG_WAY}.items():
         tracks[name] = taught.record(route, at=DAY)
     active_tracks = [
         ActiveTrack(track.id, (0, 0, 1, 1), lambda track=track: track.points[:8], lambda: np.array([[0, 8]]))
         for track in tracks.values()
     ]
-    results.store(taught.source, spotter.spot(Snapshot(1, DAY + 2, None, None, lambda: active_tracks, {})))
-    assert list(map(spotter.label, active_tracks)) == ["right to left, fast, large", *taught.reasons]
+    results.store(
+        taught.source, classifier.update(Snapshot(1, DAY + 2, None, None, lambda: active_tracks, {}))
+    )
+    assert list(map(classifier.label, active_tracks)) == ["right to left, fast, large", *taught.reasons]
     results.store(taught.source, list(tracks.values()))
     assert taught.reasons == ["Against the usual direction here"]
 

@@ -41,7 +41,7 @@ def order(footage: Footage) -> Order:
         accepted=alarms.accepted(source.run),
         device=settings.DEVICE,
         real_time=footage.real_time,
-        spotter=classifying.spotter(camera.id),
+        classifier=classifying.online_classifier(camera.id),
     )
 
 

@@ -12,7 +12,7 @@ from uuid import uuid4
 from analytics.core import checkpoint, state
 from analytics.core.state import State
 from analytics.jobs import child
-from analytics.learning.online import Spotter
+from analytics.learning.online import OnlineClassifier
 from analytics.simulation.demo import demo_scene
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame, Size
@@ -60,7 +60,7 @@ class Order:
     checkpoint: Path | None = None
     resume: bool = False  # the checkpoint is of this file, not of the one before
     accepted: Sequence[int] = ()  # incidents whose objects belong to the background
-    spotter: Spotter | None = None  # labels the objects in live pictures
+    classifier: OnlineClassifier | None = None  # labels the objects in live pictures
     device: str = "cpu"
     real_time: bool = False
 
@@ -146,9 +146,9 @@ class Analysis:
 
     def packet(self, snapshot: Snapshot, interest: liveview.Interest) -> bytes:
         order, label = self.order, None
-        if order.spotter:
-            label = order.spotter.label
-            order.spotter.spot(snapshot)  # alarms follow when the tracks are stored
+        if order.classifier:
+            label = order.classifier.label
+            order.classifier.update(snapshot)  # alarms follow when the tracks are stored
         moment = order.origin and order.origin.timestamp() + snapshot.t
         seconds = snapshot.t - order.offset
         return liveview.packet(

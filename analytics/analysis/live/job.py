@@ -25,7 +25,7 @@ from analytics.core.errors import InputError
 from analytics.jobs import events, leases
 from analytics.jobs.child import ChildFailed
 from analytics.jobs.leases import Lease, LeaseLost, job
-from analytics.learning.online import Spotter
+from analytics.learning.online import OnlineClassifier
 from analytics.media import segments
 from analytics.models.site import Site
 from analytics.models.streams import Stream, folder
@@ -40,7 +40,7 @@ T = TypeVar("T")
 FASTEST_PICTURES, SLOWEST_PICTURES, ALL_PICTURES = 15, 1, 64
 # Storing twenty tracks costs little more than storing two, so many cameras each gather theirs for longer.
 ALL_TRACK_BATCHES, LONGEST_GATHERING = 5, 10.0  # a second, and seconds
-SPOTTER_LASTS = 30.0  # seconds, after which a new tree or class name takes effect
+CLASSIFIER_LASTS = 30.0  # seconds, after which a new tree or class name takes effect
 PATIENCE = 60.0  # seconds without a report
 RETRY_EVERY, MAX_RETRIES = 2.0, 60  # while the database is away
 
@@ -100,7 +100,7 @@ def _by_clerk(work: Callable[..., T], *args: object) -> T:
 class Supervisor:
     def __init__(self, lease: Lease, stream: Stream, post: Post) -> None:
         self.lease, self.post, self.setup = lease, post, _setup(stream)
-        self.spotter_due = -math.inf
+        self.classifier_due = -math.inf
         self.stopping = False
 
     def run(self) -> None:
@@ -148,12 +148,12 @@ class Supervisor:
             tracks_every=min(cameras / ALL_TRACK_BATCHES, LONGEST_GATHERING),
             accepted=alarms.accepted(stream.run),
             stop=_setup(stream) != self.setup,
-            spotter=self.new_spotter(),
+            classifier=self.new_classifier(),
             wanted=segments.take_wanted(stream),
         )
 
-    def new_spotter(self) -> Spotter | None:
-        if time.monotonic() < self.spotter_due:
+    def new_classifier(self) -> OnlineClassifier | None:
+        if time.monotonic() < self.classifier_due:
             return None
-        self.spotter_due = time.monotonic() + SPOTTER_LASTS
-        return classifying.spotter(self.lease.subject)
+        self.classifier_due = time.monotonic() + CLASSIFIER_LASTS
+        return classifying.online_classifier(self.lease.subject)

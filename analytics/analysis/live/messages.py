@@ -8,7 +8,7 @@ from uuid import UUID
 
 from analytics.analysis.live.analysis import Findings
 from analytics.core.errors import InputError
-from analytics.learning.online import Spotter
+from analytics.learning.online import OnlineClassifier
 from analytics.video.addresses import Address
 from analytics.video.buffer import Period, Piece
 from analytics.video.frame import Size
@@ -60,5 +60,5 @@ class Orders:
     tracks_every: float = 0  # seconds
     accepted: Sequence[int] = ()  # incidents whose objects are to become background
     wanted: Sequence[Period] = ()  # of the video, for clips and previews
-    spotter: Spotter | None = None  # a new one, now and then
+    classifier: OnlineClassifier | None = None  # a new one, now and then
     stop: bool = False

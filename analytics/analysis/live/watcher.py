@@ -13,7 +13,7 @@ import numpy as np
 from analytics.analysis.live.analysis import LiveAnalysis
 from analytics.analysis.live.messages import Brief, Orders, Report
 from analytics.core.errors import InputError
-from analytics.learning.online import Spotter
+from analytics.learning.online import OnlineClassifier
 from analytics.video.addresses import Address
 from analytics.video.frame import Frame
 from analytics.video.streams import VideoStream
@@ -50,7 +50,7 @@ class Watcher:
         self.inbox: SimpleQueue[Orders | None] = SimpleQueue()
         self.analysis = LiveAnalysis(brief.settings, brief.zones, brief.time_zone, brief.device)
         self.orders = Orders()
-        self.spotter: Spotter | None = None
+        self.classifier: OnlineClassifier | None = None
         self.turn: float | None = None
         self.began = self.reported = self.tracks_reported = time.time()
         self.cpu = self.shown = 0.0
@@ -115,7 +115,7 @@ class Watcher:
         return time.monotonic() >= self.turn
 
     def look(self, snapshot: Snapshot) -> None:
-        if self.spotter and (odd := self.spotter.spot(snapshot)):
+        if self.classifier and (odd := self.classifier.update(snapshot)):
             self.analysis.findings.records += odd
             self.has_news = True
         if self.is_picture_due():
@@ -127,7 +127,7 @@ class Watcher:
 
     def show(self, snapshot: Snapshot) -> None:
         self.shown, moment = time.monotonic(), self.analysis.origin + snapshot.t
-        label = self.spotter.label if self.spotter else None
+        label = self.classifier.label if self.classifier else None
         self.packet = liveview.packet(
             snapshot, self.orders.interest, label, camera=self.brief.camera_id, time=moment
         )
@@ -137,7 +137,7 @@ class Watcher:
             self.analysis.accept(incident_id)
         self.video.buffer.wanted += orders.wanted
         self.has_news |= bool(orders.wanted)
-        self.orders, self.spotter, self.answered = orders, orders.spotter or self.spotter, True
+        self.orders, self.classifier, self.answered = orders, orders.classifier or self.classifier, True
 
     def is_report_due(self) -> bool:
         """While the last is being stored, findings gather, so that a slow database gets fewer and larger."""

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from analytics.activities import classes, classifying, volumes
-from analytics.activities.training import Knowledge, Stored
+from analytics.activities.training import ActivityModel, Stored
 from analytics.core.arrays import Array
 from analytics.learning import figures
 from analytics.learning.activities import Activities
@@ -38,7 +38,7 @@ class Node:
 
     learning: Learning
     version: Tree
-    knowledge: Knowledge
+    knowledge: ActivityModel
     kind: str
     number: int = 0
 
