@@ -81,8 +81,8 @@ def enlarge(path: Path) -> None:
             "UPDATE analytics_coverage SET start = (SELECT min(started_at) FROM analytics_track)"
         )
         database.execute(
-            "REPLACE INTO analytics_ledgerpage "
-            "(camera_id, number, stamp, written, tracks, undated, facts, corners) "
+            "REPLACE INTO analytics_indexpage "
+            "(camera_id, number, stamp, written, tracks, undated, summaries, corners) "
             "SELECT 1, id / 4096, lower(hex(randomblob(16))), 0, 0, 0, x'', x'' "
             "FROM analytics_track GROUP BY 2"
         )

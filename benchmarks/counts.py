@@ -13,7 +13,7 @@ import numpy as np
 from analytics.core.arrays import Array
 from analytics.simulation.site import site_scene
 from analytics.tracks.batches import Batch
-from analytics.tracks.simplified import sketch
+from analytics.tracks.simplified import simplify
 from analytics.video.files import VideoFile
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Track
@@ -26,10 +26,10 @@ LINES = [(0, 0.25), (0, 0.5), (0, 0.75), (1, 0.4), (1, 0.5), (1, 0.6)]
 SITE_LINES = [(0, 0.25), (0, 0.5), (0, 0.75), (1, 0.3), (1, 0.4)]
 
 
-def counted(sheets: list[Batch], axis: int, at: float) -> tuple[int, int]:
+def counted(batches: list[Batch], axis: int, at: float) -> tuple[int, int]:
     """Rightwards and leftwards, or downwards and upwards."""
     line = ((1, at), (0, at)) if axis else ((at, 0), (at, 1))
-    ways = np.concatenate([sheet.meet(np.arange(1), line)["way"] for sheet in sheets])
+    ways = np.concatenate([batch.meet(np.arange(1), line)["way"] for batch in batches])
     return int((ways > 0).sum()), int((ways < 0).sum())
 
 
@@ -51,9 +51,9 @@ def report(name: str, path: Path, truth: Array, lines: list[tuple[int, float]]) 
             each for frame in video.frames() for each in pipeline.push(frame) if isinstance(each, Track)
         ]
     tracks = {each.id: each for each in [*records, *pipeline.flush()] if isinstance(each, Track)}
-    sheets = [Batch.of(sketch(track.points)) for track in tracks.values()]
+    batches = [Batch.of(simplify(track.points)) for track in tracks.values()]
     for axis, at in lines:
-        pairs = list(zip(counted(sheets, axis, at), true(truth, axis, at * video.size[axis]), strict=True))
+        pairs = list(zip(counted(batches, axis, at), true(truth, axis, at * video.size[axis]), strict=True))
         cells = " | ".join(f"{found} of {real}" for found, real in pairs)
         worst = max(abs(found - real) / max(real, 1) for found, real in pairs)
         print(f"| {name} | {'xy'[axis]} = {at} | {cells} | {worst:.1%} |")

@@ -62,7 +62,8 @@ def seed(count: int) -> None:
     places.save(camera, "Forecourt", ((0.1, 0.2), (0.53, 0.2), (0.53, 0.44), (0.1, 0.44)))
     for kind in ["activity"] * 8 + ["shape"] * 4:
         camera.classes.create(kind=kind, name=kind, color="#5b8def")
-    names = "camera_id, run, number, started_at, start_s, duration, sketch, activity_id, shape_id, unusual"
+    names = "camera_id, run, number, started_at, start_s, duration, simplified_path"
+    names += ", activity_id, shape_id, unusual"
     blanks = "reason, packed_points, segments, packed_silhouettes, thumbnail"
     with transaction.atomic(), connection.cursor() as cursor:
         insert = (
@@ -77,7 +78,7 @@ def seed(count: int) -> None:
 
 def rows(count: int) -> Iterator[tuple[Any, ...]]:
     from analytics.simulation.site import site_scene
-    from analytics.tracks.simplified import sketch
+    from analytics.tracks.simplified import simplify
     from analytics.vision.pipeline import Pipeline
     from analytics.vision.records import Track
     from analytics.vision.settings import Settings
@@ -85,7 +86,7 @@ def rows(count: int) -> Iterator[tuple[Any, ...]]:
     pipeline, run = Pipeline(Settings()), uuid4().hex
     found = (record for frame in site_scene(240).frames() for record in pipeline.push(frame))
     points = {record.id: record.points for record in found if isinstance(record, Track)}
-    samples = [(float(np.ptp(each["t"])), sketch(each)) for each in points.values()]
+    samples = [(float(np.ptp(each["t"])), simplify(each)) for each in points.values()]
     random = np.random.default_rng(0)
     picks, scores = (
         random.integers(len(samples), size=count).tolist(),

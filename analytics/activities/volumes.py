@@ -36,10 +36,10 @@ def counts(camera: Camera, rows: Sequence[TrackClass], edges: Array) -> Array:
     kind, other = ("shape", "activity") if rows[0].kind == "shape" else ("activity", "shape")
     clutter = list(camera.classes.filter(kind=other, clutter=True).values_list("id", flat=True))
     pages = index.pages(camera.id).filter(Q(written=False) | Q(last__gte=edges[0], first__lt=edges[-1]))
-    for sheet in index.sheets(list(pages), corners=False):
-        start = sheet.facts["start"]
-        wanted = (start >= edges[0]) & (start < edges[-1]) & ~np.isin(sheet.facts[other], clutter)
-        tracks, column = np.nonzero(sheet.facts[kind][wanted, None] == columns)
+    for batch in index.batches(list(pages), corners=False):
+        start = batch.summaries["start"]
+        wanted = (start >= edges[0]) & (start < edges[-1]) & ~np.isin(batch.summaries[other], clutter)
+        tracks, column = np.nonzero(batch.summaries[kind][wanted, None] == columns)
         np.add.at(table, (np.searchsorted(edges, start[wanted][tracks], "right") - 1, column), 1)
     return table
 

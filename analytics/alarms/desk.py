@@ -40,8 +40,8 @@ class Filter(BaseModel):
     @field_validator("start", "end")
     @classmethod
     def _in_range(cls, moment: datetime | None) -> datetime | None:
-        if moment and not checks.EARLIEST_YEAR <= moment.year <= checks.LATEST_YEAR:
-            raise ValueError(f"the year must be from {checks.EARLIEST_YEAR} to {checks.LATEST_YEAR}")
+        if moment and not checks.MIN_YEAR <= moment.year <= checks.MAX_YEAR:
+            raise ValueError(f"the year must be from {checks.MIN_YEAR} to {checks.MAX_YEAR}")
         return moment
 
     def find(self, request: HttpRequest) -> QuerySet[Alarm]:

@@ -16,7 +16,7 @@ from analytics.accounts.encryption import decrypt, encrypt
 from analytics.core.errors import InputError
 from analytics.models.accounts import Attempt
 from analytics.models.cameras import Camera
-from analytics.models.index import LedgerPage
+from analytics.models.index import IndexPage
 from analytics.models.jobs import Job
 from analytics.models.maintenance import Worker
 from analytics.models.tracks import Track
@@ -111,7 +111,7 @@ def _insert(model: type[Model], rows: list[list[Any]], database: str) -> None:
 def _past_expired_tracks(database: str) -> Iterator[None]:
     """Trees and the archive remember the ids of tracks that have gone, so new ones must come after them."""
     last = Tree.objects.using(database).aggregate(last=Max("last_track", default=0))["last"]
-    page = LedgerPage.objects.using(database).aggregate(page=Min("number", default=0))["page"]
+    page = IndexPage.objects.using(database).aggregate(page=Min("number", default=0))["page"]
     tracks, last = Track.objects.using(database), max(last, -page * PAGE_IDS)
     if not last or tracks.filter(id__gte=last).exists():
         yield

@@ -14,7 +14,7 @@ from analytics.maintenance.usage import Usage, size
 from analytics.models.alarms import Alarm, Clip, State
 from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage
-from analytics.models.index import Rest
+from analytics.models.index import StopLink
 from analytics.models.tracks import Track
 from analytics.tracks import writer
 from analytics.video.clips import BEFORE_CAUSE
@@ -42,8 +42,12 @@ def live_tracks() -> QuerySet[Track]:
 def _unconfirmed(rows: QuerySet[Track]) -> QuerySet[Track]:
     """A track that came to rest takes with it the one that later set off from there."""
     own = _confirmed().filter(run=OuterRef("run"), track_number=OuterRef("number"))
-    sequels = _confirmed().filter(run=OuterRef("sequel__run"), track_number=OuterRef("sequel__number"))
-    return rows.filter(~Exists(own), ~Exists(Rest.objects.filter(Exists(sequels), arrival=OuterRef("id"))))
+    departures = _confirmed().filter(
+        run=OuterRef("departure__run"), track_number=OuterRef("departure__number")
+    )
+    return rows.filter(
+        ~Exists(own), ~Exists(StopLink.objects.filter(Exists(departures), arrival=OuterRef("id")))
+    )
 
 
 def uploads() -> QuerySet[Footage]:

@@ -34,7 +34,9 @@ class Usage:
 
 
 def measure(beat: Beat) -> Usage:
-    track = _mean_bytes(Track.objects.all(), "thumbnail", "packed_points", "packed_silhouettes", "sketch")
+    track = _mean_bytes(
+        Track.objects.all(), "thumbnail", "packed_points", "packed_silhouettes", "simplified_path"
+    )
     alarm = _mean_bytes(Pictures.objects.all(), "before", "after")
     clips = {path.stem: status.st_size for path, status in files("clips", beat)}
     live = Alarm.with_withdrawn.filter(footage=None)

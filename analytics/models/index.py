@@ -4,31 +4,36 @@ from analytics.models.cameras import Camera
 from analytics.models.tracks import Track
 
 
-class LedgerPage(models.Model):
-    """A camera's tracks in one range of ids, as arrays. See `questions.ledger`."""
+class IndexPage(models.Model):
+    """A camera's tracks in one range of ids, as arrays. See `tracks.index`."""
 
-    camera = models.ForeignKey(Camera, models.CASCADE, related_name="ledger")
-    number = models.BigIntegerField()  # below zero for a page of the archive
-    stamp = models.UUIDField()  # new with every change to its tracks
-    written = models.BooleanField(default=False, db_index=True)  # until then the rest means nothing
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="index_pages")
+    number = models.BigIntegerField()  # negative for a page of the archive
+    stamp = models.UUIDField()  # renewed with every change to its tracks
+    written = models.BooleanField(default=False, db_index=True)  # until then the other fields are stale
     tracks = models.IntegerField(default=0)
     undated = models.BooleanField(default=False)  # some of them have no known start
     first = models.FloatField(null=True)  # Unix time
     last = models.FloatField(null=True)
-    facts = models.BinaryField(default=b"")
+    summaries = models.BinaryField(default=b"")
     corners = models.BinaryField(default=b"")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["camera", "number"], name="one_ledger_page_a_range")]
 
 
-class Rest(models.Model):
-    """A track that ended standing still, and the one that set off from there. `arrival` began the chain."""
+class StopLink(models.Model):
+    """Links a track that ended standing still to the one that later departed from that spot.
+
+    An object may stop several times; `arrival` is the first track of the whole chain.
+    """
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="+")
-    # `rests.forget` tidies these up. A cascade would make Django load every track of a camera to delete it.
+    # `stop_links.forget` deletes these. A cascade would make Django load every track of a deleted camera.
     track = models.OneToOneField(Track, models.DO_NOTHING, db_constraint=False, related_name="+")
     arrival = models.ForeignKey(Track, models.DO_NOTHING, db_constraint=False, related_name="+")
-    sequel = models.OneToOneField(Track, models.DO_NOTHING, db_constraint=False, null=True, related_name="+")
-    duration = models.FloatField()  # the track's, when this was noted
+    departure = models.OneToOneField(
+        Track, models.DO_NOTHING, db_constraint=False, null=True, related_name="+"
+    )
+    duration = models.FloatField()  # of the track when the link was made
     box = models.JSONField()  # centre x and y, width, height

@@ -8,7 +8,7 @@ from analytics.vision import packing
 
 
 class Track(models.Model):
-    """One whole journey."""
+    """One object's path in one camera."""
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="tracks")
     footage = models.ForeignKey(Footage, models.CASCADE, null=True, related_name="tracks")  # where it began
@@ -17,9 +17,9 @@ class Track(models.Model):
     started_at = models.DateTimeField(null=True)  # unknown while its footage has no start
     start_s = models.FloatField()  # into its footage
     duration = models.FloatField()
-    sketch = models.BinaryField(default=b"")  # see questions.sketches
+    simplified_path = models.BinaryField(default=b"")  # see `tracks.simplified`
 
-    # Empty until the camera has a tree. Whoever changes them afterwards calls `questions.ledger.touch`.
+    # Empty until the camera has a tree. Whoever changes them afterwards calls `tracks.index.touch`.
     activity = models.ForeignKey(TrackClass, models.SET_NULL, null=True, related_name="+")
     shape = models.ForeignKey(TrackClass, models.SET_NULL, null=True, related_name="+")
     unusual = models.FloatField(null=True)  # 0 is typical; about one in a hundred scores over 2.5

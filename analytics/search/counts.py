@@ -100,11 +100,11 @@ def tally(question: Question, by: str = "activity", step: int = QUARTER) -> Tall
         *query.ask(question, _tally, by, step),
     ]
     *columns, stays, stayed = zip(*parts, strict=True)
-    slots, classes, *rest = map(np.concatenate, columns)
+    slots, classes, *link = map(np.concatenate, columns)
     # The archive remembers classes that have since gone.
     known = TrackClass.objects.filter(camera=question.camera_id).values_list("id", flat=True)
     classes = np.where(np.isin(classes, list(known)), classes, 0)
-    return Tally(step, np.sum(stays, axis=0), np.concatenate(stayed), slots, classes, *rest)
+    return Tally(step, np.sum(stays, axis=0), np.concatenate(stayed), slots, classes, *link)
 
 
 def timeline(
@@ -134,16 +134,16 @@ def _extent(question: Question, spans: list[Span], counted: Tally) -> Range | No
     return (max(question.period[0], min(times)), min(question.period[1], max(times))) if times else None
 
 
-def _tally(sheet: Batch, question: Question, by: str, step: int) -> Answer:
-    hits = query.hits(sheet, question)
-    at = sheet.facts["start"][hits["row"]] + hits["t"]
+def _tally(batch: Batch, question: Question, by: str, step: int) -> Answer:
+    hits = query.hits(batch, question)
+    at = batch.summaries["start"][hits["row"]] + hits["t"]
     busy = _busy(at[~np.isnan(at)], (at + hits["stay"])[~np.isnan(at)], question, step)
-    hits = query.arrivals(sheet, question, hits)
-    slots = np.nan_to_num(np.floor((sheet.facts["start"][hits["row"]] + hits["t"]) / step), nan=UNDATED)
+    hits = query.arrivals(batch, question, hits)
+    slots = np.nan_to_num(np.floor((batch.summaries["start"][hits["row"]] + hits["t"]) / step), nan=UNDATED)
     # One number for each slot, class and way, since those sort far faster than rows do.
     keys = (
         (slots.astype(np.int64) << 33)
-        + (sheet.facts[by][hits["row"]].astype(np.int64) << 2)
+        + (batch.summaries[by][hits["row"]].astype(np.int64) << 2)
         + hits["way"]
         + 1
     )

@@ -91,10 +91,12 @@ def _movements(footage: Footage) -> list[tuple[float, float]]:
     tracks = Track.objects.filter(
         footage__in=list(earlier.values_list("id", flat=True)) if footage.run else []
     )
-    tracks = tracks.exclude(activity__clutter=True).exclude(shape__clutter=True).exclude(sketch=b"")
+    tracks = tracks.exclude(activity__clutter=True).exclude(shape__clutter=True).exclude(simplified_path=b"")
     movements = []
-    for start, sketch in tracks.values_list(F("start_s") + F("footage__offset") - footage.offset, "sketch"):
-        path = simplified.path(simplified.read(sketch)[1])
+    for start, simplified_path in tracks.values_list(
+        F("start_s") + F("footage__offset") - footage.offset, "simplified_path"
+    ):
+        path = simplified.path(simplified.read(simplified_path)[1])
         steps = np.diff(path, axis=0)
         for n in np.flatnonzero(np.hypot(steps[:, 1], steps[:, 2]) > simplified.STILL * steps[:, 0]):
             movements.append((start + float(path[n, 0]), start + float(path[n + 1, 0])))

@@ -9,7 +9,7 @@ import numpy as np
 from analytics.media.downloads import Download
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
-from analytics.models.index import Rest
+from analytics.models.index import StopLink
 from analytics.models.tracks import Track
 from analytics.search import matches
 from analytics.search.query import Question
@@ -47,11 +47,13 @@ def _tracks(question: Question) -> Iterator[Track]:
     for found, _ in matches.every(question):
         for first in range(0, len(found), 200):
             ids = found["id"][first : first + 200].tolist()
-            sequels = (
-                Rest.objects.filter(arrival__in=ids).exclude(sequel=None).values_list("sequel", flat=True)
+            departures = (
+                StopLink.objects.filter(arrival__in=ids)
+                .exclude(departure=None)
+                .values_list("departure", flat=True)
             )
             tracks = Track.objects.filter(
-                id__in=[*ids, *sequels], **({"footage": question.footage} if question.footage else {})
+                id__in=[*ids, *departures], **({"footage": question.footage} if question.footage else {})
             )
             yield from tracks.only("started_at", "start_s", "duration", "packed_points").order_by("id")
 

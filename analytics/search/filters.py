@@ -108,7 +108,9 @@ class Ordered(Filters):
     def ranking(self, camera: Camera) -> matches.Order | matches.Likeness:
         if not self.like:
             return self.order
-        return matches.likeness(get_object_or_404(camera.tracks.only("sketch", "camera_id"), id=self.like))
+        return matches.likeness(
+            get_object_or_404(camera.tracks.only("simplified_path", "camera_id"), id=self.like)
+        )
 
 
 class Counted(Filters):
@@ -132,7 +134,7 @@ def latest(camera: Camera) -> datetime | None:
 
 def usual_period(camera: Camera) -> Period:
     """What a page opens on: everything, while that is quick to read."""
-    tracks = camera.ledger.aggregate(tracks=Sum("tracks"))["tracks"] or 0
+    tracks = camera.index_pages.aggregate(tracks=Sum("tracks"))["tracks"] or 0
     return "all" if tracks <= MAX_TRACKS_AT_A_GLANCE else "week"
 
 

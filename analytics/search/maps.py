@@ -65,10 +65,10 @@ def _grids(question: Question, kind: type) -> tuple[Array, Array]:
     return np.zeros((2, rows, COLUMNS), kind), np.zeros((rows // 2, COLUMNS // 2, geometry.HEADINGS), kind)
 
 
-def _spread(sheet: Batch, question: Question) -> Answer:
+def _spread(batch: Batch, question: Question) -> Answer:
     heat, flow = _grids(question, np.float32)
-    rows = query.firsts(query.hits(sheet, question))["row"].copy()
-    starts = sheet.facts["start"][:, None]
+    rows = query.firsts(query.hits(batch, question))["row"].copy()
+    starts = batch.summaries["start"][:, None]
     windows = np.where(np.isnan(starts), query.ANY, np.subtract(question.period, starts))
-    geometry.spread(sheet.corners, sheet.ends, rows, windows, heat, flow)
+    geometry.spread(batch.corners, batch.ends, rows, windows, heat, flow)
     return heat, flow, np.array(len(rows))

@@ -30,7 +30,7 @@ LIKENESS_POINTS = 8
 DOUBLING = 0.08
 Likeness = tuple[float, ...]
 
-# `at` is Unix time, or NaN. A hit that `remains` lasted to the end of a track that came to rest.
+# `at` is Unix time, or NaN. A hit that `remains` lasted to the end of a track that came to link.
 FOUND = np.dtype(
     [("id", "i8"), ("rank", "f8"), ("at", "f8"), ("t", "f4"), ("stay", "f4"), ("way", "i1"), ("remains", "?")]
 )
@@ -60,7 +60,7 @@ class Match:
     @cached_property
     def measures(self) -> dict[str, float]:
         """In per cent of the picture."""
-        measures = simplified.read(self.track.sketch)[0]
+        measures = simplified.read(self.track.simplified_path)[0]
         return {name: round(100 * float(measures[name]), 2) for name in ("speed", "size")}
 
 
@@ -92,27 +92,36 @@ def find(
 
 
 def every(question: Question, visits: bool = False) -> Iterator[tuple[Array, Array]]:
-    """All that is found, in batches of `FOUND` with their facts, in the order in which it was stored."""
-    for sheet in query.sheets(replace(question, archived=False)):
-        hits = _hits(sheet, question, visits)
-        yield _found(sheet, hits), sheet.facts[hits["row"]]
+    """All that is found, in batches of `FOUND` with their summaries, in the order in which it was stored."""
+    for batch in query.batches(replace(question, archived=False)):
+        hits = _hits(batch, question, visits)
+        yield _found(batch, hits), batch.summaries[hits["row"]]
 
 
 def likeness(track: Track) -> Likeness:
-    return tuple(_features(Batch.of(track.sketch), np.arange(1))[0].tolist())
+    return tuple(_features(Batch.of(track.simplified_path), np.arange(1))[0].tolist())
 
 
 def whole(track: Track) -> Match:
-    path = simplified.path(index.journeys([track])[track.id])
+    path = simplified.path(index.paths([track])[track.id])
     return Match(track, 0, float(path[-1, 0]), 0, False, path)
 
 
 def matches(found: Array) -> list[Match]:
     rows = Track.objects.select_related("activity", "shape", "footage")
-    names = ("camera", "started_at", "start_s", "duration", "unusual", "reason", "sketch", "footage__name")
+    names = (
+        "camera",
+        "started_at",
+        "start_s",
+        "duration",
+        "unusual",
+        "reason",
+        "simplified_path",
+        "footage__name",
+    )
     classes = (f"{kind}__{name}" for kind in ("activity", "shape") for name in ("name", "color"))
     tracks = rows.only(*names, *classes).in_bulk(found["id"].tolist())
-    paths = index.journeys(list(tracks.values()))
+    paths = index.paths(list(tracks.values()))
     return [
         Match(tracks[track_id], t, stay, way, remains, simplified.path(paths[track_id]))
         for track_id, _, _, t, stay, way, remains in found.tolist()
@@ -120,44 +129,46 @@ def matches(found: Array) -> list[Match]:
     ]
 
 
-def _best(sheet: Batch, question: Question, order: Order | Likeness, most: int, visits: bool) -> Answer:
-    hits = _hits(sheet, question, visits)
-    found = _found(sheet, hits)
-    found["rank"] = _rank(sheet, hits, found["at"], order)
+def _best(batch: Batch, question: Question, order: Order | Likeness, most: int, visits: bool) -> Answer:
+    hits = _hits(batch, question, visits)
+    found = _found(batch, hits)
+    found["rank"] = _rank(batch, hits, found["at"], order)
     return np.array(len(found)), _top(found, most)
 
 
-def _hits(sheet: Batch, question: Question, visits: bool) -> Array:
-    hits = query.hits(sheet, question)
+def _hits(batch: Batch, question: Question, visits: bool) -> Array:
+    hits = query.hits(batch, question)
     return hits if visits else query.firsts(hits)
 
 
-def _found(sheet: Batch, hits: Array) -> Array:
-    facts, rows, found = sheet.facts, hits["row"], np.zeros(len(hits), FOUND)
-    found["id"], found["at"] = facts["id"][rows], facts["start"][rows] + hits["t"]
+def _found(batch: Batch, hits: Array) -> Array:
+    summaries, rows, found = batch.summaries, hits["row"], np.zeros(len(hits), FOUND)
+    found["id"], found["at"] = summaries["id"][rows], summaries["start"][rows] + hits["t"]
     found["t"], found["stay"], found["way"] = hits["t"], hits["stay"], hits["way"]
-    found["remains"] = facts["remains"][rows] & (hits["t"] + hits["stay"] > facts["duration"][rows] - 0.01)
+    found["remains"] = summaries["remains"][rows] & (
+        hits["t"] + hits["stay"] > summaries["duration"][rows] - 0.01
+    )
     return found
 
 
-def _rank(sheet: Batch, hits: Array, at: Array, order: Order | Likeness) -> Array:
+def _rank(batch: Batch, hits: Array, at: Array, order: Order | Likeness) -> Array:
     """Lowest first."""
     rows = hits["row"]
     if isinstance(order, tuple):
-        return np.asarray(np.linalg.norm(_features(sheet, rows.copy()) - order, axis=1))
+        return np.asarray(np.linalg.norm(_features(batch, rows.copy()) - order, axis=1))
     if order in ("newest", "oldest"):
         # Footage with no known start sorts as if it were older than any that has one.
-        times = np.where(np.isnan(at), sheet.facts["id"][rows] - 1e12, at)
+        times = np.where(np.isnan(at), batch.summaries["id"][rows] - 1e12, at)
         return times if order == "oldest" else -times
     column = {"unusual": "unusual", "fastest": "speed", "largest": "size"}.get(order)
-    return np.asarray(np.nan_to_num(-(sheet.facts[column][rows] if column else hits["stay"]), nan=np.inf))
+    return np.asarray(np.nan_to_num(-(batch.summaries[column][rows] if column else hits["stay"]), nan=np.inf))
 
 
-def _features(sheet: Batch, rows: Array) -> Array:
+def _features(batch: Batch, rows: Array) -> Array:
     points = np.empty((len(rows), LIKENESS_POINTS, 2))
-    geometry.resample(sheet.corners, sheet.ends, rows, points)
+    geometry.resample(batch.corners, batch.ends, rows, points)
     measures = [
-        np.log2(sheet.facts[name][rows] + floor)
+        np.log2(batch.summaries[name][rows] + floor)
         for name, floor in (("speed", simplified.STILL), ("size", 1e-4))
     ]
     along = points.reshape(len(rows), 2 * LIKENESS_POINTS) / np.sqrt(LIKENESS_POINTS)

@@ -9,7 +9,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from analytics.core.arrays import Array
-from analytics.models.index import LedgerPage
+from analytics.models.index import IndexPage
 from analytics.tracks import index
 from analytics.tracks.batches import Batch
 from analytics.vision.records import Polygon
@@ -53,7 +53,7 @@ class Question:
 def ask(
     question: Question, answer: Callable[..., Answer], *details: Hashable, paths: bool = False
 ) -> Iterator[Answer]:
-    """`answer(sheet, question, *details)` for each page that matters, in no order."""
+    """`answer(batch, question, *details)` for each page that matters, in no order."""
     missing = []
     for page in _pages(question):
         key = (page.stamp, _narrowed(question, page), answer, details)
@@ -63,9 +63,9 @@ def ask(
             missing.append((page, key))
         else:
             yield known
-    sheets = index.sheets([page for page, _ in missing], corners=paths or bool(question.place))
-    for (_, key), sheet in zip(missing, sheets, strict=True):
-        fresh = answer(sheet, question, *details)
+    batches = index.batches([page for page, _ in missing], corners=paths or bool(question.place))
+    for (_, key), batch in zip(missing, batches, strict=True):
+        fresh = answer(batch, question, *details)
         with _lock:
             _answers[key] = fresh
         yield fresh
@@ -76,15 +76,15 @@ def forget_answers() -> None:
         _answers.clear()
 
 
-def sheets(question: Question) -> Iterator[Batch]:
-    return index.sheets(_pages(question), corners=bool(question.place))
+def batches(question: Question) -> Iterator[Batch]:
+    return index.batches(_pages(question), corners=bool(question.place))
 
 
-def hits(sheet: Batch, question: Question) -> Array:
+def hits(batch: Batch, question: Question) -> Array:
     """Of `geometry.HIT`, track by track and in time order."""
-    rows = np.flatnonzero(_passes(sheet.facts, question))
-    found = sheet.meet(rows, question.place)
-    wanted = _in_period(sheet.facts["start"][found["row"]] + found["t"], found["stay"], question)
+    rows = np.flatnonzero(_passes(batch.summaries, question))
+    found = batch.meet(rows, question.place)
+    wanted = _in_period(batch.summaries["start"][found["row"]] + found["t"], found["stay"], question)
     if question.direction in WAYS:
         wanted &= found["way"] == WAYS[question.direction]
     if len(question.place) > 2:
@@ -92,9 +92,9 @@ def hits(sheet: Batch, question: Question) -> Array:
     return found.compress(wanted)
 
 
-def arrivals(sheet: Batch, question: Question, found: Array) -> Array:
+def arrivals(batch: Batch, question: Question, found: Array) -> Array:
     """Without the hits that began before the period: they take up room in it, but count where they began."""
-    return found.compress(~(sheet.facts["start"][found["row"]] + found["t"] < question.period[0]))
+    return found.compress(~(batch.summaries["start"][found["row"]] + found["t"] < question.period[0]))
 
 
 def firsts(found: Array) -> Array:
@@ -102,7 +102,7 @@ def firsts(found: Array) -> Array:
     return found.compress(np.diff(found["row"], prepend=-1) != 0)
 
 
-def _pages(question: Question) -> list[LedgerPage]:
+def _pages(question: Question) -> list[IndexPage]:
     pages = index.pages(question.camera_id)
     return [
         page
@@ -111,33 +111,33 @@ def _pages(question: Question) -> list[LedgerPage]:
     ]
 
 
-def _matters(page: LedgerPage, question: Question) -> bool:
+def _matters(page: IndexPage, question: Question) -> bool:
     if not page.written or (page.undated and question.undated):
         return True
     start, end = question.period
     return page.first is not None and page.last is not None and page.last >= start and page.first < end
 
 
-def _narrowed(question: Question, page: LedgerPage) -> Question:
+def _narrowed(question: Question, page: IndexPage) -> Question:
     """To a page that lies wholly within them, all periods are the same."""
     start, end = question.period
     whole = page.written and start <= (page.first or start) and (page.last or start) < end
     return replace(question, period=ANY) if whole else question
 
 
-def _passes(facts: Array, question: Question) -> Array:
-    passes = _in_period(facts["start"], facts["duration"], question)
+def _passes(summaries: Array, question: Question) -> Array:
+    passes = _in_period(summaries["start"], summaries["duration"], question)
     for name in ("footage", "activity", "shape"):
         if wanted := getattr(question, name):
-            passes &= facts[name] == wanted
+            passes &= summaries[name] == wanted
     for name in ("speed", "size", "unusual"):
-        passes &= _within(facts[name], getattr(question, name))
+        passes &= _within(summaries[name], getattr(question, name))
     for unwanted in question.without:
-        passes &= (facts["activity"] != unwanted) & (facts["shape"] != unwanted)
+        passes &= (summaries["activity"] != unwanted) & (summaries["shape"] != unwanted)
     if len(question.place) <= 2:
-        passes &= _within(facts["duration"], question.stay)
+        passes &= _within(summaries["duration"], question.stay)
     if heading := HEADINGS.get(question.direction):
-        dx, dy = facts["dx"] * question.aspect, facts["dy"]
+        dx, dy = summaries["dx"] * question.aspect, summaries["dy"]
         ahead, aside = dx * heading[0] + dy * heading[1], dx * heading[1] + dy * heading[0]
         passes &= (ahead >= abs(aside)) & (ahead > SHORTEST_HEADING)
     return passes

@@ -96,10 +96,10 @@ def flattened(timeline: Timeline, line: bool, known: Classes) -> tuple[list[str]
 def found(question: Question, known: Classes, visits: bool) -> Iterator[tuple[object, ...]]:
     """Rows of FOUND_COLUMNS."""
     names = {class_id: row.name for class_id, row in known.items() if class_id}
-    for hits, facts in matches.every(question, visits):
+    for hits, summaries in matches.every(question, visits):
         undated = Track.objects.filter(id__in=hits["id"][np.isnan(hits["at"])].tolist())
         starts = dict(undated.values_list("id", "start_s"))
-        measures = facts[["activity", "shape", "speed", "size", "unusual", "footage"]].tolist()
+        measures = summaries[["activity", "shape", "speed", "size", "unusual", "footage"]].tolist()
         for hit, (activity, shape, speed, size, unusual, footage) in zip(
             hits.tolist(), measures, strict=True
         ):

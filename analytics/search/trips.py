@@ -43,13 +43,13 @@ def survey(question: Question, places: Sequence[Place]) -> Survey:
     return Survey(places, *sums)
 
 
-def _survey(sheet: Batch, question: Question, places: tuple[Polygon, ...]) -> Answer:
-    rows = query.arrivals(sheet, question, query.hits(sheet, question))["row"]
-    met = [query.hits(sheet, replace(question, place=place)) for place in places]
-    ways = [query.arrivals(sheet, question, hits)["way"] for hits in met]
+def _survey(batch: Batch, question: Question, places: tuple[Polygon, ...]) -> Answer:
+    rows = query.arrivals(batch, question, query.hits(batch, question))["row"]
+    met = [query.hits(batch, replace(question, place=place)) for place in places]
+    ways = [query.arrivals(batch, question, hits)["way"] for hits in met]
     totals = np.array([(len(way), (way > 0).sum(), (way < 0).sum()) for way in ways], int).reshape(-1, 3)
-    sides = _side(sheet.corners[sheet.ends[rows]]), _side(sheet.corners[sheet.ends[rows + 1] - 1])
-    return totals, _between(met, len(sheet.facts), rows), _pairs(*sides, len(SIDES))
+    sides = _side(batch.corners[batch.ends[rows]]), _side(batch.corners[batch.ends[rows + 1] - 1])
+    return totals, _between(met, len(batch.summaries), rows), _pairs(*sides, len(SIDES))
 
 
 def _between(met: list[Array], tracks: int, rows: Array) -> Array:

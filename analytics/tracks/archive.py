@@ -1,6 +1,6 @@
-"""What is left of tracks whose rows have expired: their facts and corners, with no picture, for statistics.
+"""Summaries and simplified paths of expired tracks, kept for counts and maps.
 
-The archive's pages have negative numbers. Unlike the ledger's others, they cannot be made again.
+The archive is the index's pages with negative numbers. Unlike the others, they cannot be rebuilt from rows.
 """
 
 from collections import defaultdict
@@ -10,40 +10,44 @@ import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
-from analytics.models.index import LedgerPage, Rest
+from analytics.models.index import IndexPage, StopLink
 from analytics.models.tracks import Track
 from analytics.tracks import index
 from analytics.tracks.batches import Batch
 from analytics.tracks.index import PAGE_IDS
 
 
-def take_in(tracks: QuerySet[Track]) -> list[int]:
-    """Gives the ids to delete in the same transaction: these, and those that went on from their rests."""
+def add(tracks: QuerySet[Track]) -> list[int]:
+    """Returns the ids to delete in the same transaction: these tracks, and their linked departures."""
     pages, every = defaultdict(list), []
     for camera_id, track_id in tracks.values_list("camera_id", "id"):
         pages[camera_id, -1 - track_id // PAGE_IDS].append(track_id)
         every.append(track_id)
     for (camera_id, number), ids in sorted(pages.items()):
-        _append(camera_id, number, index.sheet_of(camera_id, "in", ids))
-    sequels = Rest.objects.filter(arrival__in=every).exclude(sequel=None)
-    return [*every, *sequels.values_list("sequel", flat=True)]
+        _append(camera_id, number, index.batch_of(camera_id, "in", ids))
+    departures = StopLink.objects.filter(arrival__in=every).exclude(departure=None)
+    return [*every, *departures.values_list("departure", flat=True)]
 
 
 @transaction.atomic
 def relabel(camera_id: int, kind: str, old: int, new: int) -> None:
     """For when one class is merged into another."""
-    pages = LedgerPage.objects.filter(camera_id=camera_id, number__lt=0)
+    pages = IndexPage.objects.filter(camera_id=camera_id, number__lt=0)
     for page_id in pages.order_by("number").values_list("id", flat=True):
         page = pages.filter(id=page_id)
-        facts = index.unpack(page.select_for_update().values_list("facts", flat=True).get()).facts.copy()
-        if old in facts[kind]:
-            facts[kind][facts[kind] == old] = new
-            page.update(facts=facts.tobytes(), stamp=uuid4())
+        summaries = index.unpack(
+            page.select_for_update().values_list("summaries", flat=True).get()
+        ).summaries.copy()
+        if old in summaries[kind]:
+            summaries[kind][summaries[kind] == old] = new
+            page.update(summaries=summaries.tobytes(), stamp=uuid4())
 
 
 def _append(camera_id: int, number: int, more: Batch) -> None:
-    pages = LedgerPage.objects.select_for_update()
+    pages = IndexPage.objects.select_for_update()
     page, _ = pages.get_or_create(camera_id=camera_id, number=number, defaults={"stamp": uuid4()})
-    kept = index.unpack(page.facts, page.corners)
-    sheet = Batch(np.concatenate([kept.facts, more.facts]), np.concatenate([kept.corners, more.corners]))
-    pages.filter(id=page.id).update(stamp=uuid4(), **index.columns(sheet))
+    kept = index.unpack(page.summaries, page.corners)
+    batch = Batch(
+        np.concatenate([kept.summaries, more.summaries]), np.concatenate([kept.corners, more.corners])
+    )
+    pages.filter(id=page.id).update(stamp=uuid4(), **index.columns(batch))

@@ -11,42 +11,42 @@ from analytics.tracks import geometry, simplified
 from analytics.tracks.simplified import MEASURES
 from analytics.vision.records import Polygon
 
-# What is unknown is NaN, or 0 for the id of another row.
+# A missing value is NaN, or 0 for a foreign key.
 COLUMNS = np.dtype(
     [("id", "<i8"), ("start", "<f8"), ("duration", "<f4"), ("unusual", "<f4")]
     + [(link, "<i4") for link in ("footage", "activity", "shape")]
 )
-# One that `remains` came to rest and has not been seen to leave.
-FACT = np.dtype([*COLUMNS.descr, *MEASURES.descr, ("remains", "?")])
+# `remains` means that the object stopped and has not been seen to leave.
+SUMMARY = np.dtype([*COLUMNS.descr, *MEASURES.descr, ("remains", "?")])
 
 
 @dataclass(frozen=True)
 class Batch:
-    """What a page holds: a fact for each track, and all of their corners end to end."""
+    """A summary of each track, and the corners of all their simplified paths, concatenated."""
 
-    facts: Array
+    summaries: Array
     corners: Array
 
     @classmethod
-    def of(cls, sketch: bytes | memoryview) -> "Batch":
-        measures, corners = simplified.read(sketch)
-        facts = np.zeros(1, FACT)
-        facts[list(MEASURES.names or ())] = measures
-        return cls(facts, corners)
+    def of(cls, simplified_path: bytes | memoryview) -> "Batch":
+        measures, corners = simplified.read(simplified_path)
+        summaries = np.zeros(1, SUMMARY)
+        summaries[list(MEASURES.names or ())] = measures
+        return cls(summaries, corners)
 
     @cached_property
     def ends(self) -> Array:
         """Track n's corners are from ends[n] to ends[n + 1]."""
-        return np.concatenate([[0], np.cumsum(self.facts["corners"], dtype=np.int64)])
+        return np.concatenate([[0], np.cumsum(self.summaries["corners"], dtype=np.int64)])
 
     def meet(self, rows: Array, place: Polygon) -> Array:
-        """Of `geometry.HIT`, for those rows: crossings of a line, stays in a region, or else whole tracks."""
+        """Those rows' `geometry.HIT`s: crossings of a line, stays in a region, or else whole tracks."""
         found = np.zeros(len(rows), geometry.HIT)
         if not place:
-            found["row"], found["stay"] = rows, self.facts["duration"][rows]
+            found["row"], found["stay"] = rows, self.summaries["duration"][rows]
             return found
         # A box wobbles in proportion to its size.
-        margins = np.maximum(0.15 * np.sqrt(self.facts["size"]), 0.006)
+        margins = np.maximum(0.15 * np.sqrt(self.summaries["size"]), 0.006)
         find: Any = geometry.crossings if len(place) == 2 else geometry.stays
         outline = np.array(place, float)
         while (count := find(self.corners, self.ends, rows, margins, outline, found)) > len(found):

@@ -1,4 +1,4 @@
-"""When a camera was looking."""
+"""The periods in which a camera's video was analysed."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta

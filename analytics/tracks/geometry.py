@@ -1,6 +1,6 @@
-"""Where sketched paths meet lines and regions, and what they add up to on a grid.
+"""Where simplified paths meet lines and regions, and what they add up to on a grid.
 
-Each kernel takes a sheet's corners and ends, and the rows of the tracks to look at.
+Each kernel takes a batch's corners and ends, and the rows of the tracks to look at.
 """
 
 import math

@@ -1,7 +1,7 @@
-"""Tracks kept a second time, thousands to a row, since reading a million rows takes ten seconds.
+"""The track index: tracks as arrays, thousands to a row, since reading a million rows takes ten seconds.
 
-The tracks' rows stay the record. Whoever changes them calls `touch` in the same transaction, which blanks the
-pages that they are on. Readers make up a blank page from the rows, and a job writes it again.
+It is derived from the tracks' rows. Code that changes those calls `touch` in the same transaction, which
+blanks their pages. Until a job has written a blank page again, readers build it from the rows.
 """
 
 from collections import defaultdict
@@ -17,24 +17,24 @@ from django.db.models import F, Q, QuerySet
 
 from analytics.core.arrays import Array
 from analytics.jobs.leases import Lease, job
-from analytics.models.index import LedgerPage, Rest
+from analytics.models.index import IndexPage, StopLink
 from analytics.models.tracks import Track
 from analytics.tracks import simplified
-from analytics.tracks.batches import COLUMNS, FACT, Batch
+from analytics.tracks.batches import COLUMNS, SUMMARY, Batch
 from analytics.tracks.simplified import CORNER, MEASURES
 
 PAGE_IDS = 4096
-PAGES_A_QUERY = 24
+PAGES_PER_QUERY = 24
 WRITE_EVERY = 5.0  # seconds
 
 
 def touch(tracks: QuerySet[Track]) -> None:
     """Call after changing these tracks' times, classes or unusualness, and before deleting them."""
     own = tracks.order_by().annotate(page=F("id") / PAGE_IDS).values_list("camera_id", "page").distinct()
-    chains = Rest.objects.filter(Q(arrival__in=tracks) | Q(track__in=tracks) | Q(sequel__in=tracks)).exclude(
-        sequel=None
-    )
-    links = chains.values_list("camera_id", "arrival_id", "sequel_id")
+    chains = StopLink.objects.filter(
+        Q(arrival__in=tracks) | Q(track__in=tracks) | Q(departure__in=tracks)
+    ).exclude(departure=None)
+    links = chains.values_list("camera_id", "arrival_id", "departure_id")
     _blank({*own, *((camera, track // PAGE_IDS) for camera, *pair in links for track in pair)})
 
 
@@ -49,28 +49,28 @@ def seconds_between(first: Track, second: Track) -> float:
     return second.start_s - first.start_s
 
 
-def journeys(tracks: Sequence[Track]) -> dict[int, Array]:
-    """Each track's corners, and then those of the tracks that went on from where it came to rest."""
+def paths(tracks: Sequence[Track]) -> dict[int, Array]:
+    """Each track's corners, followed by those of its linked departures."""
     chains = _chains(Q(arrival__in=tracks))
     return {track.id: _joined(track, chains.get(track.id, [])) for track in tracks}
 
 
-def pages(camera_id: int) -> QuerySet[LedgerPage]:
-    return LedgerPage.objects.filter(camera_id=camera_id).defer("facts", "corners").order_by("number")
+def pages(camera_id: int) -> QuerySet[IndexPage]:
+    return IndexPage.objects.filter(camera_id=camera_id).defer("summaries", "corners").order_by("number")
 
 
-def sheets(wanted: Sequence[LedgerPage], corners: bool = True) -> Iterator[Batch]:
+def batches(wanted: Sequence[IndexPage], corners: bool = True) -> Iterator[Batch]:
     """One for each page, in order. Only a few are in memory at a time."""
-    names = ["facts", "corners"] if corners else ["facts"]
-    for first in range(0, len(wanted), PAGES_A_QUERY):
-        batch = wanted[first : first + PAGES_A_QUERY]
-        rows = LedgerPage.objects.filter(id__in=[page.id for page in batch], written=True)
+    names = ["summaries", "corners"] if corners else ["summaries"]
+    for first in range(0, len(wanted), PAGES_PER_QUERY):
+        some = wanted[first : first + PAGES_PER_QUERY]
+        rows = IndexPage.objects.filter(id__in=[page.id for page in some], written=True)
         stored = {page_id: data for page_id, *data in _fetch(rows.values_list("id", *names))}
-        for page in batch:
+        for page in some:
             yield unpack(*stored.pop(page.id)) if page.id in stored else _from_tracks(page)
 
 
-def _fetch(rows: QuerySet[LedgerPage, tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+def _fetch(rows: QuerySet[IndexPage, tuple[Any, ...]]) -> list[tuple[Any, ...]]:
     if connection.vendor != "postgresql":
         return list(rows)
     # Django asks PostgreSQL for bytes as hexadecimal text, which takes twice as long.
@@ -88,96 +88,109 @@ def keep(lease: Lease) -> float:
     return WRITE_EVERY
 
 
-def blank_pages() -> QuerySet[LedgerPage]:
-    return LedgerPage.objects.filter(written=False).order_by("-number")
+def blank_pages() -> QuerySet[IndexPage]:
+    return IndexPage.objects.filter(written=False).order_by("-number")
 
 
-def write(page: LedgerPage) -> None:
-    sheet = _from_tracks(page)
+def write(page: IndexPage) -> None:
+    batch = _from_tracks(page)
     # If a track has changed since the stamp was read, this finds no row and the page stays blank.
-    unchanged = LedgerPage.objects.filter(id=page.id, stamp=page.stamp)
-    if not len(sheet.facts):
+    unchanged = IndexPage.objects.filter(id=page.id, stamp=page.stamp)
+    if not len(batch.summaries):
         unchanged.delete()
         return
-    unchanged.update(**columns(sheet))
+    unchanged.update(**columns(batch))
 
 
-def columns(sheet: Batch) -> dict[str, object]:
-    """Of the page that holds a sheet."""
-    dated = sheet.facts[~np.isnan(sheet.facts["start"])]
+def columns(batch: Batch) -> dict[str, object]:
+    """The field values of the page that holds a batch."""
+    dated = batch.summaries[~np.isnan(batch.summaries["start"])]
     return {
         "written": True,
-        "tracks": len(sheet.facts),
-        "undated": len(dated) < len(sheet.facts),
+        "tracks": len(batch.summaries),
+        "undated": len(dated) < len(batch.summaries),
         "first": dated["start"].min() if len(dated) else None,
         "last": (dated["start"] + dated["duration"]).max() if len(dated) else None,
-        "facts": sheet.facts.tobytes(),
-        "corners": sheet.corners.tobytes(),
+        "summaries": batch.summaries.tobytes(),
+        "corners": batch.corners.tobytes(),
     }
 
 
 def _blank(keys: Iterable[tuple[int, int]]) -> None:
-    # In one order for everybody, so that two transactions cannot each wait for the other's page.
-    blanks = [LedgerPage(camera_id=camera, number=number, stamp=uuid4()) for camera, number in sorted(keys)]
-    LedgerPage.objects.bulk_create(
+    # Sorted, so that two transactions cannot deadlock on each other's pages.
+    blanks = [IndexPage(camera_id=camera, number=number, stamp=uuid4()) for camera, number in sorted(keys)]
+    IndexPage.objects.bulk_create(
         blanks,
         update_conflicts=True,
         unique_fields=["camera", "number"],
-        update_fields=["stamp", "written", "facts", "corners"],
+        update_fields=["stamp", "written", "summaries", "corners"],
     )
 
 
-def unpack(facts: bytes | memoryview, corners: bytes | memoryview = b"") -> Batch:
-    return Batch(np.frombuffer(facts, FACT), np.frombuffer(corners, CORNER))
+def unpack(summaries: bytes | memoryview, corners: bytes | memoryview = b"") -> Batch:
+    return Batch(np.frombuffer(summaries, SUMMARY), np.frombuffer(corners, CORNER))
 
 
-def _from_tracks(page: LedgerPage) -> Batch:
+def _from_tracks(page: IndexPage) -> Batch:
     first = page.number * PAGE_IDS
-    return sheet_of(page.camera_id, "range", (first, first + PAGE_IDS - 1))
+    return batch_of(page.camera_id, "range", (first, first + PAGE_IDS - 1))
 
 
-def sheet_of(camera_id: int, lookup: Literal["range", "in"], ids: Sequence[int]) -> Batch:
-    """From the tracks' rows. One that went on from another's rest is part of that one."""
-    sequels = Rest.objects.filter(**{f"sequel__id__{lookup}": ids}).values("sequel")
-    tracks = Track.objects.filter(camera_id=camera_id, **{f"id__{lookup}": ids}).exclude(id__in=sequels)
-    names = ("sketch", "id", "started_at", "duration", "unusual", "footage_id", "activity_id", "shape_id")
-    rows = list(tracks.exclude(sketch=b"").order_by("id").values_list(*names))
-    facts = np.zeros(len(rows), FACT)
-    facts[list(COLUMNS.names or ())] = np.array([_fact(*row[1:]) for row in rows], COLUMNS)
-    facts[list(MEASURES.names or ())] = np.frombuffer(
+def batch_of(camera_id: int, lookup: Literal["range", "in"], ids: Sequence[int]) -> Batch:
+    """Built from the tracks' rows. A linked departure is merged into its arrival."""
+    departures = StopLink.objects.filter(**{f"departure__id__{lookup}": ids}).values("departure")
+    tracks = Track.objects.filter(camera_id=camera_id, **{f"id__{lookup}": ids}).exclude(id__in=departures)
+    names = (
+        "simplified_path",
+        "id",
+        "started_at",
+        "duration",
+        "unusual",
+        "footage_id",
+        "activity_id",
+        "shape_id",
+    )
+    rows = list(tracks.exclude(simplified_path=b"").order_by("id").values_list(*names))
+    summaries = np.zeros(len(rows), SUMMARY)
+    summaries[list(COLUMNS.names or ())] = np.array([_summary(*row[1:]) for row in rows], COLUMNS)
+    summaries[list(MEASURES.names or ())] = np.frombuffer(
         b"".join(row[0][: MEASURES.itemsize] for row in rows), MEASURES
     )
     paths = [row[0][MEASURES.itemsize :] for row in rows]
     for track_id, chain in _chains(Q(**{f"arrival__id__{lookup}": ids})).items():
-        for row in np.flatnonzero(facts["id"] == track_id):
+        for row in np.flatnonzero(summaries["id"] == track_id):
             corners = _joined(chain[0].arrival, chain)
             paths[row] = corners.tobytes()
-            facts["corners"][row], facts["duration"][row] = len(corners), corners["t"][-1]
-            facts["remains"][row] = chain[-1].sequel is None
-    return Batch(facts, np.frombuffer(b"".join(paths), CORNER))
+            summaries["corners"][row], summaries["duration"][row] = len(corners), corners["t"][-1]
+            summaries["remains"][row] = chain[-1].departure is None
+    return Batch(summaries, np.frombuffer(b"".join(paths), CORNER))
 
 
-def _fact(
+def _summary(
     track_id: int, start: datetime | None, duration: float, unusual: float | None, *links: int | None
 ) -> tuple[float | None, ...]:
     return track_id, start.timestamp() if start else None, duration, unusual, *(link or 0 for link in links)
 
 
-def _chains(which: Q) -> dict[int, list[Rest]]:
+def _chains(which: Q) -> dict[int, list[StopLink]]:
     names = [
-        f"{link}__{name}" for link in ("arrival", "sequel") for name in ("sketch", "started_at", "start_s")
+        f"{link}__{name}"
+        for link in ("arrival", "departure")
+        for name in ("simplified_path", "started_at", "start_s")
     ]
     chains = defaultdict(list)
-    for rest in Rest.objects.filter(which).select_related("arrival", "sequel").only(*names).order_by("id"):
-        chains[rest.arrival_id].append(rest)
+    for link in (
+        StopLink.objects.filter(which).select_related("arrival", "departure").only(*names).order_by("id")
+    ):
+        chains[link.arrival_id].append(link)
     return chains
 
 
-def _joined(arrival: Track, chain: list[Rest]) -> Array:
-    parts = [simplified.read(arrival.sketch)[1]]
-    for sequel in filter(None, (rest.sequel for rest in chain)):
-        corners = simplified.read(sequel.sketch)[1].copy()
-        corners["t"] += max(seconds_between(arrival, sequel), parts[-1]["t"][-1])
+def _joined(arrival: Track, chain: list[StopLink]) -> Array:
+    parts = [simplified.read(arrival.simplified_path)[1]]
+    for departure in filter(None, (link.departure for link in chain)):
+        corners = simplified.read(departure.simplified_path)[1].copy()
+        corners["t"] += max(seconds_between(arrival, departure), parts[-1]["t"][-1])
         # It stood where it was until just before it was seen again.
         stood = parts[-1][-1:].copy()
         stood["t"] = max(corners["t"][0] - 1, stood["t"][0])

@@ -9,12 +9,12 @@ MEASURES = np.dtype([*((name, "<f4") for name in ("speed", "size", "dx", "dy")),
 CORNER = np.dtype([("t", "<f4"), ("x", "<u2"), ("y", "<u2")])
 STEPS = 65536  # of a corner's x and y across the picture
 
-TOLERANCE = 0.004  # of the picture, between the sketch and the track at any one moment
+TOLERANCE = 0.004  # of the picture, between the simplified path and the track at any one moment
 STILL = 0.008  # pictures a second; anything slower is standing
 
 
-def sketch(points: Array) -> bytes:
-    """From `vision.records.POINT`."""
+def simplify(points: Array) -> bytes:
+    """Packs the measures and corners of an array of `vision.records.POINT`."""
     feet = np.column_stack([points["x"], points["y"] + points["h"] / 2]).clip(0, 1).astype(float)
     times = points["t"] - points["t"][0]
     kept = _corners(times, feet)

@@ -12,7 +12,7 @@ from analytics.tracks.sources import Source
 from analytics.vision import packing, records
 
 # A track that goes on into the next file keeps its footage and its start.
-_GROWING = ["duration", "sketch", "packed_points", "segments", "packed_silhouettes", "thumbnail"]
+_GROWING = ["duration", "simplified_path", "packed_points", "segments", "packed_silhouettes", "thumbnail"]
 
 
 def store(source: Source, tracks: Iterable[records.Track]) -> list[Track]:
@@ -36,7 +36,7 @@ def _row(source: Source, track: records.Track) -> Track:
         started_at=source.when(start),
         start_s=source.seconds(start),
         duration=end - start,
-        sketch=simplified.sketch(track.points),
+        simplified_path=simplified.simplify(track.points),
         packed_points=packing.pack_points(track.points),
         segments=track.segments.tolist(),
         packed_silhouettes=packing.pack_silhouettes(track.silhouettes),
@@ -55,7 +55,7 @@ def redate(footage: Footage) -> None:
 @transaction.atomic
 def expire(tracks: QuerySet[Track]) -> None:
     """Delete some hundreds of tracks, but go on counting and mapping them."""
-    delete(Track.objects.filter(id__in=archive.take_in(tracks)))
+    delete(Track.objects.filter(id__in=archive.add(tracks)))
 
 
 @transaction.atomic

@@ -27,7 +27,7 @@ from analytics.vision.tracking.visits import Visits
 from analytics.vision.zones import Zone, ZoneKind
 
 # An object that has not stirred for this long, beyond any loitering wait, becomes background.
-LONGEST_REST = 600.0
+MAX_STOP = 600.0
 THUMBNAIL_SIDE = 160
 # The stages of a group refer to each other's state, so they are restored together or not at all.
 GROUPS = (
@@ -78,7 +78,7 @@ class Stages:
         self.static = StaticObjects(settings, zones, device)
         self.static.seed(warmup, times)
         self._was_blind = False
-        self._longest_rest = LONGEST_REST + max((zone.wait for zone in self.visits.zones.values()), default=0)
+        self._longest_rest = MAX_STOP + max((zone.wait for zone in self.visits.zones.values()), default=0)
 
     def update(self, sample: Sample) -> Iterator[Record]:
         number, t, dt, after_gap, damaged, picture, frame = sample

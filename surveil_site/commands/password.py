@@ -10,8 +10,8 @@ def password(username: str, new: str) -> None:
 
     running.prepare()
     from analytics.models.accounts import User
-    from analytics.web.forms.fields import filled
     from analytics.web.forms.people import PersonForm
+    from analytics.web.forms.validation import filled
 
     person = User.objects.people().filter(username=username).first()
     if person is None:

@@ -168,9 +168,9 @@ def test_a_serving_site_moves_from_sqlite_to_postgresql_and_back(embedded, compo
     assert before[2] == {"forward": 1, "backward": 0}
     with closing(sqlite3.connect(embedded.folder / "data/surveil.sqlite3", timeout=30)) as database, database:
         # As if the tracks up to 4,095 had expired into the archive.
-        columns = "camera_id, number, stamp, written, tracks, undated, facts, corners"
+        columns = "camera_id, number, stamp, written, tracks, undated, summaries, corners"
         values = f"{camera}, -1, '{uuid4().hex}', 1, 0, 0, x'', x''"
-        database.execute(f"INSERT INTO analytics_ledgerpage ({columns}) VALUES ({values})")
+        database.execute(f"INSERT INTO analytics_indexpage ({columns}) VALUES ({values})")
     embedded.run("backup", backup := tmp_path / "site.zip")
     assert backup.stat().st_mode & 0o077 == 0
 

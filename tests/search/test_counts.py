@@ -11,7 +11,7 @@ from analytics.simulation import Route
 from analytics.tracks import simplified
 from analytics.tracks.batches import Batch
 from tests.support.search import DOWN_THE_MIDDLE, MIDDLE, ask, classed, rightwards
-from tests.support.tracks import Recorder, journey
+from tests.support.tracks import Recorder, track_along
 
 CAR = {"size": (0.2, 0.12)}
 
@@ -48,7 +48,7 @@ def test_what_trembles_on_a_line_counts_once_and_what_turns_back_counts_both_way
 
 def test_a_track_that_grows_is_counted_as_it_now_stands(recorder, viewer, camera):
     recorder.add(rightwards().until(3))
-    recorder.write_ledger()
+    recorder.write_index()
     assert crossings(viewer, camera)["forward"] == 0
 
     recorder.numbers = iter([1])
@@ -59,16 +59,16 @@ def test_a_track_that_grows_is_counted_as_it_now_stands(recorder, viewer, camera
 points = st.tuples(st.floats(0.02, 0.98), st.floats(0.15, 0.98))
 
 
-def sheet_of(corners):
+def batch_of(corners):
     route = Route.at(*corners[0]).wait(0.1).through(*corners[1:])
-    track = journey(1, route, jitter=0.001)
-    return track.points, Batch.of(simplified.sketch(track.points))
+    track = track_along(1, route, jitter=0.001)
+    return track.points, Batch.of(simplified.simplify(track.points))
 
 
 @given(st.lists(points, min_size=2, max_size=8))
 def test_a_sketch_stays_within_its_tolerance_of_the_track(corners):
-    track, sheet = sheet_of(corners)
-    t, x, y = simplified.path(sheet.corners).T
+    track, batch = batch_of(corners)
+    t, x, y = simplified.path(batch.corners).T
 
     away = np.interp(track["t"], t, x) - track["x"], np.interp(track["t"], t, y) - track["y"] - track["h"] / 2
     assert np.hypot(*away).max() < simplified.TOLERANCE * 1.05
@@ -76,18 +76,18 @@ def test_a_sketch_stays_within_its_tolerance_of_the_track(corners):
 
 @given(st.lists(points, min_size=1, max_size=8))
 def test_crossings_of_a_line_right_across_alternate_and_end_on_the_far_side(corners):
-    _, sheet = sheet_of([(0.1, 0.5), *corners, (0.9, 0.5)])
-    ways = sheet.meet(np.arange(1), ((0.5, 0), (0.5, 1)))["way"].tolist()
+    _, batch = batch_of([(0.1, 0.5), *corners, (0.9, 0.5)])
+    ways = batch.meet(np.arange(1), ((0.5, 0), (0.5, 1)))["way"].tolist()
 
     assert ways == [1, -1] * (len(ways) // 2) + [1]
 
 
 @given(st.lists(points, min_size=2, max_size=8))
 def test_stays_in_a_notched_region_hold_every_moment_inside_it_and_none_far_away(corners):
-    _, sheet = sheet_of(corners)
+    _, batch = batch_of(corners)
     region = ((0.2, 0.3), (0.8, 0.3), (0.8, 0.9), (0.5, 0.5), (0.2, 0.9))
-    t, x, y = simplified.path(sheet.corners).T
-    stays = sheet.meet(np.arange(1), region)
+    t, x, y = simplified.path(batch.corners).T
+    stays = batch.meet(np.arange(1), region)
 
     for moment in np.linspace(0, t[-1], 60):
         place = np.interp(moment, t, x), np.interp(moment, t, y)

@@ -108,7 +108,7 @@ def test_counts_come_from_written_pages_on_postgresql(scaled_site, two_walks):
     camera = scaled_site.add_camera()
     scaled_site.analysed(scaled_site.upload(camera, two_walks))
     with psycopg.connect(scaled_site.environment["DATABASE_URL"], autocommit=True) as database:
-        wait_for(lambda: database.execute("SELECT bool_and(written) FROM analytics_ledgerpage").fetchone()[0])
+        wait_for(lambda: database.execute("SELECT bool_and(written) FROM analytics_indexpage").fetchone()[0])
 
     assert scaled_site.get(f"/api/cameras/{camera}/crossings", line=DOWN_THE_MIDDLE) == {
         "forward": 1,

@@ -57,7 +57,7 @@ def test_each_filter_finds_its_own_track(recorder, viewer, camera):
 def test_paging_gives_every_track_once_across_the_ledger_s_pages(recorder, viewer, camera, monkeypatch):
     monkeypatch.setattr(index, "PAGE_IDS", 4)
     rows = recorder.add(*(rightwards(n * 7 % 23) for n in range(23)))
-    recorder.write_ledger()
+    recorder.write_index()
 
     pages = [found(viewer, camera, limit=5, offset=offset) for offset in range(0, 30, 5)]
 
@@ -79,7 +79,7 @@ def test_the_latest_day_follows_the_footage_and_keeps_what_has_no_date(recorder,
     recorder.watched(0, 3 * 86400)
     _, recent = recorder.add(rightwards(), rightwards(3 * 86400 - 60))
     (undated,) = Recorder(camera, origin=None).add(rightwards())
-    recorder.write_ledger()
+    recorder.write_index()
 
     assert found(viewer, camera, period="day") == [recent.id, undated.id]
     assert found(viewer, camera, since="2026-06-02T00:00") == [recent.id]
@@ -113,7 +113,7 @@ def test_a_truck_docked_for_an_hour_is_one_visit(recorder, docked, viewer, camer
         return ask(viewer, camera, "visits", region=MIDDLE, min_size=3, order="oldest")["items"]
 
     assert [visit["departure"] for visit in visits()] == [None]
-    recorder.write_ledger()
+    recorder.write_index()
     leave(recorder)
 
     assert [round(visit["stay_s"]) for visit in visits()] == [3603, 2]
@@ -124,7 +124,7 @@ def test_a_truck_docked_for_an_hour_is_one_visit(recorder, docked, viewer, camer
 def test_a_departure_stands_alone_once_its_arrival_is_deleted(recorder, docked, viewer, camera, monkeypatch):
     monkeypatch.setattr(index, "PAGE_IDS", 1)
     departure = leave(recorder)
-    recorder.write_ledger()
+    recorder.write_index()
     assert departure.id not in found(viewer, camera)
 
     writer.delete(Track.objects.filter(id=docked.id))
@@ -140,7 +140,7 @@ def test_counts_and_maps_outlive_expired_tracks(recorder, docked, viewer, camera
 
     for seconds in (1, 1000):
         writer.expire(Track.objects.filter(started_at__lt=NOON + timedelta(seconds=seconds)))
-        recorder.write_ledger()
+        recorder.write_index()
 
     assert (ask(viewer, camera, "counts", line="0.8,0,0.8,1"), ask(viewer, camera, "maps")) == before
     assert ask(viewer, camera, "search")["count"] == Track.objects.count() == 1
@@ -195,7 +195,7 @@ def test_a_page_s_queries_do_not_grow_with_what_it_shows(recorder, viewer, camer
             places.save(camera, f"Place {n}", ((0.5, n / 20), (0.5, 1)))
             camera.alarms.create(kind="loitering", key=n, raised_at=NOON)
         recorder.watched(0, 3600)
-        recorder.write_ledger()
+        recorder.write_index()
         viewer.get("/healthz")
         query.forget_answers()
         with CaptureQueriesContext(connection) as captured:

@@ -15,7 +15,7 @@ NOON = datetime(2026, 6, 1, 12, tzinfo=UTC)
 THUMBNAIL = cv2.imencode(".jpg", np.full((24, 16), 90, np.uint8))[1].tobytes()
 
 
-def journey(number, route, size=(0.04, 0.12), jitter=0.0):
+def track_along(number, route, size=(0.04, 0.12), jitter=0.0):
     times = np.linspace(route.start, route.end, min(round((route.end - route.start) * 10), 3000) + 1)
     times = np.union1d(times, [step.t for step in route.steps])
     points = np.zeros(len(times), records.POINT)
@@ -35,11 +35,13 @@ class Recorder:
         self.source = Source(camera, footage.run if footage else uuid4(), origin, footage)
 
     def add(self, *routes, **looks):
-        return writer.store(self.source, [journey(next(self.numbers), route, **looks) for route in routes])
+        return writer.store(
+            self.source, [track_along(next(self.numbers), route, **looks) for route in routes]
+        )
 
     def watched(self, start, end):
         coverage.extend(self.camera, *(self.origin + timedelta(seconds=t) for t in (start, end)))
 
-    def write_ledger(self):
+    def write_index(self):
         for page in index.blank_pages():
             index.write(page)

@@ -17,8 +17,8 @@ from analytics.models.notifications import Channel, Delivery, Event, Outcome, Ru
 from analytics.notifications import rules
 from analytics.vision.records import Kind
 from analytics.web.api.people import CameraChoice, CamerasOut
-from analytics.web.forms.fields import filled
 from analytics.web.forms.rules import RuleForm
+from analytics.web.forms.validation import filled
 
 router = Router(tags=["Notifications"])
 

@@ -11,8 +11,8 @@ from ninja.pagination import paginate
 from analytics.accounts import access, attempts, tokens
 from analytics.accounts.people import change_password
 from analytics.models.accounts import Role, User
-from analytics.web.forms.fields import filled
 from analytics.web.forms.people import PersonForm, TokenForm
+from analytics.web.forms.validation import filled
 
 router = Router(tags=["People"])
 

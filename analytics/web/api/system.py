@@ -10,8 +10,8 @@ from analytics.maintenance.usage import Usage
 from analytics.models.accounts import Role
 from analytics.models.maintenance import Retention
 from analytics.models.site import Site
-from analytics.web.forms.fields import filled
 from analytics.web.forms.site import SiteForm
+from analytics.web.forms.validation import filled
 
 router = Router(tags=["System"])
 

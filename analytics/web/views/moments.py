@@ -25,7 +25,7 @@ def track_page(request: HttpRequest, track_id: int) -> HttpResponse:
     alarms = list(track.camera.alarms.filter(run=track.run, track_number=track.number))
     clip = next((alarm.id for alarm in alarms if alarm.clip == Clip.READY), None)
     context |= {"footage": footage, "seconds": seconds, "alarms": alarms, "clip": clip}
-    return render(request, "questions/track.html", context)
+    return render(request, "search/track.html", context)
 
 
 def _recorded(track: Track, t: float) -> tuple[Footage | None, float]:
@@ -41,7 +41,7 @@ def _recorded(track: Track, t: float) -> tuple[Footage | None, float]:
 def moment(request: HttpRequest, footage_id: int) -> HttpResponse:
     footage = _footage(request, footage_id)
     context = {"footage": footage, "seconds": second_asked_for(request), "ready": playback.is_ready(footage)}
-    return render(request, "questions/player.html", context)
+    return render(request, "search/player.html", context)
 
 
 def digest_page(request: HttpRequest, footage_id: int) -> HttpResponse:
@@ -49,16 +49,14 @@ def digest_page(request: HttpRequest, footage_id: int) -> HttpResponse:
     state = digest.state(footage)
     stretches = [(start, end, end - start, footage.when(start)) for start, end in state["stretches"]]
     context = {"camera": footage.camera, "footage": footage, "digest": state, "stretches": stretches}
-    return render(request, "questions/digest.html", context)
+    return render(request, "search/digest.html", context)
 
 
 def digest_video(request: HttpRequest, footage_id: int) -> HttpResponse:
     footage = _footage(request, footage_id)
     if request.method == "POST":
         digest.request(footage)
-    return render(
-        request, "questions/digest_video.html", {"footage": footage, "digest": digest.state(footage)}
-    )
+    return render(request, "search/digest_video.html", {"footage": footage, "digest": digest.state(footage)})
 
 
 def _footage(request: HttpRequest, footage_id: int) -> Footage:

@@ -28,7 +28,7 @@ def report_page(request: HttpRequest, camera_id: int) -> HttpResponse:
         "before": day.day - timedelta(days=1),
         "after": day.day + timedelta(days=1),
     }
-    return render(request, "questions/report.html", context)
+    return render(request, "search/report.html", context)
 
 
 urlpatterns = [path("cameras/<int:camera_id>/report", report_page, name="report")]

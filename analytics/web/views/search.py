@@ -65,7 +65,7 @@ def page(
             context, status = answer(request, camera, _parsed(kind, asked)), 200
         except InputError as error:
             context, status = {"error": str(error)}, 400
-        return render(request, f"questions/{name}.html", _form(camera, asked) | context, status=status)
+        return render(request, f"search/{name}.html", _form(camera, asked) | context, status=status)
 
     return view
 
