@@ -1,4 +1,5 @@
 import logging
+import os
 
 import pytest
 from hypothesis import settings
@@ -6,6 +7,9 @@ from hypothesis import settings
 pytest_plugins = [
     f"tests.support.{name}" for name in ("servers", "site", "browser", "rows", "receivers", "awkward_files")
 ]
+
+# Nothing is downloaded, here or in a child process. Tests of the detector choose their own model.
+os.environ["SURVEIL_DETECTOR"] = "off"
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")

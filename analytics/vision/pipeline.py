@@ -11,6 +11,7 @@ from analytics.core.state import StaleState, State
 from analytics.video.ahead import EARLY
 from analytics.video.frame import Frame, Size
 from analytics.vision.background.foreground import WARMUP_SECONDS, analysis_size
+from analytics.vision.detection.detector import Detector
 from analytics.vision.devices import require
 from analytics.vision.records import Record, Stay
 from analytics.vision.settings import Settings
@@ -19,7 +20,10 @@ from analytics.vision.zones import Zone
 
 
 class Pipeline:
-    """`origin` is the time at t == 0 in the site's time zone; without it, zones apply at all hours."""
+    """`origin` is the time at t == 0 in the site's time zone; without it, zones apply at all hours.
+
+    `detector` may be changed between frames: when a model arrives, or to None while a live camera is behind.
+    """
 
     _size: Size
     _due: float
@@ -35,8 +39,10 @@ class Pipeline:
         origin: datetime | None = None,
         every_frame: bool = False,
         device: str = "cpu",
+        detector: Detector | None = None,
     ) -> None:
         require(device)
+        self.detector = detector
         self._settings = settings
         self._make_stages = partial(Stages, settings, zones, origin=origin, device=device)
         self._every_frame, self._period = every_frame, 1 / settings.analysis_rate
@@ -57,7 +63,7 @@ class Pipeline:
             return
         sample = self._sample(frame)
         if self._stages:
-            yield from self._stages.update(sample)
+            yield from self._stages.update(sample, self.detector)
             return
         self._warmup.append(sample._replace(frame=None))
         if sum(sample.dt for sample in self._warmup) >= WARMUP_SECONDS:
@@ -80,7 +86,7 @@ class Pipeline:
         self._stages.restore(self._kept)
         self._kept = {}
         for sample in samples:
-            yield from self._stages.update(sample)
+            yield from self._stages.update(sample, self.detector)
 
     def flush(self) -> Iterator[Record]:
         """Give out what is pending at the end of a file. Nothing ends, so the next file may carry on."""
@@ -102,10 +108,10 @@ class Pipeline:
         """When each thing began that has raised no alarm and yet may, so that its footage can be kept."""
         return self._stages.static.causes() + self._stages.visits.causes() if self._stages else []
 
-    def accept(self, incident_id: int) -> None:
-        """Take the object of a left, taken or parked incident into the background."""
+    def accept(self, alarm_id: int) -> None:
+        """Take the object of a left, taken or parked alarm into the background."""
         if self._stages:
-            self._stages.static.accept(incident_id)
+            self._stages.static.accept(alarm_id)
 
     def save(self) -> State:
         return {"own": state.save(self), "stages": self._stages.save() if self._stages else self._kept}

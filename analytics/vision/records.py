@@ -17,15 +17,58 @@ SILHOUETTE_SIDE = 32
 MAX_SILHOUETTES = 8
 
 
+class Label(StrEnum):
+    """What the detector says that an object is."""
+
+    PERSON = "person"
+    BICYCLE = "bicycle"
+    MOTORCYCLE = "motorcycle"
+    CAR = "car"
+    TRUCK = "truck"
+    BUS = "bus"
+    ANIMAL = "animal"
+    UNKNOWN = "unknown"
+
+    @property
+    def subject(self) -> str:
+        """For the start of a sentence."""
+        return {Label.UNKNOWN: "Someone or something", Label.ANIMAL: "An animal"}.get(self, f"A {self}")
+
+    @property
+    def plural(self) -> str:
+        irregular = {Label.PERSON: "people", Label.BUS: "buses", Label.UNKNOWN: "unknown objects"}
+        return irregular.get(self, f"{self}s")
+
+
+VEHICLES = frozenset({Label.MOTORCYCLE, Label.CAR, Label.TRUCK, Label.BUS})
+
+
+class Colour(StrEnum):
+    BLACK = "black"
+    GREY = "grey"
+    WHITE = "white"
+    RED = "red"
+    ORANGE = "orange"
+    YELLOW = "yellow"
+    GREEN = "green"
+    BLUE = "blue"
+    PURPLE = "purple"
+    PINK = "pink"
+    BROWN = "brown"
+
+
 @dataclass(frozen=True, slots=True)
 class Track:
-    """One whole journey. A later record with the same id replaces this one."""
+    """One object's path in one camera. A later record with the same id replaces this one."""
 
     id: int
     points: Array  # of POINT, in time order
     segments: Array  # (n, 2) start and stop indices of the stretches in which the object was seen alone
     silhouettes: Array  # (up to MAX_SILHOUETTES, 32, 32) booleans, from those stretches
     thumbnail: bytes  # JPEG
+    label: Label = Label.UNKNOWN
+    colours: tuple[Colour, ...] = ()  # a person's upper and lower, or else the main ones; none in monochrome
+    descriptor: bytes = b""  # of its appearance: see descriptors.py
 
 
 class Kind(StrEnum):
@@ -64,6 +107,7 @@ class AlarmRecord:
     candidates: tuple[int, ...] = ()  # tracks that may have caused it, likeliest first, if no `track_id`
     settled: float | None = None  # when it was set down, taken or parked
     alone: float | None = None  # when its owner had gone, and the wait began
+    label: Label = Label.UNKNOWN  # of the track
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +126,10 @@ class ActiveTrack:
 
     id: int
     box: Box
-    points: Callable[[], Array]  # its journey so far
+    points: Callable[[], Array]  # its path so far
     segments: Callable[[], Array] = lambda: np.empty((0, 2), int)  # of those points, as in a Track
+    label: Label = Label.UNKNOWN
+    colours: tuple[Colour, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ from analytics.vision.records import AlarmRecord, Box, Kind, Record, Snapshot, S
 
 
 class Report:
-    """The newest record of each track and incident, less its pictures, so that a long file stays light."""
+    """The newest record of each track and alarm, less its pictures, so that a long file stays light."""
 
     def __init__(self, video: VideoFile) -> None:
         self._video = video
@@ -71,16 +71,16 @@ class Report:
             "possible": list(self.possible.values()),
         }
 
-    def _alarm(self, incident: AlarmRecord) -> dict[str, Any]:
+    def _alarm(self, alarm: AlarmRecord) -> dict[str, Any]:
         return {
-            "kind": incident.kind.value,
-            "since_s": _seconds(incident.since),
-            "raised_s": _seconds(incident.raised),
-            "cleared_s": _seconds(incident.cleared),
-            "box": incident.box and self._pixels(incident.box),
-            "reason": incident.reason,
-            "track_id": None if incident.track_id is None else int(incident.track_id),
-            "candidates": list(incident.candidates),
+            "kind": alarm.kind.value,
+            "since_s": _seconds(alarm.since),
+            "raised_s": _seconds(alarm.raised),
+            "cleared_s": _seconds(alarm.cleared),
+            "box": alarm.box and self._pixels(alarm.box),
+            "reason": alarm.reason,
+            "track_id": None if alarm.track_id is None else int(alarm.track_id),
+            "candidates": list(alarm.candidates),
         }
 
     def _stay(self, stay: Stay) -> dict[str, Any]:

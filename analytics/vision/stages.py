@@ -17,6 +17,7 @@ from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision.background.drift import Drift
 from analytics.vision.background.foreground import Foreground
 from analytics.vision.background.tamper import Tamper
+from analytics.vision.detection.detector import Detector
 from analytics.vision.records import AlarmRecord, Box, Record, Snapshot
 from analytics.vision.settings import Settings
 from analytics.vision.stationary import StaticObjects
@@ -80,7 +81,7 @@ class Stages:
         self._was_blind = False
         self._longest_rest = MAX_STOP + max((zone.wait for zone in self.visits.zones.values()), default=0)
 
-    def update(self, sample: Sample) -> Iterator[Record]:
+    def update(self, sample: Sample, detector: Detector | None) -> Iterator[Record]:
         number, t, dt, after_gap, damaged, picture, frame = sample
         local = self._local(t)
         self._follow_schedules(local)
@@ -94,8 +95,8 @@ class Stages:
         self.recorder.divide(self.tracker.divisions)
         yield from self.recorder.update(t, sightings, mask, sample.jpeg, sharp=frame is not None)
         active_tracks = partial(self.recorder.active_tracks, sightings)
-        for incident in self.visits.update(t, dt, local, sightings, self.recorder.points):
-            yield self._illustrated(incident, sample)
+        for alarm in self.visits.update(t, dt, local, sightings, self.recorder.points):
+            yield self._illustrated(alarm, sample)
         blind = damaged or self.foreground.fault is not None
         if not blind:
             yield from self.static.update(t, picture, active_tracks, local, after_gap or self._was_blind)
@@ -127,10 +128,10 @@ class Stages:
         # Adding to a local time would lose or gain an hour when the clocks change.
         return (self._origin.astimezone(UTC) + timedelta(seconds=t)).astimezone(self._origin.tzinfo)
 
-    def _illustrated(self, incident: AlarmRecord, sample: Sample) -> AlarmRecord:
-        if incident.cleared is not None:
-            return incident
-        return replace(incident, before=yuv_to_jpeg(self.foreground.background()), after=sample.jpeg())
+    def _illustrated(self, alarm: AlarmRecord, sample: Sample) -> AlarmRecord:
+        if alarm.cleared is not None:
+            return alarm
+        return replace(alarm, before=yuv_to_jpeg(self.foreground.background()), after=sample.jpeg())
 
     def number_after(self, last_id: int) -> None:
         self.tracker.number_after(last_id)

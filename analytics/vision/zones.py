@@ -10,7 +10,7 @@ import numpy as np
 
 from analytics.core.arrays import Image
 from analytics.core.schedules import Schedule, in_schedule
-from analytics.vision.records import Polygon
+from analytics.vision.records import Label, Polygon
 
 
 class ZoneKind(StrEnum):
@@ -29,6 +29,10 @@ class Zone:
     polygon: Polygon
     wait: float = 0.0  # seconds
     schedule: Schedule = ()
+    labels: tuple[Label, ...] = ()  # that raise its intrusion or loitering alarms; all, if empty
+
+    def admits(self, label: Label) -> bool:
+        return not self.labels or label in self.labels
 
     def contains(self, x: float, y: float) -> bool:
         return cv2.pointPolygonTest(np.array(self.polygon, np.float32), (float(x), float(y)), False) >= 0

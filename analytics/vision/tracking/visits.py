@@ -24,12 +24,12 @@ class Visit:
     since: float
     seconds: float = 0.0  # inside, while the zone's schedule applied
     away: float = 0.0
-    number: int = 0  # of its incident, once that is raised
+    number: int = 0  # of its alarm, once that is raised
     raised: float = 0.0
     reason: str = ""
     box: Box = (0, 0, 0, 0)
 
-    def incident(self, cleared: float | None = None) -> AlarmRecord:
+    def alarm(self, cleared: float | None = None) -> AlarmRecord:
         left, top, width, height = self.box
         box = left, top, width, height
         return AlarmRecord(
@@ -46,7 +46,7 @@ class Visit:
 
 
 class Visits:
-    """One incident for each object that outstays a zone's wait, which clears when it has gone."""
+    """One alarm for each object that outstays a zone's wait, which clears when it has gone."""
 
     _open: dict[tuple[int, int], Visit]
     _newest_track: int
@@ -101,7 +101,7 @@ class Visits:
             if not it or visit.away > GRACE_SECONDS:
                 del self._open[key]
                 if visit.number:
-                    yield visit.incident(cleared=t)
+                    yield visit.alarm(cleared=t)
 
     def _raise(self, visit: Visit, t: float, zone: Zone, it: Sighting) -> AlarmRecord:
         self.count += 1
@@ -109,7 +109,7 @@ class Visits:
         entered = visit.kind == Kind.INTRUSION and visit.seconds < 1
         what = f"entered “{zone.name}”" if entered else f"has been in “{zone.name}” for {visit.seconds:.0f} s"
         visit.reason = f"Someone or something {what}."
-        return visit.incident()
+        return visit.alarm()
 
     def causes(self) -> list[float]:
         return [visit.since for visit in self._open.values() if not visit.number]
