@@ -9,7 +9,7 @@ COPY --from=build /opt/surveil /opt/surveil
 ENV PATH=/opt/surveil/bin:$PATH PYTHONUNBUFFERED=1 SURVEIL_DATA_DIR=/data NUMBA_CACHE_DIR=/home/surveil/kernels
 USER 1000:1000
 # Compiled now, so that a new worker takes its cameras at once.
-RUN python -c "from analytics.work.warming import load_kernels; load_kernels()"
+RUN python -c "from analytics.analysis.jit_warmup import load_kernels; load_kernels()"
 VOLUME /data
 EXPOSE 8000
 CMD ["surveil", "serve", "--host", "0.0.0.0"]

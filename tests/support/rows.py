@@ -9,6 +9,7 @@ from analytics.jobs import leases
 from analytics.models.accounts import Role, User
 from analytics.models.cameras import Camera
 from analytics.simulation import Route, Scene, walker
+from analytics.simulation.demo import demo_scene
 from analytics.tasks import run_job
 
 
@@ -50,6 +51,12 @@ def walk(tmp_path_factory):
     """14 s of video in which one person crosses from left to right."""
     scene = Scene([walker(Route.across(0.7, t=3, speed=0.15), seed=1)], seconds=14)
     return scene.write(tmp_path_factory.mktemp("video") / "walk.mp4")
+
+
+@pytest.fixture(scope="session")
+def minute(tmp_path_factory):
+    """Some 30 tracks, and a bag that is left."""
+    return demo_scene(0).write(tmp_path_factory.mktemp("minute") / "20260301120000.mp4")
 
 
 def run_jobs():

@@ -11,16 +11,9 @@ from analytics.models.places import Place
 from analytics.models.previews import Preview
 from analytics.models.trees import NormalExample
 from analytics.models.zones import Zone
-from analytics.simulation.demo import demo_scene
 from analytics.vision.records import Kind
 from tests.support.rows import analysed, run_jobs
 from tests.support.servers import free_port
-
-
-@pytest.fixture(scope="session")
-def minute(tmp_path_factory):
-    """Some 30 journeys, and a bag that is left."""
-    return demo_scene(0).write(tmp_path_factory.mktemp("minute") / "20260301120000.mp4")
 
 
 @pytest.fixture
