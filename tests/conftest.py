@@ -5,7 +5,8 @@ import pytest
 from hypothesis import settings
 
 pytest_plugins = [
-    f"tests.support.{name}" for name in ("servers", "site", "browser", "rows", "receivers", "awkward_files")
+    f"tests.support.{name}"
+    for name in ("servers", "site", "browser", "rows", "receivers", "awkward_files", "street")
 ]
 
 # Nothing is downloaded, here or in a child process. Tests of the detector choose their own model.

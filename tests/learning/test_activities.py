@@ -13,6 +13,11 @@ ROAD = [(0, 200), (600, 200)]
 BUDGET = 1 / 500
 
 
+@pytest.fixture
+def model(street_model):
+    return street_model
+
+
 def names(model, paths):
     return model.names[model.tree.leaves][model.assess(paths).classes]
 

@@ -1,3 +1,5 @@
+"""Generated tracks on known routes, for the tests of learning."""
+
 import numpy as np
 import pytest
 
@@ -45,5 +47,5 @@ def street():
 
 
 @pytest.fixture(scope="session")
-def model():
+def street_model():
     return Activities.learn(Street.paths(Street().traffic(60)[0]))
