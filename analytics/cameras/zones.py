@@ -11,27 +11,33 @@ from analytics.cameras import cameras
 from analytics.core import checks
 from analytics.core.errors import InputError
 from analytics.models.cameras import Camera
+from analytics.models.places import Place
 from analytics.models.zones import Zone
+from analytics.search import places
 from analytics.vision import zones as plain
+from analytics.vision.zones import ZoneKind
 
 MAX_ZONES, MAX_CORNERS = 50, 100
-LONGEST_WAIT = 86400.0  # seconds
-SMALLEST_AREA = 1e-5  # of the picture
-WAITS = {plain.ZoneKind.NO_PARKING: 60.0, plain.ZoneKind.INTRUSION: 1.0, plain.ZoneKind.LOITERING: 30.0}
+MAX_WAIT = 86400.0  # seconds
+MIN_AREA = 1e-5  # of the picture
+WAITS = {ZoneKind.NO_PARKING: 60.0, ZoneKind.INTRUSION: 1.0, ZoneKind.LOITERING: 30.0}
+BY_LABEL = (ZoneKind.INTRUSION, ZoneKind.LOITERING, ZoneKind.LINE)
 
 
-def usual_wait(camera: Camera, kind: plain.ZoneKind) -> float:
-    return camera.settings.static_after if kind is plain.ZoneKind.WATCH else WAITS.get(kind, 0.0)
+def usual_wait(camera: Camera, kind: ZoneKind) -> float:
+    return camera.settings.static_after if kind is ZoneKind.WATCH else WAITS.get(kind, 0.0)
 
 
 @transaction.atomic
-def save(row: Zone, zone: plain.Zone) -> Zone:
-    """Give a row, new or stored, all that `zone` has but its id."""
-    zone = _checked(replace(zone, id=row.id))
+def save(row: Zone, zone: plain.Zone, place: Place | None = None) -> Zone:
+    """Give a new or stored row all that `zone` has but its id. A `place` replaces its polygon."""
+    zone = _checked(replace(zone, id=row.id, polygon=place.outline if place else zone.polygon))
     if not row.id and row.camera.zones.count() >= MAX_ZONES:
         raise InputError(f"A camera can have at most {MAX_ZONES} zones.")
-    if not row.id or zone != row.plain:
-        row.filled(zone).save()
+    changed = not row.id or zone != row.plain
+    row.place = place
+    row.filled(zone).save()
+    if changed:
         cameras.outdate(row.camera)
     return row
 
@@ -47,14 +53,33 @@ def delete(row: Zone) -> None:
     cameras.outdate(row.camera)
 
 
+@transaction.atomic
+def delete_place(place: Place) -> None:
+    """With the zones that raise its alarms."""
+    for row in place.zones.all():
+        delete(row)
+    place.delete()
+
+
 def _checked(zone: plain.Zone) -> plain.Zone:
     name = checks.name(zone.name, "zone")
+    if zone.kind is ZoneKind.LINE:
+        places.check(zone.polygon, line=True)
+    else:
+        _check_region(zone)
+    if not 0 <= zone.wait <= MAX_WAIT:
+        raise InputError(f"A zone's wait must be from 0 to {MAX_WAIT:g} s, not {zone.wait:g}.")
+    if zone.labels and zone.kind not in BY_LABEL:
+        raise InputError("Only intrusion, loitering and line zones can be limited to labels.")
+    return replace(zone, name=name, schedule=tuple(sorted(set(zone.schedule))))
+
+
+def _check_region(zone: plain.Zone) -> None:
     if not 3 <= len(zone.polygon) <= MAX_CORNERS:
         raise InputError(f"A zone must have 3 to {MAX_CORNERS} corners, not {len(zone.polygon)}.")
     if not all(0 <= value <= 1 for corner in zone.polygon for value in corner):
         raise InputError("A zone's corners must lie in the picture, from 0 to 1.")
-    if cv2.contourArea(cv2.convexHull(np.array(zone.polygon, np.float32))) < SMALLEST_AREA:
+    if cv2.contourArea(cv2.convexHull(np.array(zone.polygon, np.float32))) < MIN_AREA:
         raise InputError("This zone encloses nothing. Move its corners apart.")
-    if not 0 <= zone.wait <= LONGEST_WAIT:
-        raise InputError(f"A zone's wait must be from 0 to {LONGEST_WAIT:g} s, not {zone.wait:g}.")
-    return replace(zone, name=name, schedule=tuple(sorted(set(zone.schedule))))
+    if zone.way:
+        raise InputError("Only a line has a direction.")

@@ -20,12 +20,13 @@ KINDS = {
     Kind.PARKED.value: "Parked vehicle",
     Kind.INTRUSION.value: "Intrusion",
     Kind.LOITERING.value: "Loitering",
+    Kind.CROSSING.value: "Line crossed",
     Kind.UNUSUAL_PATH.value: "Unusual path",
     Kind.UNUSUAL_VOLUME.value: "Unusual volume",
     Kind.TAMPER.value: "Tampering",
     Kind.OFFLINE.value: "Camera offline",
 }
-URGENT = (Kind.ABANDONED, Kind.REMOVED, Kind.INTRUSION, Kind.TAMPER, Kind.OFFLINE)
+URGENT = (Kind.ABANDONED, Kind.REMOVED, Kind.INTRUSION, Kind.CROSSING, Kind.TAMPER, Kind.OFFLINE)
 OF_OBJECTS = (Kind.ABANDONED, Kind.REMOVED, Kind.PARKED)
 
 

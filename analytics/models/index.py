@@ -17,6 +17,7 @@ class IndexPage(models.Model):
     last = models.FloatField(null=True)
     summaries = models.BinaryField(default=b"")
     corners = models.BinaryField(default=b"")
+    descriptors = models.BinaryField(default=b"", db_default=b"")  # empty if no track has one
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["camera", "number"], name="one_ledger_page_a_range")]

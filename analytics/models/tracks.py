@@ -5,6 +5,7 @@ from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.trees import TrackClass
 from analytics.vision import packing
+from analytics.vision.records import Label
 
 
 class Track(models.Model):
@@ -25,11 +26,15 @@ class Track(models.Model):
     unusual = models.FloatField(null=True)  # 0 is typical; about one in a hundred scores over 2.5
     reason = models.CharField(max_length=200, blank=True)  # why it is unusual, if it is
 
-    # Large columns come last: SQLite walks through every one before the column that it wants.
+    # Large columns follow those that are read in bulk: SQLite walks through all that precede the wanted one.
     packed_points = models.BinaryField()
     segments = models.JSONField(default=list)
     packed_silhouettes = models.BinaryField()
     thumbnail = models.BinaryField()
+
+    label = models.CharField(max_length=16, default=Label.UNKNOWN.value, db_default=Label.UNKNOWN.value)
+    colours = models.CharField(max_length=64, default="", db_default="")  # names, with spaces between
+    descriptor = models.BinaryField(default=b"", db_default=b"")  # see `vision.descriptors`
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_row_a_track")]

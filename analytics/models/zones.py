@@ -2,7 +2,9 @@ from django.db import models
 
 from analytics.core import schedules
 from analytics.models.cameras import Camera
+from analytics.models.places import Place
 from analytics.vision import zones
+from analytics.vision.records import Label
 
 
 class ZoneKind(models.TextChoices):
@@ -11,10 +13,11 @@ class ZoneKind(models.TextChoices):
     NO_PARKING = zones.ZoneKind.NO_PARKING.value, "No parking"
     INTRUSION = zones.ZoneKind.INTRUSION.value
     LOITERING = zones.ZoneKind.LOITERING.value
+    LINE = zones.ZoneKind.LINE.value, "Line crossing"
 
 
 class Zone(models.Model):
-    """A region drawn on a camera's picture. See `vision.zones` for the form of its polygon and schedule."""
+    """A region or line drawn on a camera's picture. `vision.zones.Zone` describes its fields."""
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="zones")
     kind = models.CharField(max_length=10, choices=ZoneKind)
@@ -22,6 +25,9 @@ class Zone(models.Model):
     polygon = models.JSONField()
     wait = models.FloatField(default=0)
     schedule = models.JSONField(default=list)
+    labels = models.JSONField(default=list)
+    direction = models.CharField(max_length=8, blank=True, default="")
+    place = models.ForeignKey(Place, models.CASCADE, null=True, related_name="zones")  # the saved line
 
     class Meta:
         ordering = ["id"]
@@ -32,11 +38,14 @@ class Zone(models.Model):
     @property
     def plain(self) -> zones.Zone:
         polygon, schedule = tuple(map(tuple, self.polygon)), tuple(map(tuple, self.schedule))
-        return zones.Zone(self.id, zones.ZoneKind(self.kind), self.name, polygon, self.wait, schedule)
+        kind, labels = zones.ZoneKind(self.kind), tuple(map(Label, self.labels))
+        way = zones.WAYS.get(self.direction, 0)
+        return zones.Zone(self.id, kind, self.name, polygon, self.wait, schedule, labels, way)
 
     def filled(self, zone: zones.Zone) -> "Zone":
         self.kind, self.name, self.wait = zone.kind.value, zone.name, zone.wait
-        self.polygon, self.schedule = zone.polygon, zone.schedule
+        self.polygon, self.schedule, self.labels = zone.polygon, zone.schedule, zone.labels
+        self.direction = zones.DIRECTIONS[zone.way]
         return self
 
     @property

@@ -21,13 +21,12 @@ def parse(text: str, line: bool) -> Polygon:
         points = tuple(zip(numbers[::2], numbers[1::2], strict=True))
     except ValueError:
         raise InputError("Points are pairs of numbers with commas between, such as 0.5,0,0.5,1.") from None
-    if line != (len(points) == 2):
-        raise InputError("A line has two points, and a region three or more.")
-    return checked(points)
+    check(points, line)
+    return points
 
 
-def checked(points: Polygon) -> Polygon:
-    if not 2 <= len(points) <= MAX_CORNERS:
+def check(points: Polygon, line: bool) -> None:
+    if line != (len(points) == 2) or not 2 <= len(points) <= MAX_CORNERS:
         raise InputError(f"A line has two points, and a region from 3 to {MAX_CORNERS}.")
     if not all(0 <= number <= 1 for point in points for number in point):
         raise InputError("Coordinates run from 0 to 1, from the picture's top left corner.")
@@ -35,14 +34,14 @@ def checked(points: Polygon) -> Polygon:
         raise InputError("A line's two ends must be apart.")
     if len(points) > 2 and cv2.contourArea(cv2.convexHull(np.array(points, np.float32))) < 1e-8:
         raise InputError("A region's corners must not all lie on one line.")
-    return points
 
 
 def save(camera: Camera, name: str, points: Polygon) -> Place:
     name = checks.name(name, "place")
+    check(points, line=len(points) == 2)
     if camera.places.count() >= MAX_PLACES:
         raise InputError(f"A camera can have {MAX_PLACES} saved lines and regions; delete one first.")
-    place, created = camera.places.get_or_create(name=name, defaults={"points": checked(points)})
+    place, created = camera.places.get_or_create(name=name, defaults={"points": points})
     if not created:
         raise InputError(f"There is already a line or region called “{name}”.")
     return place

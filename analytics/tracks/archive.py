@@ -4,6 +4,7 @@ The archive is the index's pages with negative numbers. Unlike the others, they 
 """
 
 from collections import defaultdict
+from dataclasses import fields
 from uuid import uuid4
 
 import numpy as np
@@ -46,8 +47,6 @@ def relabel(camera_id: int, kind: str, old: int, new: int) -> None:
 def _append(camera_id: int, number: int, more: Batch) -> None:
     pages = IndexPage.objects.select_for_update()
     page, _ = pages.get_or_create(camera_id=camera_id, number=number, defaults={"stamp": uuid4()})
-    kept = index.unpack(page.summaries, page.corners)
-    batch = Batch(
-        np.concatenate([kept.summaries, more.summaries]), np.concatenate([kept.corners, more.corners])
-    )
+    kept = index.unpack(page.summaries, page.corners, page.descriptors)
+    batch = Batch(*(np.concatenate([getattr(kept, it.name), getattr(more, it.name)]) for it in fields(Batch)))
     pages.filter(id=page.id).update(stamp=uuid4(), **index.columns(batch))

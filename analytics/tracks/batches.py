@@ -1,6 +1,7 @@
-"""Many tracks as two arrays."""
+"""Many tracks as a few arrays."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,13 @@ import numpy as np
 from analytics.core.arrays import Array
 from analytics.tracks import geometry, simplified
 from analytics.tracks.simplified import MEASURES
-from analytics.vision.records import Polygon
+from analytics.vision import lines
+from analytics.vision.records import Colour, Label, Polygon
+
+# Stored pages hold positions in these, so new entries go at the end.
+LABELS = (Label.UNKNOWN, *(label for label in Label if label is not Label.UNKNOWN))
+COLOURS = ("", *Colour)
+MAX_COLOURS = 3
 
 # A missing value is NaN, or 0 for a foreign key.
 COLUMNS = np.dtype(
@@ -17,7 +24,17 @@ COLUMNS = np.dtype(
     + [(link, "<i4") for link in ("footage", "activity", "shape")]
 )
 # `remains` means that the object stopped and has not been seen to leave.
-SUMMARY = np.dtype([*COLUMNS.descr, *MEASURES.descr, ("remains", "?")])
+SUMMARY = np.dtype(
+    [*COLUMNS.descr, *MEASURES.descr, ("remains", "?"), ("label", "u1"), ("colours", "u1", (MAX_COLOURS,))]
+)
+
+
+def colour_codes(names: str) -> list[int]:
+    return [*map(COLOURS.index, names.split()), *[0] * MAX_COLOURS][:MAX_COLOURS]
+
+
+def colour_names(codes: Iterable[int]) -> str:
+    return " ".join(COLOURS[code] for code in codes if code)
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,7 @@ class Batch:
 
     summaries: Array
     corners: Array
+    descriptors: Array = field(default_factory=lambda: np.zeros((0, 0), np.uint8))  # a row for each track
 
     @classmethod
     def of(cls, simplified_path: bytes | memoryview) -> "Batch":
@@ -45,8 +63,7 @@ class Batch:
         if not place:
             found["row"], found["stay"] = rows, self.summaries["duration"][rows]
             return found
-        # A box wobbles in proportion to its size.
-        margins = np.maximum(0.15 * np.sqrt(self.summaries["size"]), 0.006)
+        margins = lines.margin(self.summaries["size"])
         find: Any = geometry.crossings if len(place) == 2 else geometry.stays
         outline = np.array(place, float)
         while (count := find(self.corners, self.ends, rows, margins, outline, found)) > len(found):

@@ -7,6 +7,7 @@ blanks their pages. Until a job has written a blank page again, readers build it
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import compress
 from typing import Any, Literal
 from uuid import uuid4
 
@@ -20,12 +21,20 @@ from analytics.jobs.leases import Lease, job
 from analytics.models.index import IndexPage, StopLink
 from analytics.models.tracks import Track
 from analytics.tracks import simplified
-from analytics.tracks.batches import COLUMNS, SUMMARY, Batch
+from analytics.tracks.batches import COLUMNS, LABELS, SUMMARY, Batch, colour_codes
 from analytics.tracks.simplified import CORNER, MEASURES
+from analytics.vision.descriptors import LENGTH
 
 PAGE_IDS = 4096
 PAGES_PER_QUERY = 24
 WRITE_EVERY = 5.0  # seconds
+
+Bytes = bytes | memoryview
+_ARRAYS = ("summaries", "corners", "descriptors")
+_FIELDS = (
+    *("id", "started_at", "duration", "unusual", "footage_id", "activity_id", "shape_id"),
+    *("simplified_path", "label", "colours", "descriptor"),
+)
 
 
 def touch(tracks: QuerySet[Track]) -> None:
@@ -56,18 +65,21 @@ def paths(tracks: Sequence[Track]) -> dict[int, Array]:
 
 
 def pages(camera_id: int) -> QuerySet[IndexPage]:
-    return IndexPage.objects.filter(camera_id=camera_id).defer("summaries", "corners").order_by("number")
+    return IndexPage.objects.filter(camera_id=camera_id).defer(*_ARRAYS).order_by("number")
 
 
-def batches(wanted: Sequence[IndexPage], corners: bool = True) -> Iterator[Batch]:
+def batches(wanted: Sequence[IndexPage], corners: bool = True, descriptors: bool = False) -> Iterator[Batch]:
     """One for each page, in order. Only a few are in memory at a time."""
-    names = ["summaries", "corners"] if corners else ["summaries"]
+    names = list(compress(_ARRAYS, (True, corners, descriptors)))
     for first in range(0, len(wanted), PAGES_PER_QUERY):
         some = wanted[first : first + PAGES_PER_QUERY]
         rows = IndexPage.objects.filter(id__in=[page.id for page in some], written=True)
-        stored = {page_id: data for page_id, *data in _fetch(rows.values_list("id", *names))}
+        stored = {
+            page_id: dict(zip(names, data, strict=True))
+            for page_id, *data in _fetch(rows.values_list("id", *names))
+        }
         for page in some:
-            yield unpack(*stored.pop(page.id)) if page.id in stored else _from_tracks(page)
+            yield unpack(**stored.pop(page.id)) if page.id in stored else _from_tracks(page)
 
 
 def _fetch(rows: QuerySet[IndexPage, tuple[Any, ...]]) -> list[tuple[Any, ...]]:
@@ -113,6 +125,7 @@ def columns(batch: Batch) -> dict[str, object]:
         "last": (dated["start"] + dated["duration"]).max() if len(dated) else None,
         "summaries": batch.summaries.tobytes(),
         "corners": batch.corners.tobytes(),
+        "descriptors": batch.descriptors.tobytes() if batch.descriptors.any() else b"",
     }
 
 
@@ -123,12 +136,20 @@ def _blank(keys: Iterable[tuple[int, int]]) -> None:
         blanks,
         update_conflicts=True,
         unique_fields=["camera", "number"],
-        update_fields=["stamp", "written", "summaries", "corners"],
+        update_fields=["stamp", "written", *_ARRAYS],
     )
 
 
-def unpack(summaries: bytes | memoryview, corners: bytes | memoryview = b"") -> Batch:
-    return Batch(np.frombuffer(summaries, SUMMARY), np.frombuffer(corners, CORNER))
+def unpack(summaries: Bytes, corners: Bytes = b"", descriptors: Bytes = b"") -> Batch:
+    tracks = np.frombuffer(summaries, SUMMARY)
+    return Batch(tracks, np.frombuffer(corners, CORNER), _descriptor_rows(descriptors, len(tracks)))
+
+
+def _descriptor_rows(data: Bytes, tracks: int) -> Array:
+    """Zeros if there are none, or only those of another version."""
+    if len(data) != tracks * LENGTH:
+        return np.broadcast_to(np.uint8(0), (tracks, LENGTH))
+    return np.frombuffer(data, np.uint8).reshape(tracks, LENGTH)
 
 
 def _from_tracks(page: IndexPage) -> Batch:
@@ -140,36 +161,35 @@ def batch_of(camera_id: int, lookup: Literal["range", "in"], ids: Sequence[int])
     """Built from the tracks' rows. A linked departure is merged into its arrival."""
     departures = StopLink.objects.filter(**{f"departure__id__{lookup}": ids}).values("departure")
     tracks = Track.objects.filter(camera_id=camera_id, **{f"id__{lookup}": ids}).exclude(id__in=departures)
-    names = (
-        "simplified_path",
-        "id",
-        "started_at",
-        "duration",
-        "unusual",
-        "footage_id",
-        "activity_id",
-        "shape_id",
-    )
-    rows = list(tracks.exclude(simplified_path=b"").order_by("id").values_list(*names))
-    summaries = np.zeros(len(rows), SUMMARY)
-    summaries[list(COLUMNS.names or ())] = np.array([_summary(*row[1:]) for row in rows], COLUMNS)
-    summaries[list(MEASURES.names or ())] = np.frombuffer(
-        b"".join(row[0][: MEASURES.itemsize] for row in rows), MEASURES
-    )
-    paths = [row[0][MEASURES.itemsize :] for row in rows]
+    rows = list(tracks.exclude(simplified_path=b"").order_by("id").values_list(*_FIELDS, named=True))
+    summaries = _summaries(rows)
+    paths = [row.simplified_path[MEASURES.itemsize :] for row in rows]
     for track_id, chain in _chains(Q(**{f"arrival__id__{lookup}": ids})).items():
         for row in np.flatnonzero(summaries["id"] == track_id):
             corners = _joined(chain[0].arrival, chain)
             paths[row] = corners.tobytes()
             summaries["corners"][row], summaries["duration"][row] = len(corners), corners["t"][-1]
             summaries["remains"][row] = chain[-1].departure is None
-    return Batch(summaries, np.frombuffer(b"".join(paths), CORNER))
+    descriptors = b"".join(row.descriptor if len(row.descriptor) == LENGTH else bytes(LENGTH) for row in rows)
+    return Batch(summaries, np.frombuffer(b"".join(paths), CORNER), _descriptor_rows(descriptors, len(rows)))
 
 
-def _summary(
-    track_id: int, start: datetime | None, duration: float, unusual: float | None, *links: int | None
+def _summaries(rows: list[Any]) -> Array:
+    summaries = np.zeros(len(rows), SUMMARY)
+    summaries[list(COLUMNS.names or ())] = np.array(
+        [_columns(*row[: len(COLUMNS.descr)]) for row in rows], COLUMNS
+    )
+    measures = b"".join(row.simplified_path[: MEASURES.itemsize] for row in rows)
+    summaries[list(MEASURES.names or ())] = np.frombuffer(measures, MEASURES)
+    summaries["label"] = [LABELS.index(row.label) for row in rows]
+    summaries["colours"].flat = [code for row in rows for code in colour_codes(row.colours)]
+    return summaries
+
+
+def _columns(
+    track_id: int, start: datetime | None, duration: float, unusual: float | None, *keys: int | None
 ) -> tuple[float | None, ...]:
-    return track_id, start.timestamp() if start else None, duration, unusual, *(link or 0 for link in links)
+    return track_id, start.timestamp() if start else None, duration, unusual, *(key or 0 for key in keys)
 
 
 def _chains(which: Q) -> dict[int, list[StopLink]]:

@@ -12,7 +12,17 @@ from analytics.tracks.sources import Source
 from analytics.vision import packing, records
 
 # A track that goes on into the next file keeps its footage and its start.
-_GROWING = ["duration", "simplified_path", "packed_points", "segments", "packed_silhouettes", "thumbnail"]
+_GROWING = [
+    "label",
+    "colours",
+    "descriptor",
+    "duration",
+    "simplified_path",
+    "packed_points",
+    "segments",
+    "packed_silhouettes",
+    "thumbnail",
+]
 
 
 def store(source: Source, tracks: Iterable[records.Track]) -> list[Track]:
@@ -41,6 +51,9 @@ def _row(source: Source, track: records.Track) -> Track:
         segments=track.segments.tolist(),
         packed_silhouettes=packing.pack_silhouettes(track.silhouettes),
         thumbnail=track.thumbnail,
+        label=track.label.value,
+        colours=" ".join(track.colours),
+        descriptor=track.descriptor,
     )
 
 

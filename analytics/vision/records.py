@@ -79,6 +79,7 @@ class Kind(StrEnum):
     UNUSUAL_VOLUME = "unusual_volume"
     INTRUSION = "intrusion"
     LOITERING = "loitering"
+    CROSSING = "crossing"
     TAMPER = "tamper"
     OFFLINE = "offline"
 

@@ -18,6 +18,7 @@ from analytics.vision.background.drift import Drift
 from analytics.vision.background.foreground import Foreground
 from analytics.vision.background.tamper import Tamper
 from analytics.vision.detection.detector import Detector
+from analytics.vision.lines import Lines
 from analytics.vision.records import AlarmRecord, Box, Record, Snapshot
 from analytics.vision.settings import Settings
 from analytics.vision.stationary import StaticObjects
@@ -35,7 +36,7 @@ GROUPS = (
     ("foreground", "_was_blind"),
     ("tamper",),
     ("drift",),
-    ("tracker", "recorder", "visits"),
+    ("tracker", "recorder", "visits", "lines"),
     ("static",),
 )
 
@@ -76,6 +77,7 @@ class Stages:
         self.tracker = Tracker(size, settings.smallest_object / 100 * size[0] * size[1])
         self.recorder = TrackRecorder()
         self.visits = Visits(zones)
+        self.lines = Lines(zones)
         self.static = StaticObjects(settings, zones, device)
         self.static.seed(warmup, times)
         self._was_blind = False
@@ -96,6 +98,8 @@ class Stages:
         yield from self.recorder.update(t, sightings, mask, sample.jpeg, sharp=frame is not None)
         active_tracks = partial(self.recorder.active_tracks, sightings)
         for alarm in self.visits.update(t, dt, local, sightings, self.recorder.points):
+            yield self._illustrated(alarm, sample)
+        for alarm in self.lines.update(t, local, active_tracks):
             yield self._illustrated(alarm, sample)
         blind = damaged or self.foreground.fault is not None
         if not blind:
@@ -135,7 +139,7 @@ class Stages:
 
     def number_after(self, last_id: int) -> None:
         self.tracker.number_after(last_id)
-        self.tamper.count = self.visits.count = last_id
+        self.tamper.count = self.visits.count = self.lines.count = last_id
         self.static.scene.next_id = last_id + 1
 
     def save(self) -> State:

@@ -19,6 +19,12 @@ class ZoneKind(StrEnum):
     NO_PARKING = "no_parking"
     INTRUSION = "intrusion"
     LOITERING = "loitering"
+    LINE = "line"  # its polygon is the two ends
+
+
+# Across a line that is drawn downwards, forward is left to right.
+WAYS = {"forward": 1, "backward": -1}
+DIRECTIONS = {0: ""} | {way: name for name, way in WAYS.items()}
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,8 @@ class Zone:
     polygon: Polygon
     wait: float = 0.0  # seconds
     schedule: Schedule = ()
-    labels: tuple[Label, ...] = ()  # that raise its intrusion or loitering alarms; all, if empty
+    labels: tuple[Label, ...] = ()  # that raise its intrusion, loitering or line alarms; all, if empty
+    way: int = 0  # across a line, as in WAYS; 0 for both
 
     def admits(self, label: Label) -> bool:
         return not self.labels or label in self.labels

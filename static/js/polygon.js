@@ -1,4 +1,4 @@
-// <polygon-input most="100"> lies over a picture, and takes a polygon from a mouse, a finger or the keyboard.
+// <polygon-input most="100"> lies over a picture, and takes a polygon or a line from a mouse, a finger or the keyboard.
 // Its `corners` run from 0 to 1. It fires `change` when they, or whether it is still `drawing`, have changed.
 import { element, toast } from "./page.js";
 
@@ -20,11 +20,19 @@ export function shape(corners) {
   return svg;
 }
 
+/** Points the way across a line that counts as forward, over an element of the picture's size. */
+export function arrow([[ax, ay], [bx, by]], { clientWidth, clientHeight }) {
+  const made = placed(element("b", { className: "forward" }), [(ax + bx) / 2, (ay + by) / 2]);
+  made.style.rotate = `${Math.atan2((ax - bx) * clientWidth, (by - ay) * clientHeight)}rad`;
+  return made;
+}
+
 class PolygonInput extends HTMLElement {
   corners = [];
   chosen = 0;
 
   get drawing() { return this.hasAttribute("drawing"); }
+  get isLine() { return this.corners.length === 2 && !this.drawing; }
 
   connectedCallback() {
     this.onpointerdown = (event) => event.button || this.grab(event);
@@ -47,7 +55,7 @@ class PolygonInput extends HTMLElement {
 
   build() {
     const handles = this.corners.map((_, corner) => element("button", { type: "button", corner }));
-    const gaps = this.drawing ? [] : this.corners.map(() => element("button", { type: "button", className: "between", tabIndex: -1, ariaHidden: true }));
+    const gaps = this.drawing || this.isLine ? [] : this.corners.map(() => element("button", { type: "button", className: "between", tabIndex: -1, ariaHidden: true }));
     this.whole = Object.assign(shape([]), { role: "application", ariaLabel: "The whole shape: the arrows move it" });
     this.whole.setAttribute("tabindex", "0");
     this.replaceChildren(this.whole, ...gaps, ...handles);
@@ -58,6 +66,8 @@ class PolygonInput extends HTMLElement {
 
   draw() {
     this.whole.firstChild.setAttribute("points", this.corners.join(" "));
+    this.querySelector(".forward")?.remove();
+    if (this.isLine) this.append(arrow(this.corners, this.parentElement));
     this.gaps.forEach((gap, after) => placed(gap, this.between(after)));
     this.handles.forEach((handle, index) => {
       const [x, y] = this.corners[index].map((value) => Math.round(value * 100));
@@ -136,7 +146,7 @@ class PolygonInput extends HTMLElement {
     const { key, target, shiftKey } = event, indices = target.corner === undefined ? [...this.corners.keys()] : [target.corner];
     if (ARROWS[key]) this.move(indices, ARROWS[key].map((way) => way * (shiftKey ? LONG_STEP : STEP)));
     else if (key === "Delete" || key === "Backspace") this.removeChosen();
-    else if (["+", "=", "Insert"].includes(key) && !this.drawing) this.add();
+    else if (["+", "=", "Insert"].includes(key) && !this.drawing && !this.isLine) this.add();
     else if (key === "Enter" && this.drawing) this.finish(), this.focus();
     else return;
     event.preventDefault();

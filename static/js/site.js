@@ -25,6 +25,11 @@ on("click", ({ target }) => {
   if (opener) document.getElementById(opener.dataset.dialog).showModal();
 });
 
+// The detector misses people, so a filter for them includes unknown objects until that is unticked.
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-labels] [value=person]:checked")) target.closest("[data-labels]").querySelector("[value=unknown]").checked = true;
+}, true);
+
 let scrolled = [];
 on("htmx:beforeSwap", () => (scrolled = [...document.querySelectorAll("[data-keep-scroll]")].map((list) => [list.id, list.scrollTop])));
 on("htmx:afterSwap", () => scrolled.forEach(([id, top]) => document.getElementById(id)?.scrollTo({ top })));

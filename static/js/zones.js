@@ -1,12 +1,15 @@
 // <zone-editor src="address"> lists a camera's zones, and changes one at a time through the API.
-import { element, request, toast } from "./page.js";
-import { centre, placed, rectangle, shape } from "./polygon.js";
+import { element, request } from "./page.js";
+import { arrow, centre, placed, rectangle, shape } from "./polygon.js";
 import "./schedule.js";
 
 const HINTS = {
+  line: "Drag the line or its ends to where feet and wheels pass. The arrow points forward.",
   drawing: "Click or tap each corner, then the first one again.",
   shaping: "Drag the shape, a corner, or a dot between two. By keyboard: Tab to one, arrows move it (Shift for far), + adds, Delete removes.",
 };
+const WAITLESS = ["ignore", "line"];
+const NEW_LINE = [[0.5, 0.2], [0.5, 0.9]];
 const MARGIN = 0.2; // of a vehicle's size, round the zone that is offered for it
 
 class ZoneEditor extends HTMLElement {
@@ -27,7 +30,8 @@ class ZoneEditor extends HTMLElement {
       delete: () => confirm(`Delete the zone ${this.zone.name}?`) && this.send("DELETE"),
     };
     for (const [id, action] of Object.entries(buttons)) this.part(`#${id}`).onclick = action;
-    this.fields.kind.onchange = () => this.suggest();
+    this.fields.kind.onchange = () => (this.suggest(), this.fitShape());
+    this.fields.place.onchange = () => this.savedLine && (this.polygon.edit(this.savedLine), this.suggest());
     this.polygon.onchange = () => this.showTools();
     this.form.onsubmit = (event) => (event.preventDefault(), this.save());
     addEventListener("beforeunload", (event) => this.zone && JSON.stringify(this.draft) !== this.opened && event.preventDefault());
@@ -43,12 +47,17 @@ class ZoneEditor extends HTMLElement {
     }
   }
 
-  /** A file's page links here with the box of a vehicle that stopped. */
+  /** A file's page links here with the box of a vehicle that stopped, and Counts with a saved line. */
   takeOffer() {
-    const box = new URLSearchParams(location.search).get("no_parking")?.split(",").map(Number);
-    if (box?.length !== 4 || !box.every(Number.isFinite)) return;
-    const [x, y, w, h] = box;
-    this.open({ kind: "no_parking", polygon: rectangle(x - w * MARGIN, y - h * MARGIN, w * (1 + 2 * MARGIN), h * (1 + 2 * MARGIN)) });
+    const query = new URLSearchParams(location.search), box = query.get("no_parking")?.split(",").map(Number);
+    const line = [...this.fields.place.options].find(({ value }) => value && value === query.get("place"));
+    if (box?.length === 4 && box.every(Number.isFinite)) {
+      const [x, y, w, h] = box;
+      this.open({ kind: "no_parking", polygon: rectangle(x - w * MARGIN, y - h * MARGIN, w * (1 + 2 * MARGIN), h * (1 + 2 * MARGIN)) });
+    } else if (line) {
+      const place_id = Number(line.value);
+      this.open(this.zones.find((zone) => zone.place_id === place_id) ?? { kind: "line", place_id, polygon: JSON.parse(line.dataset.points) });
+    }
     history.replaceState(null, "", location.pathname);
   }
 
@@ -61,8 +70,10 @@ class ZoneEditor extends HTMLElement {
   }
 
   entry(zone) {
-    const kind = this.part(`option[value=${zone.kind}]`).text + (zone.kind === "ignore" ? "" : ` after ${zone.wait} s`);
-    const button = element("button", { onclick: () => this.open(zone) }, zone.name, element("span", { className: "muted small" }, `${kind} · ${zone.hours}`));
+    const kind = this.part(`option[value=${zone.kind}]`).text + (WAITLESS.includes(zone.kind) ? "" : ` after ${zone.wait} s`);
+    const labels = zone.labels.map((label) => this.part(`[data-labels] [value=${label}]`).parentElement.textContent).join(", ");
+    const about = [kind, zone.direction, labels, zone.hours].filter(Boolean).join(" · ");
+    const button = element("button", { onclick: () => this.open(zone) }, zone.name, element("span", { className: "muted small" }, about));
     button.dataset.kind = zone.kind;
     return element("li", {}, button);
   }
@@ -70,14 +81,16 @@ class ZoneEditor extends HTMLElement {
   outline(zone) {
     const svg = Object.assign(shape(zone.polygon), { ariaHidden: true, onclick: () => this.open(zone) });
     svg.dataset.kind = zone.kind;
-    return [svg, placed(element("span", { className: "ellipsis" }, zone.name), centre(zone.polygon))];
+    return [svg, ...(zone.kind === "line" ? [arrow(zone.polygon, this.part(".screen"))] : []), placed(element("span", { className: "ellipsis" }, zone.name), centre(zone.polygon))];
   }
 
   open(zone) {
-    const { kind, name, wait } = this.fields;
+    const { kind, name, wait, place, direction, labels } = this.fields;
     this.zone = zone;
     this.suggested = null;
-    [kind.value, name.value] = [zone.kind, zone.name ?? ""];
+    [kind.value, name.value, place.value, direction.value] = [zone.kind, zone.name ?? "", zone.place_id ?? "", zone.direction ?? ""];
+    for (const box of labels) box.checked = zone.labels?.includes(box.value);
+    this.complain("");
     this.suggest();
     wait.value = zone.wait ?? wait.value;
     this.part("weekly-schedule").periods = zone.schedule ?? [];
@@ -94,27 +107,50 @@ class ZoneEditor extends HTMLElement {
   suggest() {
     const { kind, name, wait } = this.fields, option = kind.selectedOptions[0];
     const count = this.zones.filter((zone) => zone.kind === kind.value).length;
-    if (!name.value || name.value === this.suggested) name.value = this.suggested = `${option.text} zone ${count + 1}`;
+    const isLine = kind.value === "line", place = this.fields.place;
+    const usual = isLine ? (place.value ? place.selectedOptions[0].text : `Line ${count + 1}`) : `${option.text} zone ${count + 1}`;
+    if (!name.value || name.value === this.suggested) name.value = this.suggested = usual;
     wait.value = option.dataset.wait;
-    wait.closest("label").hidden = kind.value === "ignore";
+    wait.closest("label").hidden = WAITLESS.includes(kind.value);
+    this.part("#zone-labels").hidden = !("byLabel" in option.dataset);
+    for (const field of this.querySelectorAll("[data-for-lines]")) field.hidden = !isLine;
     this.part("#purpose").textContent = option.dataset.purpose;
     this.polygon.dataset.kind = kind.value;
   }
 
+  /** A line cannot serve as a region, nor a region as a line. */
+  fitShape() {
+    const isLine = this.fields.kind.value === "line";
+    if (isLine !== this.polygon.isLine) this.polygon.edit(isLine ? NEW_LINE : []);
+  }
+
+  get savedLine() {
+    return JSON.parse(this.fields.place.selectedOptions[0]?.dataset.points ?? "null");
+  }
+
   showTools() {
-    const { drawing, corners } = this.polygon, hint = HINTS[drawing ? "drawing" : "shaping"];
+    const { drawing, corners, isLine } = this.polygon, hint = HINTS[isLine ? "line" : drawing ? "drawing" : "shaping"];
+    if (String(corners) !== String(this.savedLine)) this.fields.place.value = "";
     if (this.part("#hint").textContent !== hint) this.part("#hint").textContent = hint;
-    const offered = { rectangle: !corners.length, finish: drawing && corners.length >= 3, "add-corner": !drawing, "remove-corner": corners.length > (drawing ? 0 : 3) };
+    const offered = { rectangle: !corners.length, finish: drawing && corners.length >= 3, "add-corner": !drawing && !isLine, "remove-corner": corners.length > (drawing ? 0 : 3) };
     for (const [id, offer] of Object.entries(offered)) this.part(`#${id}`).hidden = !offer;
   }
 
   get draft() {
-    const { kind, name, wait, schedule } = this.fields;
-    return { kind: kind.value, name: name.value, wait: Number(wait.value), schedule: JSON.parse(schedule.value), polygon: this.polygon.corners };
+    const { kind, name, wait, schedule, place, direction } = this.fields;
+    return {
+      kind: kind.value, name: name.value, wait: Number(wait.value), schedule: JSON.parse(schedule.value), polygon: this.polygon.corners,
+      labels: this.part("#zone-labels").hidden ? [] : new FormData(this.form).getAll("labels"), exact: true,
+      place_id: Number(place.value) || null, direction: kind.value === "line" ? direction.value : "",
+    };
+  }
+
+  complain(text) {
+    this.form.querySelector("[role=alert]").textContent = text;
   }
 
   save() {
-    if (this.polygon.corners.length < 3) return toast("Draw the zone on the picture first: it needs at least three corners.");
+    if (this.polygon.corners.length < 3 && !this.polygon.isLine) return this.complain("Draw the zone on the picture first: it needs at least three corners.");
     this.send(this.zone.id ? "PUT" : "POST", JSON.stringify(this.draft));
   }
 
@@ -125,7 +161,7 @@ class ZoneEditor extends HTMLElement {
       await this.load();
       this.close();
     } catch (error) {
-      toast(error.message);
+      this.complain(error.message);
     }
     this.form.inert = false;
   }

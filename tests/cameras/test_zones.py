@@ -4,6 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from analytics.cameras import zones
+from analytics.search import places
 from analytics.vision.zones import Zone, ZoneKind
 from analytics.web.forms.schedules import ScheduleField
 
@@ -27,7 +28,8 @@ def test_a_zone_reaches_the_pipeline_with_its_usual_wait_and_its_schedule(camera
     assert made["hours"] == "Sat, Sun 18:00 to 06:00"
 
 
-def test_only_a_real_change_outdates_results(camera, file, operator):
+def test_only_a_real_change_outdates_results(camera, operator):
+    camera.footage.create(name="gate.mp4", size=1, status="done")
     assert "Analyse again" not in operator.get(f"/cameras/{camera.id}/outdated").text
     address = f"/api/zones/{add(operator, camera).json()['id']}"
     operator.put(address, YARD, "application/json")
@@ -76,3 +78,24 @@ def test_the_schedule_field_gives_back_what_it_showed():
     assert field.clean(field.prepare_value(None)) == ()
     with pytest.raises(ValidationError):
         field.clean("[[0, 60]]")
+
+
+def test_a_zone_for_people_includes_unknown_unless_that_is_refused(camera, operator):
+    made = [add(operator, camera, labels=["person"], exact=exact).json() for exact in (False, True)]
+    again = [operator.put(f"/api/zones/{zone['id']}", zone, "application/json").json() for zone in made]
+
+    assert [zone.labels for zone in camera.plain_zones()] == [("person", "unknown"), ("person",)]
+    assert (again, revision(camera)) == (made, 2)
+    assert add(operator, camera, kind="ignore", labels=["car"]).status_code == 400
+
+
+def test_a_saved_line_raises_alarms_until_it_is_deleted(camera, operator):
+    ends = ((0.5, 0.1), (0.5, 0.9))
+    gate = places.save(camera, "Gate", ends)
+    made = add(operator, camera, kind="line", place_id=gate.id, direction="backward", labels=["car"]).json()
+
+    assert camera.plain_zones() == [Zone(made["id"], ZoneKind.LINE, "Yard", ends, 0, (), ("car",), -1)]
+    assert add(operator, camera, kind="line").status_code == 400
+    assert add(operator, camera, direction="forward").status_code == 400
+    operator.delete(f"/api/places/{gate.id}")
+    assert (camera.plain_zones(), revision(camera)) == ([], 2)

@@ -15,7 +15,7 @@ NOON = datetime(2026, 6, 1, 12, tzinfo=UTC)
 THUMBNAIL = cv2.imencode(".jpg", np.full((24, 16), 90, np.uint8))[1].tobytes()
 
 
-def track_along(number, route, size=(0.04, 0.12), jitter=0.0):
+def track_along(number, route, size=(0.04, 0.12), jitter=0.0, **appearance):
     times = np.linspace(route.start, route.end, min(round((route.end - route.start) * 10), 3000) + 1)
     times = np.union1d(times, [step.t for step in route.steps])
     points = np.zeros(len(times), records.POINT)
@@ -24,7 +24,9 @@ def track_along(number, route, size=(0.04, 0.12), jitter=0.0):
     points["t"], points["w"], points["h"] = times, *size
     points["x"] = np.interp(times, at, xs) + noise[0]
     points["y"] = np.interp(times, at, ys) + noise[1] - size[1] / 2
-    return records.Track(number, points, np.array([[0, len(times)]]), np.ones((1, 32, 32), bool), THUMBNAIL)
+    return records.Track(
+        number, points, np.array([[0, len(times)]]), np.ones((1, 32, 32), bool), THUMBNAIL, **appearance
+    )
 
 
 class Recorder:

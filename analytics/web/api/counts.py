@@ -6,6 +6,7 @@ from ninja import Field, Query, Router, Schema, Status
 from ninja.pagination import paginate
 
 from analytics.accounts import access
+from analytics.cameras import zones
 from analytics.core.errors import InputError
 from analytics.media import downloads
 from analytics.media.downloads import Download
@@ -160,7 +161,8 @@ def save_place(request: HttpRequest, camera_id: int, body: PlaceIn) -> Status[Pl
 
 @router.delete("/places/{int:place_id}", response={204: None}, url_name="place")
 def delete_place(request: HttpRequest, place_id: int) -> Status[None]:
-    access.row(request, Place.objects.all(), Role.OPERATOR, id=place_id).delete()
+    """Also removes the zones that raise its alarms."""
+    zones.delete_place(access.row(request, Place.objects.all(), Role.OPERATOR, id=place_id))
     return Status(204, None)
 
 

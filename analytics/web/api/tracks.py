@@ -7,6 +7,7 @@ from ninja.pagination import paginate
 
 from analytics.accounts import access
 from analytics.models.tracks import Track
+from analytics.vision.records import Colour, Label
 from analytics.web import responses
 
 router = Router(tags=["Tracks"])
@@ -23,9 +24,15 @@ class TrackOut(Schema):
     shape_id: int | None
     unusual: float | None = Field(description="0 is typical, and higher is odder")
     reason: str
+    label: Label
+    colours: list[Colour] = Field(description="A person's upper and lower, or else the main ones")
+
+    @staticmethod
+    def resolve_colours(track: Track) -> list[str]:
+        return track.colours.split()
 
 
-class JourneyOut(TrackOut):
+class TrackPointsOut(TrackOut):
     points: list[list[float]] = Field(description="t, x, y, w, h, dx, dy, area; x and y are the box's centre")
     segments: list[list[int]] = Field(description="Start and stop indices of the stretches seen alone")
 
@@ -41,7 +48,7 @@ def list_tracks(request: HttpRequest, camera: int, footage: int | None = None) -
     return (tracks.filter(footage_id=footage) if footage else tracks).order_by("id")
 
 
-@router.get("/tracks/{int:track_id}", response=JourneyOut)
+@router.get("/tracks/{int:track_id}", response=TrackPointsOut)
 def get_track(request: HttpRequest, track_id: int) -> Track:
     return access.row(request, Track.objects.all(), id=track_id)
 

@@ -1,29 +1,38 @@
+from typing import Literal
+
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from ninja import Field, Router, Schema, Status
+from django.shortcuts import get_object_or_404
+from ninja import Field, Router, Status
 from ninja.pagination import paginate
 
 from analytics.accounts import access
 from analytics.cameras import zones
+from analytics.core.checks import Id
 from analytics.core.schedules import Periods
 from analytics.models.accounts import Role
 from analytics.models.zones import Zone
+from analytics.tracks.labels import LabelChoice, LabelsOut
 from analytics.vision import zones as plain
 
 router = Router(tags=["Zones"])
 
 
-class ZoneIn(Schema):
+class ZoneIn(LabelChoice):
     kind: plain.ZoneKind
     name: str
-    polygon: list[tuple[float, float]] = Field(description=f"3 to {zones.MAX_CORNERS} corners, from 0 to 1")
+    polygon: list[tuple[float, float]] = Field(
+        [], description=f"3 to {zones.MAX_CORNERS} corners, or the two ends of a `line`, from 0 to 1"
+    )
+    place_id: Id | None = Field(None, description="A saved line or region, instead of `polygon`")
+    direction: Literal["", "forward", "backward"] = Field("", description="Across a line; empty for both")
     wait: float | None = Field(
         None, description="Seconds before an alarm; null for what is usual for the kind"
     )
     schedule: Periods = []
 
 
-class ZoneOut(ZoneIn):
+class ZoneOut(ZoneIn, LabelsOut):
     id: int
     camera_id: int
     hours: str = Field(description="The schedule in words")
@@ -54,6 +63,8 @@ def delete_zone(request: HttpRequest, zone_id: int) -> Status[None]:
 
 def _save(row: Zone, body: ZoneIn) -> Zone:
     wait = zones.usual_wait(row.camera, body.kind) if body.wait is None else body.wait
+    polygon, schedule, way = tuple(body.polygon), tuple(body.schedule), plain.WAYS.get(body.direction, 0)
+    place = get_object_or_404(row.camera.places, id=body.place_id) if body.place_id else None
     return zones.save(
-        row, plain.Zone(0, body.kind, body.name, tuple(body.polygon), wait, tuple(body.schedule))
+        row, plain.Zone(0, body.kind, body.name, polygon, wait, schedule, body.chosen, way), place
     )

@@ -8,8 +8,10 @@ from django.utils.html import format_html
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
 from analytics.web import navigation
+from analytics.web.forms import labels
 
 register = template.Library()
+register.simple_tag(labels.checkboxes, name="label_checkboxes")
 
 
 @register.filter

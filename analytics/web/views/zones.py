@@ -12,6 +12,7 @@ from analytics.vision import zones as plain
 PURPOSES = {
     ZoneKind.INTRUSION: "An alarm when anything stays inside for the wait.",
     ZoneKind.LOITERING: "An alarm when someone lingers inside for the wait.",
+    ZoneKind.LINE: "An alarm as soon as feet or wheels have crossed the line.",
     ZoneKind.NO_PARKING: "An alarm when a vehicle stands inside for the wait.",
     ZoneKind.WATCH: "An alarm for left and taken objects. Outside watch zones, they then raise none.",
     ZoneKind.IGNORE: "Nothing inside is tracked or raises an alarm: for screens, trees or a clock.",
@@ -21,10 +22,13 @@ PURPOSES = {
 def editor(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id, Role.OPERATOR)
     kinds = [
-        (kind, purpose, zones.usual_wait(camera, plain.ZoneKind(kind))) for kind, purpose in PURPOSES.items()
+        (kind, purpose, zones.usual_wait(camera, plain.ZoneKind(kind)), kind in zones.BY_LABEL)
+        for kind, purpose in PURPOSES.items()
     ]
-    limits = {"corners": zones.MAX_CORNERS, "wait": zones.LONGEST_WAIT}
-    return render(request, "zones/editor.html", {"camera": camera, "kinds": kinds, "most": limits})
+    limits = {"corners": zones.MAX_CORNERS, "wait": zones.MAX_WAIT}
+    lines = [place for place in camera.places.all() if len(place.points) == 2]
+    context = {"camera": camera, "kinds": kinds, "most": limits, "lines": lines}
+    return render(request, "zones/editor.html", context)
 
 
 def outdated(request: HttpRequest, camera_id: int) -> HttpResponse:

@@ -1,8 +1,9 @@
 // <place-picker> draws and edits a line or a region over a picture, by pointer or keyboard.
 // `points` are [x, y] from 0 to 1: two for a line, more for a region. It fires `drawn` after each edit.
 import { element } from "../page.js";
+import { arrow } from "../polygon.js";
 
-const MOST_CORNERS = 64;
+const MAX_CORNERS = 64;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const clamp = (value) => Math.round(Math.min(Math.max(value, 0), 1) * 1000) / 1000;
 const at = ([x, y]) => `left: ${x * 100}%; top: ${y * 100}%`;
@@ -46,11 +47,11 @@ class PlacePicker extends HTMLElement {
   };
 
   key = (event) => {
-    const corner = Number(event.target.dataset.corner), point = this.points[corner], arrow = ARROWS[event.key];
+    const corner = Number(event.target.dataset.corner), point = this.points[corner], move = ARROWS[event.key];
     const isRegion = this.points.length > 2, step = event.shiftKey ? 0.05 : 0.01;
-    if (arrow) this.points = this.points.with(corner, point.map((value, axis) => clamp(value + arrow[axis] * step)));
+    if (move) this.points = this.points.with(corner, point.map((value, axis) => clamp(value + move[axis] * step)));
     else if (["Delete", "Backspace"].includes(event.key) && this.points.length > 3) this.points = this.points.toSpliced(corner, 1);
-    else if (event.key === "+" && isRegion && this.points.length < MOST_CORNERS) this.points = this.points.toSpliced(corner + 1, 0, this.middles[corner]);
+    else if (event.key === "+" && isRegion && this.points.length < MAX_CORNERS) this.points = this.points.toSpliced(corner + 1, 0, this.middles[corner]);
     else return;
     event.preventDefault();
     this.finish(Math.min(corner, this.points.length - 1));
@@ -69,18 +70,12 @@ class PlacePicker extends HTMLElement {
   draw() {
     const outline = this.points.flat().map(Number).join(" ");
     this.innerHTML = `<svg viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden="true"><polygon class="halo" points="${outline}"/><polygon points="${outline}"/></svg>`;
-    if (this.points.length === 2) this.append(this.arrow());
-    else if (this.points.length < MOST_CORNERS) this.middles.forEach((point, n) => (this.appendChild(element("i", { style: at(point) })).dataset.after = n));
+    if (this.points.length === 2) this.append(arrow(this.points, this));
+    else if (this.points.length < MAX_CORNERS) this.middles.forEach((point, n) => (this.appendChild(element("i", { style: at(point) })).dataset.after = n));
     this.points.forEach((point, n) => {
       const ariaLabel = `Corner ${n + 1}, at ${Math.round(point[0] * 100)}% across and ${Math.round(point[1] * 100)}% down`;
       this.appendChild(element("button", { type: "button", ariaLabel, style: at(point) })).dataset.corner = n;
     });
-  }
-
-  /** Points the way that counts as forward. */
-  arrow() {
-    const [[ax, ay], [bx, by]] = this.points, turn = Math.atan2((ax - bx) * this.clientWidth, (by - ay) * this.clientHeight);
-    return element("b", { style: `${at(this.middles[0])}; rotate: ${turn}rad` });
   }
 }
 
