@@ -9,13 +9,10 @@ import tempfile
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
-from datetime import UTC
 from pathlib import Path
 
 import click
 
-from analytics.analysis.live.analysis import LiveAnalysis
-from analytics.video.buffer import Buffer
 from analytics.video.connections import Arrival
 from analytics.video.decoding import Decoder
 from analytics.video.frame import Frame
@@ -23,6 +20,7 @@ from analytics.video.reading import Reader
 from analytics.vision.records import AlarmRecord, Track
 from analytics.vision.settings import Settings
 from tests.analysis.live.scenes import bag_left
+from tests.analysis.live.sessions import Watch
 
 LAP = 120  # seconds
 
@@ -31,19 +29,21 @@ def megabytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def lap(video, start, analysis, buffer):
+def lap(video, start, watch):
+    buffer = watch.video.buffer
     with closing(Reader(video)) as reader:
         decoder = Decoder(reader.stream)
         for packet in reader.packets():
             t = start + float(packet.pts * packet.time_base)
             buffer.add(reader.stream, Arrival(packet, t, None, 0))
-            for picture in decoder.decode(packet):
-                source = picture.source
-                analysis.push(Frame(0, t, (source.width, source.height), source), show=lambda _: None)
+            watch.push(
+                Frame(0, t, (it.source.width, it.source.height), it.source) for it in decoder.decode(packet)
+            )
             if packet.is_keyframe:
-                buffer.pinned = analysis.causes()
-                yield from analysis.hand_over().records
+                yield from watch.session.next_update().results.records
         buffer.cut()
+    for checkpoint in video.parent.glob("*.npz"):
+        checkpoint.unlink()
 
 
 @click.command()
@@ -51,12 +51,13 @@ def lap(video, start, analysis, buffer):
 @click.option("--hours", default=24, show_default=True)
 def main(rate, hours):
     scene = replace(bag_left(20, LAP, passing=range(30, 110, 10), fetched=85), rate=rate)
-    analysis, buffer, found = LiveAnalysis(Settings(), [], UTC, "cpu"), Buffer(), Counter()
+    found = Counter()
     print("| Hours | Tracks | Alarms | Resident MB |\n|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         video = scene.write(Path(folder, "lap.mp4"))
+        watch = Watch.in_folder(Path(folder), Settings())
         for end in range(LAP, 3600 * hours + 1, LAP):
-            records = list(lap(video, end - LAP, analysis, buffer))
+            records = list(lap(video, end - LAP, watch))
             found[Track] += len({it.id for it in records if isinstance(it, Track)})
             found[AlarmRecord] += sum(isinstance(it, AlarmRecord) and it.cleared is None for it in records)
             if end / 3600 in (1, 6, 12, 18, 24):

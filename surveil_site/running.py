@@ -117,7 +117,7 @@ def serve_web(listener: socket.socket, when_ready: Callable[[], None] = lambda: 
 
 
 def work(queues: Collection[str]) -> NoReturn:
-    from analytics.analysis.live import processes
+    from analytics.analysis.live.job import start_process
     from analytics.jobs import events, leases
 
     loop = asyncio.new_event_loop()
@@ -125,7 +125,7 @@ def work(queues: Collection[str]) -> NoReturn:
     events.use_loop(loop)
     _on_stop_signals(leases.stopping.set)
     if "live" in queues:
-        processes.choose()  # now, or a camera that it takes over would wait for one to start
+        threading.Thread(target=start_process, daemon=True).start()
     start_workers(queues)
     click.echo("The worker is ready.")
     leases.stopping.wait()

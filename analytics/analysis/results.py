@@ -1,14 +1,49 @@
-"""The one door through which the pipeline's records enter the database, change their date, and leave."""
+"""The one writer of sessions' results: how they enter the database, change their date, and leave."""
 
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Max
 
 from analytics.activities import classifying, trees
 from analytics.alarms import alarms, evidence
+from analytics.analysis.session import Config, Results
 from analytics.jobs import events
+from analytics.models import tracks
+from analytics.models.alarms import Alarm
+from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
+from analytics.models.site import Site
+from analytics.models.streams import Stream
 from analytics.tracks import coverage, writer
 from analytics.tracks.sources import Source
 from analytics.vision.records import AlarmRecord, Track
+
+
+def config(source: Source, checkpoint_prefix: Path, checkpoint: Path | None) -> Config:
+    """For a session that goes on from what is stored of the source's run."""
+    camera = source.camera
+    return Config(
+        camera.id,
+        camera.settings,
+        checkpoint_prefix,
+        camera.plain_zones(),
+        settings.DEVICE,
+        origin=source.origin and source.origin.astimezone(Site.get().zone),
+        checkpoint=checkpoint,
+        last_id=_last_id(source.run),
+    )
+
+
+def _last_id(run: UUID) -> int:
+    """An alarm may name a track that has not been stored yet."""
+    of_tracks = tracks.Track.objects.filter(run=run).aggregate(Max("number"))
+    of_alarms = Alarm.with_withdrawn.filter(run=run).aggregate(Max("number"), Max("track_number"))
+    return max(number or 0 for number in [*of_tracks.values(), *of_alarms.values()])
 
 
 def store(source: Source, records: Sequence[Track | AlarmRecord]) -> None:
@@ -16,9 +51,28 @@ def store(source: Source, records: Sequence[Track | AlarmRecord]) -> None:
     if rows := writer.store(source, [record for record in records if isinstance(record, Track)]):
         classifying.classify(source.camera, rows)
         events.publish("tracks", source.camera.id)
-    incidents = [record for record in records if isinstance(record, AlarmRecord)]
-    alarms.store(source, incidents)
-    trees.notice(source.camera, incidents)
+    if alarm_records := [record for record in records if isinstance(record, AlarmRecord)]:
+        alarms.store(source, alarm_records)
+        trees.notice(source.camera, alarm_records)
+
+
+def write(source: Source, results: Results, row: Footage | Stream) -> None:
+    """Store one update's results, and name its checkpoint in the row, which the caller saves."""
+    store(source, results.records)
+    if results.checkpoint:
+        replace_checkpoint(row, results.checkpoint)
+    camera = Camera.objects.filter(id=source.camera.id)
+    if results.analysed:
+        camera.update(frames_analyzed=F("frames_analyzed") + results.analysed)
+    if results.background:
+        camera.update(picture=results.background, width=results.size[0], height=results.size[1])
+
+
+def replace_checkpoint(row: Footage | Stream, name: str) -> None:
+    """The old file is deleted after the commit."""
+    if (old := row.checkpoint_path) and old.name != name:
+        transaction.on_commit(partial(old.unlink, missing_ok=True))
+    row.checkpoint = name
 
 
 def finished(footage: Footage) -> None:

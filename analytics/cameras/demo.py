@@ -1,11 +1,11 @@
-"""The demo: a generated site, a minute at a time, through the same door as uploads."""
+"""The demo: a generated site, a minute at a time, analysed like any upload."""
 
 from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
-from analytics.analysis.files import config, footage, process
+from analytics.analysis.files import config, footage
 from analytics.cameras import zones
 from analytics.jobs import child
 from analytics.jobs.leases import Lease, job
@@ -13,7 +13,7 @@ from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
 from analytics.search import places
-from analytics.simulation.demo import DEMO_ZONES, EPISODE_SECONDS
+from analytics.simulation.demo import DEMO_ZONES, EPISODE_SECONDS, write_episode
 from analytics.vision.liveview import Interest
 
 EPISODE = timedelta(seconds=EPISODE_SECONDS)
@@ -48,7 +48,7 @@ def generate(lease: Lease) -> float | None:
         return None
     last = camera.footage.last()
     number = int(last.name.split()[-1]) if last else 0
-    if config.uploads_waiting() or (number >= OPENING_EPISODES and not _is_wanted(camera)):
+    if config.must_wait(camera) or (number >= OPENING_EPISODES and not _is_wanted(camera)):
         return 2
     _add_episode(lease, camera, number, _next_start(last, number))
     excess = max(camera.footage.count() - MAX_EPISODES, 0)
@@ -74,7 +74,7 @@ def _add_episode(lease: Lease, camera: Camera, number: int, started_at: datetime
     episode = Footage(camera=camera, name=name, started_at=started_at, real_time=real_time, needs_copy=False)
     episode.path.parent.mkdir(exist_ok=True)
     try:
-        child.call(lease.beat, process.write_demo, number, episode.copy_path)
+        child.call(lease.beat, write_episode, number, episode.copy_path)
         episode.size = episode.copy_path.rename(episode.path).stat().st_size
         with lease.writing():
             footage.arrived(episode)

@@ -28,7 +28,7 @@ class Stream(models.Model):
 
     run = models.UUIDField(null=True)
     checkpoint = models.CharField(max_length=50, blank=True)  # a file in `folder`
-    wanted = models.JSONField(null=True)  # a recent [start, end] that someone asked to have as excerpts
+    wanted = models.JSONField(null=True)  # a recent [start, end] that someone asked to have as segments
 
     reported_at = models.DateTimeField(default=timezone.now)
     last_frame_at = models.DateTimeField(null=True)
@@ -38,6 +38,10 @@ class Stream(models.Model):
     lag = models.FloatField(default=0)  # seconds
     load = models.FloatField(default=0)  # cores
     dropping = models.BooleanField(default=False)
+
+    @property
+    def checkpoint_path(self) -> Path | None:
+        return folder(self.camera_id) / self.checkpoint if self.checkpoint else None
 
     @property
     def status(self) -> Health:
@@ -62,5 +66,5 @@ class Stream(models.Model):
 
 
 def folder(camera_id: int) -> Path:
-    """For a live camera's checkpoint and excerpts, which are too large and short-lived for the database."""
+    """For a live camera's checkpoint and segments, which are too large and short-lived for the database."""
     return Path(settings.MEDIA_ROOT, "live", str(camera_id))

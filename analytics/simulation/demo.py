@@ -1,6 +1,7 @@
 """The demo's story: consecutive minutes of the generated site, with each kind of event in the first four."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -80,3 +81,7 @@ def _loiterer() -> Actor:
     for x in (0.5, 0.42, 0.49, 0.43, 0.5):
         route = route.to(x, 0.29, speed=0.02).wait(3)
     return replace(walker(route.through((0.52, PAVEMENT), (1.03, PAVEMENT)), 4, SHADOW), label="loiterer")
+
+
+def write_episode(episode: int, path: Path) -> None:
+    demo_scene(episode).write(path)

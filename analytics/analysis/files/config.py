@@ -1,79 +1,77 @@
-"""What the child that analyses a file is told: its order at the start, and hints as it goes."""
+"""What a file's session is told: its config at the start, and controls as it goes."""
 
 import time
+from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
-from django.conf import settings
 from django.utils import timezone
 
 from analytics.activities import classifying
 from analytics.alarms import alarms
-from analytics.analysis.files import process
-from analytics.analysis.files.process import Order
+from analytics.analysis import results
+from analytics.analysis.files.process import FileConfig
+from analytics.analysis.session import Config, Control
 from analytics.jobs import leases
 from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage
-from analytics.models.site import Site
 from analytics.tracks.sources import Source
 from analytics.vision.liveview import Interest
 
-TURN_SECONDS = 20  # after which a long file makes way for other work that is waiting
+TURN, REAL_TIME_TURN = 20, 2  # seconds after which a file makes way for other work that is waiting
+# Pictures a second. Each costs the server and the browser as much as analysing many frames.
+PICTURE_RATE, REAL_TIME_PICTURE_RATE = 4, 15
 
 
-def uploads_waiting() -> bool:
-    return Footage.objects.filter(camera__is_demo=False, status__in=BUSY).exists()
+def must_wait(camera: Camera) -> bool:
+    """The demo makes way for every upload."""
+    return camera.is_demo and Footage.objects.filter(camera__is_demo=False, status__in=BUSY).exists()
 
 
-def order(footage: Footage) -> Order:
-    camera, source = footage.camera, Source.of(footage)
-    return Order(
-        camera.id,
+def of_footage(footage: Footage) -> tuple[Config, FileConfig]:
+    config = results.config(Source.of(footage), Path(f"{footage.path}."), footage.checkpoint_path)
+    return config, FileConfig(
         footage.path,
-        camera.settings,
-        camera.plain_zones(),
         rate=footage.rate,
-        origin=source.origin and source.origin.astimezone(Site.get().zone),
         offset=footage.offset,
         after_gap=footage.after_gap,
         skip=footage.skipped,
-        checkpoint=footage.checkpoint_path,
-        resume=footage.frames > 0,
-        accepted=alarms.accepted(source.run),
-        device=settings.DEVICE,
+        frames_done=footage.frames,
+        spans=footage.spans,
         real_time=footage.real_time,
-        classifier=classifying.online_classifier(camera.id),
     )
 
 
-class Pace:
-    """Tells the child what is wanted of it, and estimates the time left."""
+class Controller:
+    """Steers a file's session, and estimates the time left."""
 
     def __init__(self, footage: Footage) -> None:
         self.footage = footage
-        self.began = time.monotonic()
-        self.asked, self.answer = -1.0, 0
+        self.began = self.checked = time.monotonic()
+        self.sent: Control | None = None
 
-    def hint(self) -> int:
-        if time.monotonic() - self.asked > 0.5:
-            self.asked = time.monotonic()
-            self.answer = process.PAUSE if self.should_pause() else self.interest()
-        return self.answer
+    def control(self) -> Control | None:
+        """None while there is nothing new to say."""
+        if self.sent and time.monotonic() - self.checked < 0.5:
+            return None
+        rate = REAL_TIME_PICTURE_RATE if self.footage.real_time else PICTURE_RATE
+        previous, self.sent = self.sent, Control(self.interest(), rate, stop=self.should_pause())
+        self.checked = time.monotonic()
+        if previous:
+            return None if self.sent == previous else self.sent
+        classifier = classifying.online_classifier(self.footage.camera_id)
+        return replace(self.sent, accepted=alarms.accepted(self.footage.run), classifier=classifier)
 
     def interest(self) -> Interest:
         camera = Camera.objects.filter(id=self.footage.camera_id).defer("picture").first()
         return camera.interest if camera else Interest.NONE
 
     def should_pause(self) -> bool:
-        if self.footage.camera.is_demo:
-            if uploads_waiting():
-                return True
-        elif time.monotonic() - self.began < TURN_SECONDS:
-            return False
-        overdue = timezone.now() - timedelta(seconds=1)
-        return (
-            time.monotonic() - self.began > 2
-            and leases.claimable().filter(queue="batch", due_at__lt=overdue).exists()
-        )
+        if must_wait(self.footage.camera):
+            return True
+        overdue = leases.claimable().filter(queue="batch", due_at__lt=timezone.now() - timedelta(seconds=1))
+        turn = REAL_TIME_TURN if self.footage.real_time else TURN
+        return time.monotonic() - self.began > turn and overdue.exists()
 
     def seconds_left(self, progress: float) -> float | None:
         done = progress - self.footage.progress

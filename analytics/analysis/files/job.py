@@ -6,17 +6,15 @@ from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
 
-from django.db import transaction
 from django.db.models import F
 
 from analytics.analysis import jit_warmup, results
 from analytics.analysis.files import config, process, sequence
-from analytics.analysis.files.process import Update
+from analytics.analysis.files.process import FileUpdate
 from analytics.core.errors import InputError
 from analytics.jobs import child, events, leases
 from analytics.jobs.leases import Lease, job
 from analytics.media import disk
-from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage, StartSource, Status
 from analytics.models.site import Site
 from analytics.tracks import coverage, occupancy
@@ -24,9 +22,9 @@ from analytics.tracks.sources import Source
 
 logger = logging.getLogger(__name__)
 
-# A file fails after three crashes of its reader with no checkpoint between them. Losing the whole worker is
-# seldom the file's fault, so that is a strike where the reader's crash is three.
-MAX_STRIKES, READER_STRIKES = 9, 3
+# A file fails at nine strikes with no checkpoint between them. A crash of its child process counts three;
+# the loss of the whole worker, which is seldom the file's fault, counts one.
+MAX_STRIKES, CRASH_STRIKES = 9, 3
 CRASHED = "Reading this file keeps crashing or hanging. It is probably damaged; try exporting it again."
 
 
@@ -44,7 +42,7 @@ def warm_up(lease: Lease) -> None:
 def analyse(lease: Lease) -> float | None:
     began = time.monotonic()
     while footage := _next(lease.subject):
-        if footage.camera.is_demo and config.uploads_waiting():
+        if config.must_wait(footage.camera):
             return 2
         if disk.is_full():
             return 10  # rather than fail the file on a checkpoint that cannot be written
@@ -55,7 +53,7 @@ def analyse(lease: Lease) -> float | None:
 
 
 def _next(camera_id: int) -> Footage | None:
-    """Only when all have been looked into is their order known."""
+    """Only when all have been inspected is their order known."""
     waiting = Footage.objects.filter(camera_id=camera_id, status__in=BUSY)
     return (
         waiting.filter(digest="").first()
@@ -90,7 +88,7 @@ def _attempt(lease: Lease, footage: Footage) -> None:
         row.update(strikes=0)
         raise
     except child.ChildFailed:
-        row.update(strikes=footage.strikes + READER_STRIKES)
+        row.update(strikes=footage.strikes + CRASH_STRIKES)
         raise
 
 
@@ -112,16 +110,16 @@ def _current(footage: Footage) -> Footage:
 
 
 def _inspect(lease: Lease, footage: Footage) -> None:
-    *_, facts = child.stream(lease.beat, process.inspect, footage.path, footage.rate)
-    assert facts
+    *_, info = child.stream(lease.beat, process.inspect, footage.path, footage.rate)
+    assert info
     with lease.writing():
         footage = _current(footage)
-        footage.digest, footage.duration, footage.strikes = facts.digest, facts.duration, 0
-        footage.width, footage.height = facts.size
+        footage.digest, footage.duration, footage.strikes = info.sha256, info.duration, 0
+        footage.width, footage.height = info.size
         # A name is trusted over the metadata, which often holds the time of the export.
-        if facts.recorded_at and not footage.started_at:
-            footage.started_at = Site.get().aware(facts.recorded_at)
-            footage.start_source = StartSource.METADATA if facts.recorded_at.tzinfo else StartSource.CLOCK
+        if info.recorded_at and not footage.started_at:
+            footage.started_at = Site.get().aware(info.recorded_at)
+            footage.start_source = StartSource.METADATA if info.recorded_at.tzinfo else StartSource.CLOCK
         footage.save()
 
 
@@ -130,22 +128,19 @@ def _analyse(lease: Lease, footage: Footage) -> None:
         footage = _begin(_current(footage))
     if not footage.busy:
         return
-    pace = config.Pace(footage)
-    with closing(
-        child.stream(lease.beat, process.analyse, config.order(footage), steer=pace.hint)
-    ) as messages:
-        for message in messages:
-            if isinstance(message, bytes):
-                events.publish_picture(footage.camera_id, message)
-                continue
+    controller, show = config.Controller(footage), partial(events.publish_picture, footage.camera_id)
+    session = child.stream(
+        lease.beat, process.analyse, *config.of_footage(footage), steer=controller.control, on_bytes=show
+    )
+    with closing(session):
+        for update in session:
+            assert isinstance(update, FileUpdate)
             with lease.writing():
-                _store(_current(footage), message, pace.seconds_left(message.progress))
+                _store(_current(footage), update, controller.seconds_left(update.progress))
 
 
 def _begin(footage: Footage) -> Footage:
-    # A checkpoint is of no use with other settings, and a backup may not have caught it.
-    lost = footage.checkpoint_path and not footage.checkpoint_path.exists()
-    if footage.run and (lost or footage.revision != footage.camera.revision):
+    if footage.run and footage.revision != footage.camera.revision:
         clear(footage)
     footage.status = Status.ANALYSING
     if not footage.run and (twin := sequence.twin(footage)):
@@ -159,14 +154,12 @@ def _begin(footage: Footage) -> Footage:
     return footage
 
 
-def _store(footage: Footage, update: Update, seconds_left: float | None) -> None:
+def _store(footage: Footage, update: FileUpdate, seconds_left: float | None) -> None:
     source = Source.of(footage)
-    results.store(source, update.records)
-    _replace_checkpoint(footage, update.checkpoint)
-    _note_on_camera(footage, update)
+    results.write(source, update.results, footage)
     footage.progress, footage.seconds_left, footage.strikes = update.progress, seconds_left, 0
     footage.frames, footage.spans = update.frames, update.spans
-    footage.duration = update.seconds if update.last else max(footage.duration, update.seconds)
+    footage.duration = update.seconds if update.finished else max(footage.duration, update.seconds)
     if footage.complete and not update.complete:
         footage.needs_copy = None  # browsers stop at damage
     footage.complete, footage.warnings = update.complete, update.warnings
@@ -174,22 +167,9 @@ def _store(footage: Footage, update: Update, seconds_left: float | None) -> None
     footage.track_count, footage.activity = occupancy.of_footage(footage)
     coverage.of_footage(footage)
     footage.save()
-    if update.last:
+    if update.finished:
         _finish(footage)
     events.publish("footage", footage.camera_id)
-
-
-def _replace_checkpoint(footage: Footage, name: str) -> None:
-    if old := footage.checkpoint_path:
-        transaction.on_commit(partial(old.unlink, missing_ok=True))
-    footage.checkpoint = name
-
-
-def _note_on_camera(footage: Footage, update: Update) -> None:
-    camera = Camera.objects.filter(id=footage.camera_id)
-    camera.update(frames_analyzed=F("frames_analyzed") + update.analysed)
-    if update.picture:
-        camera.update(picture=update.picture, width=footage.width, height=footage.height)
 
 
 def _finish(footage: Footage) -> None:
@@ -203,7 +183,7 @@ def _finish(footage: Footage) -> None:
     for older in (
         footage.camera.footage.filter(status=Status.DONE).exclude(checkpoint="").exclude(id=footage.id)
     ):
-        _replace_checkpoint(older, "")
+        results.replace_checkpoint(older, "")
         older.save(update_fields=["checkpoint"])
     results.finished(footage)
     if after := sequence.latecomers_successor(footage):
@@ -223,6 +203,6 @@ def restart(footage: Footage) -> None:
 
 def clear(footage: Footage) -> None:
     results.forget(footage)
-    _replace_checkpoint(footage, "")
+    results.replace_checkpoint(footage, "")
     for name in Footage.RESULT_FIELDS:
         setattr(footage, name, Footage._meta.get_field(name).get_default())  # type: ignore[union-attr]

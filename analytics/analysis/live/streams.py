@@ -9,7 +9,8 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from analytics.accounts import encryption
-from analytics.analysis.live import reports
+from analytics.alarms import alarms
+from analytics.analysis.live import updates
 from analytics.analysis.live.job import watch
 from analytics.core import cpus
 from analytics.core.errors import InputError
@@ -53,7 +54,7 @@ def pause(camera: Camera, paused: bool) -> None:
     if stream := _locked(camera):
         stream.paused, stream.reported_at, stream.problem = paused, timezone.now(), ""
         if paused:
-            reports.end_offline(stream, time.time())
+            updates.end_offline(stream, time.time())
         stream.save()
         watch.request(camera.id)
         events.publish("cameras")
@@ -64,8 +65,9 @@ def remove(camera: Camera) -> None:
     """Its tracks and alarms stay."""
     watch.cancel(camera.id)
     if stream := _locked(camera):
-        reports.end_offline(stream, time.time())
-        reports.end_run(stream)
+        updates.end_offline(stream, time.time())
+        if stream.run:
+            alarms.end_run(stream.run, timezone.now())
         stream.delete()
         events.publish("cameras")
     files = folder(camera.id)

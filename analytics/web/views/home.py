@@ -56,7 +56,7 @@ def _largest(counts: Counter[str | None]) -> list[tuple[str, int]]:
     """The busiest classes, and all the rest as one."""
     named = [(name, count) for name, count in counts.most_common() if name][:MAX_CLASSES]
     rest = counts.total() - sum(count for _, count in named)
-    return [*named, ("Other" if named else "TrackRecorder", rest)] if rest else named
+    return [*named, ("Other" if named else "Tracks", rest)] if rest else named
 
 
 urlpatterns = [path("", home, name="home"), path("wall/counts", counts, name="wall-counts")]

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from analytics.analysis.files import dating, footage, process
+from analytics.analysis.session import Control
 from analytics.cameras import cameras
 from analytics.jobs import child
 from analytics.models.footage import Footage, Status
@@ -21,7 +22,7 @@ def stop_at_next_checkpoint(monkeypatch, then):
     def pausing(beat, function, *args, **options):
         if function is process.analyse:
             monkeypatch.setattr(child, "stream", stream)
-            yield from stream(beat, function, *args, steer=lambda: process.PAUSE)
+            yield from stream(beat, function, *args, steer=lambda: Control(stop=True))
             then()
         else:
             yield from stream(beat, function, *args, **options)
@@ -134,7 +135,7 @@ def test_cancel_and_retry_give_the_result_of_one_run(camera, walk, monkeypatch):
     assert file.tracks.get().packed_points == whole.tracks.get().packed_points
 
 
-def test_a_file_whose_checkpoint_is_lost_starts_again(camera, walk, monkeypatch):
+def test_a_file_whose_checkpoint_is_lost_is_analysed_to_its_end(camera, walk, monkeypatch):
     stop_at_next_checkpoint(monkeypatch, then=lambda: Footage.objects.get().checkpoint_path.unlink())
     file = analysed(camera, walk)
     assert (file.status, file.frames, file.tracks.count()) == (Status.DONE, 140, 1)

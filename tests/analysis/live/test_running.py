@@ -101,7 +101,7 @@ def test_the_wall_shows_a_camera_its_alarm_and_every_failure(browser, new_site, 
         for child in psutil.Process(server.pid).children():  # as a crash of the decoder would
             if "resource_tracker" not in " ".join(child.cmdline()):
                 child.kill()
-        wait_for(lambda: "watches this camera has ended" in new_site.log)
+        wait_for(lambda: "The process crashed" in new_site.log)
         so_far = analysed(new_site)
         wait_for(lambda: analysed(new_site) > so_far)
         assert new_site.get("/api/alarms", camera=1)["count"] == 1

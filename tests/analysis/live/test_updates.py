@@ -1,38 +1,35 @@
 import time
-from dataclasses import replace
 from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
 from django.db.models import F
 
-from analytics.analysis.live import reports, streams
-from analytics.analysis.live.analysis import Findings
-from analytics.analysis.live.messages import Report
+from analytics.analysis.live import streams, updates
+from analytics.analysis.live.process import StreamUpdate
+from analytics.analysis.session import Results
 from analytics.jobs import leases
 from analytics.media import segments
 from analytics.models.jobs import Job
-from analytics.models.streams import folder
+from analytics.models.streams import Stream, folder
+from analytics.tracks.periods import utc
 from analytics.video.buffer import Buffer, Piece
 from analytics.vision.records import AlarmRecord, Kind
 
 T = int(time.time()) - 1000
-RUN = uuid4()
 
 
 @pytest.fixture
 def lease(camera, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path
     streams.connect(camera, "rtsp://127.0.0.1:1/never-opened")
+    Stream.objects.update(run=uuid4())
     return leases.claim(Job.objects.get().id)
 
 
-def report(at, last_frame=None, since=0, **findings):
-    return Report(
-        run=RUN, origin=T, size=(320, 240), findings=Findings(**findings), at=T + at,
-        watching_since=T + since, last_frame=0 if last_frame is None else T + last_frame,
-        problem="", dropped=0, rate=10, lag=0, load=0,
-    )  # fmt: skip
+def update(at, last_frame=None, since=0, spans=(), **results):
+    last_frame = 0 if last_frame is None else T + last_frame
+    return StreamUpdate(T + at, T + since, Results(**results), utc(T), list(spans), last_frame)
 
 
 def outages(camera):
@@ -42,33 +39,33 @@ def outages(camera):
 
 
 def test_one_offline_alarm_comes_after_twenty_seconds_outlasts_a_restart_and_clears_on_return(camera, lease):
-    reports.store(lease, report(29, last_frame=10, spans=[(T, T + 10)]))
+    updates.store(lease, update(29, last_frame=10, spans=[(T, T + 10)]))
     assert outages(camera) == []
     for later in (
-        report(31, last_frame=10),
-        report(33, last_frame=10),
-        report(45, since=40),
-        report(70, since=40),
+        update(31, last_frame=10),
+        update(33, last_frame=10),
+        update(45, since=40),
+        update(70, since=40),
     ):
-        reports.store(lease, later)
+        updates.store(lease, later)
         assert outages(camera) == [(10, None)]
-    reports.store(lease, report(81, last_frame=80, since=40, spans=[(T + 79, T + 80)]))
+    updates.store(lease, update(81, last_frame=80, since=40, spans=[(T + 79, T + 80)]))
     assert outages(camera) == [(10, 50)]
     assert camera.coverage.count() == 2
-    reports.store(lease, report(101, last_frame=80, since=40))
+    updates.store(lease, update(101, last_frame=80, since=40))
     assert outages(camera) == [(10, 50), (80, None)]
 
 
 def test_time_without_a_worker_is_not_blamed_on_the_camera(camera, lease):
-    reports.store(lease, report(10, last_frame=10))
-    reports.store(lease, report(505, since=500))
+    updates.store(lease, update(10, last_frame=10))
+    updates.store(lease, update(505, since=500))
     assert outages(camera) == []
 
 
 def test_pausing_an_offline_camera_ends_its_alarm(camera, lease):
-    reports.store(lease, report(25))
+    updates.store(lease, update(25))
     streams.pause(camera, True)
-    reports.store(lease, report(27))
+    updates.store(lease, update(27))
     assert [lasted is not None for _, lasted in outages(camera)] == [True]
 
 
@@ -76,14 +73,14 @@ TAMPER = AlarmRecord(Kind.TAMPER, 1, 0, 10, "Covered.")
 
 
 def test_a_tile_links_to_its_open_alarms(camera, lease, viewer):
-    reports.store(lease, report(10, last_frame=10, records=[TAMPER]))
+    updates.store(lease, update(10, last_frame=10, records=[TAMPER]))
     assert "1 to review" in viewer.get("/").text
 
 
 def test_a_worker_that_has_lost_its_lease_stores_nothing(camera, lease):
     Job.objects.update(epoch=F("epoch") + 1)
     with pytest.raises(leases.LeaseLost):
-        reports.store(lease, report(10, last_frame=10, records=[TAMPER], analysed=20))
+        updates.store(lease, update(10, last_frame=10, records=[TAMPER], analysed=20))
     camera.refresh_from_db()
     assert (camera.alarms.count(), camera.frames_analyzed) == (0, 0)
 
@@ -93,18 +90,14 @@ def test_only_the_newest_checkpoint_is_kept(camera, lease, django_capture_on_com
     for name in ("old.npz", "new.npz"):
         (folder(camera.id) / name).touch()
         with django_capture_on_commit_callbacks(execute=True):
-            stream = reports.store(lease, replace(report(1), checkpoint=name))
+            stream = updates.store(lease, update(1, checkpoint=name))
     assert [path.name for path in folder(camera.id).iterdir()] == [stream.checkpoint] == ["new.npz"]
 
 
-@pytest.mark.parametrize("ending", ["new run", "removal"])
-def test_alarms_that_nothing_could_clear_any_more_are_cleared(camera, lease, ending):
-    reports.store(lease, report(10, last_frame=10, records=[TAMPER]))
+def test_removing_a_stream_ends_its_alarms(camera, lease):
+    updates.store(lease, update(10, last_frame=10, records=[TAMPER]))
     assert camera.alarms.get().lasted is None
-    if ending == "removal":
-        streams.remove(camera)
-    else:
-        reports.store(lease, replace(report(12, last_frame=12), run=uuid4()))
+    streams.remove(camera)
     assert camera.alarms.get().lasted is not None
 
 
