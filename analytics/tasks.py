@@ -50,7 +50,7 @@ def run_job(job_id: int, passes: int = 0) -> None:
 @shared_task
 def sweep() -> None:
     try:
-        leases.dispatch()
+        leases.sweep()
     finally:
         connections.close_all()
 

@@ -138,11 +138,13 @@ def start_workers(queues: Collection[str]) -> None:
 
     from analytics.jobs import leases
     from analytics.maintenance import heartbeat, periodic
+    from analytics.vision.detection import model
     from surveil_site.celery import app
 
     # A page gives up the GIL for each query, and would wait 5 ms each time to get it back from a job.
     sys.setswitchinterval(0.0005)
     heartbeat.start(queues)
+    model.download(settings.DATA_DIR)
     for queue in queues:
         _start_worker(queue)
         if queue == "control":
@@ -156,29 +158,25 @@ def start_workers(queues: Collection[str]) -> None:
 def _start_worker(queue: str) -> None:
     from celery.worker import WorkController
 
-    from surveil_site.celery import app
+    from surveil_site.celery import make_app
 
     threads = {
         "control": 16,
         "batch": max(2, cpus.available() // 2),
         "live": settings.MAX_CAMERAS_PER_WORKER + 1,  # a full worker needs one to pass cameras on
     }
-    consuming = threading.Event()
     worker = WorkController(
-        app=app,
+        app=make_app(),
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
         pool="threads",
         concurrency=threads[queue],
         queues=[queue],
-        ready_callback=lambda _: consuming.set(),
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
         use_eventloop=False,  # Celery's event loop is one for the whole process
     )
     threading.Thread(target=worker.start, name=f"worker-{queue}", daemon=True).start()
-    # Workers share the app's choice of queues: each must be consuming before the next is built.
-    consuming.wait()
 
 
 def _address(host: str, port: int) -> str:

@@ -1,5 +1,6 @@
 """Django's settings. What an operator may change comes from the environment: see docs/operating.md."""
 
+from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -111,11 +112,20 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
     }
+else:
+    # A server that vanishes without closing its connections would otherwise hold a camera's writes for hours.
+    _timeouts = {"connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
+    DATABASES["default"]["OPTIONS"] = _timeouts | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")
+# Sites may share a Redis, whose pub/sub ignores database numbers. A site's processes share these two.
+REDIS_PREFIX = "surveil-" + sha256(f"{SECRET_KEY} {DATABASES['default']['NAME']}".encode()).hexdigest()[:12]
 CHANNEL_LAYERS = {
-    "default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [REDIS_URL]}}
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL], "prefix": REDIS_PREFIX},
+    }
     if REDIS_URL
     else {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 2000}}
 }
@@ -141,7 +151,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": env.str("SURVEIL_LOG_LEVEL", "WARNING")},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
-        # Every job is sent again until a worker has room for it, so expired messages are routine.
+        # A sweep that expires behind other work is routine.
         "celery": {"level": "ERROR"},
     },
 }

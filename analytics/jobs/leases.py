@@ -25,6 +25,7 @@ from django.db.models import F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 from kombu.exceptions import OperationalError
+from redis import RedisError
 
 from analytics.models.jobs import Job
 from analytics.models.maintenance import Worker
@@ -32,13 +33,13 @@ from analytics.models.maintenance import Worker
 logger = logging.getLogger(__name__)
 
 Queue = Literal["live", "batch", "control"]
-LEASE = timedelta(seconds=8)
+LEASE, GRACE = timedelta(seconds=6), timedelta(seconds=3)
 RESEND_AFTER = timedelta(seconds=5)
 MAX_ATTEMPTS = 3
-MAX_PASSES = 8  # of a camera from worker to worker; the one with most room may be full, or just have died
+MAX_PASSES = 8  # times that a camera is handed on: the worker with most room may be full, or dead
 
 stopping = threading.Event()
-_running: set[int] = set()
+_running: list["Lease"] = []
 _places = threading.Semaphore(settings.MAX_CAMERAS_PER_WORKER)
 
 
@@ -46,7 +47,7 @@ class LeaseLost(Exception):
     """Another worker has the job now, or this one is shutting down. Write nothing more."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Lease:
     job: Job
     renewed: float = 0.0
@@ -63,7 +64,7 @@ class Lease:
         """Call on every bit of progress, and at least every few seconds; most calls cost nothing."""
         if stopping.is_set():
             raise LeaseLost
-        if time.monotonic() - self.renewed > 2:
+        if time.monotonic() - self.renewed > 1.5:
             self.renew()
 
     @contextmanager
@@ -74,7 +75,7 @@ class Lease:
             yield
 
     def renew(self) -> None:
-        if not self.row.update(leased_until=timezone.now() + LEASE):
+        if not self.row.update(leased_until=timezone.now() + LEASE, overdue=False):
             raise LeaseLost
         self.renewed = time.monotonic()
 
@@ -117,33 +118,78 @@ def job(
 
 
 def claimable() -> QuerySet[Job]:
-    now = timezone.now()
-    return Job.objects.filter(Q(leased_until=None, due_at__lte=now) | Q(leased_until__lt=now))
+    return Job.objects.filter(leased_until=None, due_at__lte=timezone.now())
+
+
+def sweep() -> None:
+    _take_back()
+    dispatch()
+
+
+def _take_back() -> None:
+    """A lease that has run out first gets a grace, which starts only once the database takes writes.
+
+    So an outage of the database, in which nobody could renew anything, costs no worker its jobs.
+    """
+    held = Job.objects.exclude(id__in=[lease.job.id for lease in _cameras()], worker=worker_name())
+    if not held.filter(leased_until__lt=timezone.now()).exists():
+        return
+    with transaction.atomic():
+        now = timezone.now()
+        _revoke(held.filter(leased_until__lt=now, overdue=True))
+        held.filter(leased_until__lt=now).update(overdue=True, leased_until=now + GRACE)
+
+
+def _revoke(jobs: QuerySet[Job]) -> None:
+    jobs.update(leased_until=None, worker="", epoch=F("epoch") + 1, due_at=timezone.now())
+
+
+def _cameras() -> list[Lease]:
+    return [lease for lease in _running[:] if lease.job.queue == "live"]
+
+
+def renew_cameras() -> None:
+    """All of this worker's at once, so that none waits behind the others' results after an outage."""
+    if ids := [lease.job.id for lease in _cameras()]:
+        own = Job.objects.filter(id__in=ids, worker=worker_name())
+        own.update(leased_until=timezone.now() + LEASE, overdue=False)
 
 
 def dispatch() -> None:
     """Send a message for every job that is due and unleased. A second one is harmless: one claim wins."""
     now = timezone.now()
-    unsent = claimable().exclude(sent_at__gt=now - RESEND_AFTER)
-    for job_id, queue in list(unsent.order_by("due_at").values_list("id", "queue")):
-        Job.objects.filter(id=job_id).update(sent_at=now)
-        if not _send(job_id, queue):
-            return
+    with _broker():
+        waiting = list(claimable().order_by("due_at"))
+        late = {row for row in waiting if row.sent_at and row.sent_at < now - RESEND_AFTER}
+        # A message is taken for lost only if its queue is short of some. Otherwise Redis would fill up
+        # while no worker is listening.
+        counts = Counter(row.queue for row in waiting)
+        short = {queue for queue in {row.queue for row in late} if _length(queue) < counts[queue]}
+        for row in waiting:
+            if not row.sent_at or (row in late and row.queue in short):
+                Job.objects.filter(id=row.id).update(sent_at=now)
+                _send(row.id, row.queue)
 
 
-def _send(job_id: int, queue: str, passes: int = 0) -> bool:
+@contextmanager
+def _broker() -> Iterator[None]:
     try:
-        current_app.send_task(
-            "analytics.tasks.run", [job_id, passes], queue=queue, expires=RESEND_AFTER.seconds
-        )
-    except OperationalError:
+        yield
+    except (OperationalError, RedisError):
         logger.warning("The broker cannot be reached; jobs wait until it is back.")
-        return False
-    return True
+
+
+def _length(queue: str) -> int:
+    with current_app.connection_for_write() as broker, broker.channel() as channel:
+        return int(channel.queue_declare(queue).message_count)
+
+
+def _send(job_id: int, queue: str, passes: int = 0) -> None:
+    current_app.send_task("analytics.tasks.run", [job_id, passes], queue=queue)
 
 
 def has_more_than_its_share(name: str) -> bool:
-    """Of the cameras, by its cores, so that another worker would be the better place for one more."""
+    """Whether another worker would hold fewer cameras for each of its cores, after taking one more."""
     held = Counter(Job.objects.filter(queue="live").values_list("worker", flat=True))
     workers = [worker for worker in Worker.objects.all() if worker.alive and "live" in worker.queues]
     shares = {worker.name: (held[worker.name] + 1) / worker.cores for worker in workers}
@@ -163,6 +209,7 @@ def claim(job_id: int) -> Lease | None:
                 epoch=F("epoch") + 1,
                 attempts=F("attempts") + 1,
                 leased_until=timezone.now() + LEASE,
+                overdue=False,
                 worker=worker_name(),
                 due_at=None,
                 sent_at=None,
@@ -188,18 +235,19 @@ def _take_camera(job_id: int, work: Work, passes: int) -> None:
         finally:
             _places.release()
     elif may_pass:
-        _send(job_id, "live", passes + 1)
+        with _broker():
+            _send(job_id, "live", passes + 1)
 
 
 def _run(job_id: int, work: Work) -> None:
     lease = None if stopping.is_set() else claim(job_id)
     if lease is None:
         return
-    _running.add(id(lease))
+    _running.append(lease)
     try:
         _attempt(lease, work)
     finally:
-        _running.discard(id(lease))
+        _running.remove(lease)
 
 
 def stop(within: float) -> None:
@@ -239,5 +287,5 @@ def _release(lease: Lease, work: Work, again: float | None, attempts: int = 0) -
 
 def release_all() -> None:
     """For a process that is sure to be the only worker: leases from before a crash need not run out."""
-    Job.objects.exclude(leased_until=None).update(leased_until=timezone.now())
+    _revoke(Job.objects.exclude(leased_until=None))
     Job.objects.update(sent_at=None)

@@ -1,7 +1,6 @@
 """How the site stands, for the system page, its API call and /metrics."""
 
 import shutil
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
@@ -18,7 +17,10 @@ from analytics.models.jobs import Job
 from analytics.models.maintenance import Retention, Worker
 from analytics.models.streams import Stream
 from analytics.notifications import delivery
+from analytics.vision.detection import model
 
+STUCK_AFTER, BEHIND_AFTER = 20.0, 600.0  # seconds for which a job has been due
+FAILING_AFTER = 3  # attempts in a row
 PURPOSES = {
     "live": "live cameras",
     "batch": "uploads, clips and learning",
@@ -33,10 +35,22 @@ class Queue:
     running: int
     waiting: int
     longest_wait_s: float
+    stuck: bool  # it has a worker, and yet its jobs are not being started
 
     @property
     def purpose(self) -> str:
         return PURPOSES[self.name]
+
+    @property
+    def problem(self) -> str:
+        what = f"{self.purpose} (the {self.name} queue)"
+        if not self.workers:
+            return f"No worker is running for {what}."
+        if self.stuck:
+            return f"Work for {what} is not being started. Check Redis, or restart or add a worker."
+        if self.longest_wait_s > BEHIND_AFTER:
+            return f"Work for {what} is {self.longest_wait_s / 60:.0f} minutes behind. Add a worker."
+        return ""
 
 
 @dataclass(frozen=True)
@@ -67,10 +81,14 @@ class State:
 
     @cached_property
     def queues(self) -> list[Queue]:
-        now = timezone.now()
-        workers = Counter(queue for worker in self.workers if worker.alive for queue in worker.queues)
-        running = Counter(Job.objects.filter(leased_until__gte=now).values_list("queue", flat=True))
-        return [_queue(name, workers[name], running[name]) for name in get_args(leases.Queue)]
+        return [
+            _queue(name, [worker for worker in self.workers if worker.alive and name in worker.queues])
+            for name in get_args(leases.Queue)
+        ]
+
+    @property
+    def detector(self) -> model.Status:
+        return model.status(settings.DATA_DIR)
 
     @cached_property
     def disk(self) -> Disk:
@@ -98,11 +116,14 @@ class State:
 
     @property
     def problems(self) -> list[str]:
-        found = [
-            f"No worker is running for {it.purpose} (the {it.name} queue)."
-            for it in self.queues
-            if not it.workers
-        ]
+        found = [queue.problem for queue in self.queues if queue.problem]
+        failing = Job.objects.filter(attempts__gte=FAILING_AFTER, leased_until=None)
+        if kinds := sorted(set(failing.values_list("kind", flat=True))):
+            found.append(f"Some work keeps failing: {', '.join(kinds).replace('_', ' ')}. The log says why.")
+        if stalled := sum(stream.status == "stalled" for stream in self.streams):
+            found.append(f"No worker is analysing {stalled} of the cameras, so they can raise no alarm.")
+        if self.detector.state is model.State.BROKEN:
+            found.append(self.detector.message)
         if behind := sum(stream.dropping for stream in self.streams if stream.status == "online"):
             found.append(
                 f"Frames are being dropped on {behind} of the cameras. Use substreams, or add a worker."
@@ -116,10 +137,16 @@ class State:
         return found
 
 
-def _queue(name: str, workers: int, running: int) -> Queue:
+def _queue(name: str, workers: list[Worker]) -> Queue:
+    """A worker's heartbeat proves only that its process is there, so this looks at the jobs as well."""
+    now = timezone.now()
+    running = Job.objects.filter(queue=name, leased_until__gte=now).count()
     waiting = leases.claimable().filter(queue=name).aggregate(count=Count("id"), since=Min("due_at"))
-    wait = (timezone.now() - waiting["since"]).total_seconds() if waiting["since"] else 0
-    return Queue(name, workers, running, waiting["count"], max(wait, 0))
+    since = waiting["since"] or now
+    ignored = now - max(since, min((worker.started_at for worker in workers), default=now))
+    # Batch jobs may rightly wait for long ones. The other queues have threads to spare.
+    stuck = ignored.total_seconds() > STUCK_AFTER and not (name == "batch" and running)
+    return Queue(name, len(workers), running, waiting["count"], max((now - since).total_seconds(), 0), stuck)
 
 
 def _database_bytes() -> int:

@@ -13,16 +13,16 @@ from django.utils import timezone
 
 from analytics.core import cpus
 from analytics.jobs import events, leases
-from analytics.maintenance import retention
+from analytics.maintenance import health, retention
 from analytics.media import disk
 from analytics.models.maintenance import Worker
 
-EVERY = 5.0  # seconds
+EVERY = 2.0  # seconds
 
 
 def start(queues: Iterable[str]) -> None:
     worker = Worker(leases.worker_name(), list(queues), timezone.now(), cores=cpus.available(), load=0)
-    threading.Thread(target=_keep, args=[worker], name="pulse", daemon=True).start()
+    threading.Thread(target=_keep, args=[worker], name="heartbeat", daemon=True).start()
 
 
 def _keep(worker: Worker) -> None:
@@ -41,11 +41,13 @@ def _keep(worker: Worker) -> None:
 
 def _report(worker: Worker, needs_room: bool) -> None:
     with suppress(Error, OSError):  # a worker that cannot report is rightly shown as silent
+        leases.renew_cameras()
         worker.seen_at = timezone.now()
         worker.save()
         if needs_room:
             retention.tidy.request()
-        if alive := os.environ.get("SURVEIL_ALIVE_FILE"):
+        alive = os.environ.get("SURVEIL_ALIVE_FILE")
+        if alive and not any(it.stuck for it in health.State().queues if it.name in worker.queues):
             Path(alive).touch()
     connection.close()
 

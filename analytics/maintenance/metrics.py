@@ -29,6 +29,7 @@ QUEUES: list[Reading] = [
     ("workers", "Workers that are running", lambda queue: queue.workers),
     ("running_jobs", "Jobs under way", lambda queue: queue.running),
     ("waiting_jobs", "Jobs that are due and have no worker", lambda queue: queue.waiting),
+    ("stuck", "1 while it has a worker that starts none of them", lambda queue: queue.stuck),
     ("longest_wait_seconds", "How long the oldest has been due", lambda queue: queue.longest_wait_s),
 ]
 WORKERS: list[Reading] = [

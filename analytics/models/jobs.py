@@ -10,6 +10,7 @@ class Job(models.Model):
     due_at = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(null=True)
     leased_until = models.DateTimeField(null=True)
+    overdue = models.BooleanField(default=False)  # its lease has run out once, and this is its grace
     worker = models.CharField(max_length=300, blank=True)
     epoch = models.BigIntegerField(default=0)
     attempts = models.IntegerField(default=0)

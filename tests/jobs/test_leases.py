@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.utils import timezone
+from redis import Redis
 
 from analytics.core import checkpoint
 from analytics.core.errors import InputError
@@ -11,6 +12,7 @@ from analytics.jobs import child, leases
 from analytics.models.jobs import Job
 from analytics.models.maintenance import Worker
 from analytics.tasks import JOBS
+from surveil_site.celery import make_app
 from tests.jobs import samples
 from tests.support.rows import run_jobs
 
@@ -45,12 +47,45 @@ def test_a_camera_is_passed_on_by_a_worker_that_holds_more_for_its_cores_than_an
     assert [leases.has_more_than_its_share(name) for name in ("small", "large")] == [True, False]
 
 
+def run_out():
+    Job.objects.update(leased_until=timezone.now() - timedelta(hours=1))
+    leases.sweep()
+
+
+def test_a_worker_keeps_its_job_through_outages_of_the_database():
+    samples.note.request(7)
+    lease = leases.claim(Job.objects.get().id)
+    for _ in range(3):
+        run_out()
+        leases.sweep()
+        with lease.writing():
+            assert not leases.claimable().exists()
+
+
+def test_messages_do_not_pile_up_without_a_worker_and_lost_ones_are_sent_again(redis, settings, monkeypatch):
+    def lengths_after_sweeps():
+        for _ in range(5):
+            Job.objects.exclude(sent_at=None).update(sent_at=timezone.now() - timedelta(minutes=1))
+            leases.sweep()
+        return [client.llen(key) for key in client.keys(f"{settings.REDIS_PREFIX}:control")]
+
+    settings.REDIS_URL, client = redis.url, Redis.from_url(redis.url)
+    monkeypatch.setattr(leases, "current_app", make_app())
+    for subject in (1, 2, 3):
+        samples.note.request(subject)
+    assert lengths_after_sweeps() == [3]
+    client.flushall()
+    assert lengths_after_sweeps() == [3]
+
+
 def test_only_one_claim_wins_and_a_lapsed_holder_can_write_nothing():
     samples.note.request(7)
     job = Job.objects.get()
     frozen = leases.claim(job.id)
     assert leases.claim(job.id) is None
-    Job.objects.update(leased_until=timezone.now() - timedelta(seconds=1))
+    for _ in ("its lease", "its grace"):
+        assert leases.claim(job.id) is None
+        run_out()
     with leases.claim(job.id).writing():
         pass
     with pytest.raises(leases.LeaseLost), frozen.writing():

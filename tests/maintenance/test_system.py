@@ -6,9 +6,11 @@ from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
 from analytics.accounts import tokens
+from analytics.maintenance.health import PURPOSES
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.jobs import Job
+from analytics.models.maintenance import Worker
 from analytics.models.streams import Stream
 from tests.support.alarms import JSON
 
@@ -47,6 +49,24 @@ def test_a_queue_without_a_worker_is_named(admin):
         "No worker is running for live cameras (the live queue)."
         in admin.get("/api/system").json()["problems"]
     )
+
+
+def test_a_worker_that_reports_but_gets_nothing_done_is_a_problem(admin):
+    def problems():
+        return " ".join(admin.get("/api/system").json()["problems"])
+
+    now, earlier = timezone.now(), timezone.now() - timedelta(minutes=1)
+    Worker.objects.create(
+        name="w", queues=list(PURPOSES), started_at=now, seen_at=now, cores=1, load=0, memory=0
+    )
+    Job.objects.create(kind="cut_clip", subject=1, queue="batch", due_at=earlier)
+    assert problems() == ""  # it has only just started
+    Worker.objects.update(started_at=earlier)
+    assert "(the batch queue) is not being started" in problems()
+    Job.objects.create(kind="learn_tree", subject=1, queue="batch", leased_until=now + timedelta(minutes=1))
+    assert problems() == ""
+    Job.objects.filter(kind="cut_clip").update(attempts=3)
+    assert "keeps failing: cut clip" in problems()
 
 
 def test_a_full_disk_is_shown_to_everyone(admin, viewer, settings):
