@@ -101,14 +101,14 @@ def measure() -> dict[str, Any]:
     from django.test import Client
 
     from analytics.models.accounts import Role, User
-    from analytics.search import query
+    from analytics.search import scan
 
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.get_or_create(username="benchmark", role=Role.ADMIN)[0])
 
     def once(url: str, forget: bool) -> float:
         if forget:
-            query.forget_answers()
+            scan.clear_cache()
         start = time.perf_counter()
         status = client.get(url.format(next(digits))).status_code
         assert status == 200, f"{url} answered {status}"

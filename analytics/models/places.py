@@ -19,5 +19,9 @@ class Place(models.Model):
         return self.name
 
     @property
+    def is_line(self) -> bool:
+        return len(self.points) == 2
+
+    @property
     def outline(self) -> Polygon:
         return tuple((x, y) for x, y in self.points)

@@ -1,4 +1,4 @@
-"""How many crossed a line, entered a region or came into view: by interval, direction and class."""
+"""How many crossed a line, entered a region or came into view: by interval, direction and group."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from analytics.core.arrays import Array
-from analytics.models.cameras import Camera
-from analytics.models.trees import TrackClass
-from analytics.search import query
-from analytics.search.query import Answer, Question, Range
+from analytics.models.cameras import Coverage
+from analytics.search import groups, scan
+from analytics.search.groups import Group, Split
+from analytics.search.query import ANY, Query, Range, counted, overlapping, times
+from analytics.search.scan import Partial
 from analytics.tracks import coverage, periods
 from analytics.tracks.batches import Batch
 from analytics.tracks.coverage import Span
@@ -21,28 +22,36 @@ STAY_EDGES = np.concatenate([[0], np.geomspace(0.1, 1e7, 801)])  # seconds, 2% a
 
 @dataclass(frozen=True)
 class Tally:
-    """Rows that share a slot of time, a class and a way; and the time spent, by slot."""
+    """A count for each slot of time, group and way; and the time spent in each slot."""
 
+    query: Query
+    known: dict[int, Group]
     step: int  # seconds; slots are numbered from 1970
     stays: Array  # how many fall between each pair of STAY_EDGES
     stayed: Array  # their sum, for each page
     slots: Array
-    classes: Array
+    codes: Array  # of the groups
     ways: Array
     counts: Array
     busy_slots: Array
     busy_seconds: Array
 
-    def total(self, way: int | None = None, class_id: int | None = None) -> int:
-        return int(self.counts[self.where(way, class_id)].sum())
+    def total(self, way: int | None = None, code: int | None = None) -> int:
+        return int(self.counts[self.where(way, code)].sum())
 
-    def where(self, way: int | None = None, class_id: int | None = None) -> Array:
+    def where(self, way: int | None = None, code: int | None = None) -> Array:
         ways = self.ways == (self.ways if way is None else way)
-        return np.asarray(ways & (self.classes == (self.classes if class_id is None else class_id)))
+        return np.asarray(ways & (self.codes == (self.codes if code is None else code)))
 
     @cached_property
-    def class_ids(self) -> list[int]:
-        return sorted(np.unique(self.classes).tolist(), key=lambda class_id: -self.total(class_id=class_id))
+    def groups(self) -> dict[int, Group]:
+        """Those that occur, largest first."""
+        codes = sorted(np.unique(self.codes).tolist(), key=lambda code: -self.total(code=code))
+        return {code: self.known[code] for code in codes}
+
+    @cached_property
+    def is_gap(self) -> bool:
+        return not self.total() and is_gap(self.query)
 
     @property
     def undated(self) -> int:
@@ -53,7 +62,7 @@ class Tally:
         return float(self.stayed.sum() / self.total()) if self.total() else None
 
     def stay_at(self, share: float) -> float | None:
-        """The stay that this share of them do not exceed, to within 1%."""
+        """The quantile of the stays, to within 1%."""
         if not self.total():
             return None
         place = np.searchsorted(np.cumsum(self.stays), share * self.total())
@@ -66,11 +75,11 @@ class Timeline:
 
     tally: Tally
     interval: Interval
-    edges: Array
+    edges: Array  # of whole intervals, so the first and last may lie outside the period
     seen: Array  # seconds analysed
 
-    def counts(self, way: int | None = None, class_id: int | None = None) -> Array:
-        chosen = self.tally.where(way, class_id)
+    def counts(self, way: int | None = None, code: int | None = None) -> Array:
+        chosen = self.tally.where(way, code)
         return np.where(self.gaps, np.nan, self._sum(self._intervals[chosen], self.tally.counts[chosen]))
 
     def occupancy(self) -> Array:
@@ -93,72 +102,78 @@ class Timeline:
         return np.bincount(places, values, len(self.edges) + 1)[1:-1]
 
 
-def tally(question: Question, by: str = "activity", step: int = QUARTER) -> Tally:
-    empty = (np.zeros(0, int),) * 6
-    parts = [
-        (*empty, np.zeros(len(STAY_EDGES) - 1, int), np.zeros(0)),
-        *query.ask(question, _tally, by, step),
-    ]
-    *columns, stays, stayed = zip(*parts, strict=True)
-    slots, classes, *link = map(np.concatenate, columns)
-    # The archive remembers classes that have since gone.
-    known = TrackClass.objects.filter(camera=question.camera_id).values_list("id", flat=True)
-    classes = np.where(np.isin(classes, list(known)), classes, 0)
-    return Tally(step, np.sum(stays, axis=0), np.concatenate(stayed), slots, classes, *link)
+def tally(query: Query, by: Split = "activity", step: int = QUARTER) -> Tally:
+    empty = (*(np.zeros(0, int),) * 6, np.zeros(len(STAY_EDGES) - 1, int), np.zeros(0))
+    *columns, stays, stayed = zip(empty, *scan.partials(query, _tally, by, step), strict=True)
+    slots, codes, *others = map(np.concatenate, columns)
+    known = groups.of(query.camera_id, by)
+    codes = np.where(np.isin(codes, list(known)), codes, 0)  # the archive keeps ids of deleted classes
+    return Tally(query, known, step, np.sum(stays, axis=0), np.concatenate(stayed), slots, codes, *others)
 
 
 def timeline(
-    camera: Camera, question: Question, interval: Interval | None = None, by: str = "activity", most: int = 0
+    query: Query,
+    interval: Interval | None = None,
+    by: Split = "activity",
+    max_intervals: int = 0,
+    trim: bool = False,
 ) -> Timeline:
-    """From the period's first footage to its last, in longer intervals if there would be over `most`."""
-    spans = coverage.spans(
-        camera, *(periods.utc(end) if np.isfinite(end) else None for end in question.period)
-    )
-    counted = tally(question, by)
-    if (extent := _extent(question, spans, counted)) is None:
-        return Timeline(counted, interval or "hour", np.zeros(1), np.zeros(0))
+    """Over the whole period. An open end, or with `trim` either end, stops at the first or last footage."""
+    spans, found = analysed(query), tally(query, by)
+    if (extent := _extent(spans, found, trim)) is None:
+        return Timeline(found, interval or "hour", np.zeros(1), np.zeros(0))
     seconds = extent[1] - extent[0]
-    if interval is None or 0 < most < seconds / periods.SECONDS[interval]:
+    if interval is None or 0 < max_intervals < seconds / periods.SECONDS[interval]:
         interval = periods.fitting(seconds)
     if interval == "minute":
-        counted = tally(question, by, periods.SECONDS[interval])
-    edges = periods.edges(*(_extent(question, spans, counted) or extent), interval)
-    return Timeline(counted, interval, edges, periods.seen(spans, edges.clip(*question.period)))
+        found = tally(query, by, periods.SECONDS[interval])
+    edges = periods.edges(*(_extent(spans, found, trim) or extent), interval)
+    return Timeline(found, interval, edges, periods.seen(spans, edges.clip(*query.period)))
 
 
-def _extent(question: Question, spans: list[Span], counted: Tally) -> Range | None:
-    slots = counted.slots[counted.slots != UNDATED]
-    times = [moment.timestamp() for span in spans[:1] + spans[-1:] for moment in span]
+def analysed(query: Query) -> list[Span]:
+    rows = Coverage.objects.filter(camera=query.camera_id)
+    start, end = (periods.utc(edge) if np.isfinite(edge) else None for edge in query.period)
+    return coverage.touching(rows.filter(footage=query.footage) if query.footage else rows, start, end)
+
+
+def is_gap(query: Query) -> bool:
+    """Nothing in the period was analysed, so a count of zero would mislead."""
+    return query.period != ANY and not analysed(query)
+
+
+def _extent(spans: list[Span], found: Tally, trim: bool) -> Range | None:
+    period, slots = found.query.period, found.slots[found.slots != UNDATED]
+    moments = [moment.timestamp() for span in spans[:1] + spans[-1:] for moment in span]
     if len(slots):
-        times += [float(slots.min()) * counted.step, (float(slots.max()) + 1) * counted.step]
-    return (max(question.period[0], min(times)), min(question.period[1], max(times))) if times else None
+        moments += [float(slots.min()) * found.step, (float(slots.max()) + 1) * found.step]
+    if not trim:
+        moments += [edge for edge in period if np.isfinite(edge)]
+    return (max(period[0], min(moments)), min(period[1], max(moments))) if len(moments) > 1 else None
 
 
-def _tally(batch: Batch, question: Question, by: str, step: int) -> Answer:
-    hits = query.hits(batch, question)
-    at = batch.summaries["start"][hits["row"]] + hits["t"]
-    busy = _busy(at[~np.isnan(at)], (at + hits["stay"])[~np.isnan(at)], question, step)
-    hits = query.arrivals(batch, question, hits)
-    slots = np.nan_to_num(np.floor((batch.summaries["start"][hits["row"]] + hits["t"]) / step), nan=UNDATED)
-    # One number for each slot, class and way, since those sort far faster than rows do.
-    keys = (
-        (slots.astype(np.int64) << 33)
-        + (batch.summaries[by][hits["row"]].astype(np.int64) << 2)
-        + hits["way"]
-        + 1
-    )
+def _tally(batch: Batch, query: Query, by: Split, step: int) -> Partial:
+    found = overlapping(batch, query)
+    starts = times(batch, found)
+    dated, counts = ~np.isnan(starts), counted(batch, query, found)
+    busy = _busy(starts[dated], (starts + found["stay"])[dated], query, step)
+    found, starts = found.compress(counts), np.maximum(starts[counts], query.period[0])
+    slots = np.nan_to_num(np.floor(starts / step), nan=UNDATED).astype(np.int64)
+    # One number for each slot, group and way, since numbers sort far faster than rows do.
+    keys = (slots << 33) + (batch.summaries[by][found["row"]].astype(np.int64) << 2) + found["way"] + 1
     keys, counts = np.unique(keys, return_counts=True)
     columns = (keys >> 33, (keys >> 2) & 0x7FFFFFFF, (keys & 3) - 1, counts)
-    stays = np.histogram(hits["stay"], STAY_EDGES)[0].astype(np.int32)
-    return *(column.astype(np.int32) for column in columns), *busy, stays, hits["stay"].sum(keepdims=True)
+    stays = np.histogram(found["stay"], STAY_EDGES)[0].astype(np.int32)
+    return *(column.astype(np.int32) for column in columns), *busy, stays, found["stay"].sum(keepdims=True)
 
 
-def _busy(starts: Array, ends: Array, question: Question, step: int) -> Answer:
-    starts, ends = starts.clip(*question.period), ends.clip(*question.period)
+def _busy(starts: Array, ends: Array, query: Query, step: int) -> Partial:
+    """The slots that these stays cover, and the seconds spent in each."""
+    starts, ends = starts.clip(*query.period), ends.clip(*query.period)
     first = np.floor(starts / step).astype(np.int64)
     lengths = np.floor(ends / step).astype(np.int64) - first + 1
-    owner = np.repeat(np.arange(len(first)), lengths)
-    slot = first[owner] + np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
-    seconds = np.minimum(ends[owner], (slot + 1) * step) - np.maximum(starts[owner], slot * step)
+    stay = np.repeat(np.arange(len(first)), lengths)
+    slot = first[stay] + np.arange(len(stay)) - (np.cumsum(lengths) - lengths)[stay]
+    seconds = np.minimum(ends[stay], (slot + 1) * step) - np.maximum(starts[stay], slot * step)
     slots, place = np.unique(slot, return_inverse=True)
     return slots, np.bincount(place, seconds)

@@ -12,12 +12,12 @@ from analytics.models.footage import Footage
 from analytics.models.index import StopLink
 from analytics.models.tracks import Track
 from analytics.search import matches
-from analytics.search.query import Question
+from analytics.search.query import Query
 from analytics.vision import exchange
 
 
-def points_csv(camera: Camera, question: Question) -> Download:
-    chunks = points(camera, _tracks(question), in_file=bool(question.footage))
+def points_csv(camera: Camera, query: Query) -> Download:
+    chunks = points(camera, _tracks(query), in_file=bool(query.footage))
     return Download(_gathered(chunks), "text/csv", f"{camera.name} tracks", "csv")
 
 
@@ -29,12 +29,12 @@ def points(camera: Camera, tracks: Iterable[Track], in_file: bool = False) -> It
         yield exchange.csv_lines(track.id, track.points, (camera.width, camera.height), start)
 
 
-def mot(footage: Footage, question: Question) -> Download:
+def mot(footage: Footage, query: Query) -> Download:
     """A row for each of the file's frames in which a track is in view, taking the frames as evenly spaced."""
     rate = footage.frames / footage.duration if footage.duration else 0
 
     def chunks() -> Iterator[str]:
-        for track in _tracks(replace(question, footage=footage.id)):
+        for track in _tracks(replace(query, footage=footage.id)):
             first, last = round(track.start_s * rate), round((track.start_s + track.duration) * rate)
             frames = np.arange(max(first, 0), min(last + 1, footage.frames))
             times, size = frames / (rate or 1) - track.start_s, (footage.width, footage.height)
@@ -43,18 +43,13 @@ def mot(footage: Footage, question: Question) -> Download:
     return Download(_gathered(chunks()), "text/plain", f"{footage.name} tracks", "txt")
 
 
-def _tracks(question: Question) -> Iterator[Track]:
-    for found, _ in matches.every(question):
+def _tracks(query: Query) -> Iterator[Track]:
+    for found, _ in matches.every(query):
         for first in range(0, len(found), 200):
             ids = found["id"][first : first + 200].tolist()
-            departures = (
-                StopLink.objects.filter(arrival__in=ids)
-                .exclude(departure=None)
-                .values_list("departure", flat=True)
-            )
-            tracks = Track.objects.filter(
-                id__in=[*ids, *departures], **({"footage": question.footage} if question.footage else {})
-            )
+            departures = StopLink.objects.filter(arrival__in=ids).values_list("departure", flat=True)
+            tracks = Track.objects.filter(id__in=[*ids, *filter(None, departures)])
+            tracks = tracks.filter(footage=query.footage) if query.footage else tracks
             yield from tracks.only("started_at", "start_s", "duration", "packed_points").order_by("id")
 
 

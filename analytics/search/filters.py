@@ -1,4 +1,4 @@
-"""What a user asks, in a page's address or an API call, and the question that it comes to."""
+"""What a user asks, in a page's address or an API call, and the query that it comes to."""
 
 import math
 from datetime import datetime, timedelta
@@ -14,9 +14,11 @@ from analytics.core.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.trees import TrackClass
 from analytics.search import matches, places
-from analytics.search.query import ANY, WAYS, Question, Range
-from analytics.tracks import periods
-from analytics.vision.records import Polygon
+from analytics.search.groups import Split
+from analytics.search.query import ANY, Query, Range
+from analytics.tracks import labels, periods
+from analytics.vision.records import Colour, Label, Polygon
+from analytics.vision.zones import WAYS
 
 Period = Literal["day", "week", "month", "all"]
 PERIODS: dict[Period, str] = {
@@ -26,18 +28,22 @@ PERIODS: dict[Period, str] = {
     "all": "All time",
 }
 _DAYS = {"day": 1, "week": 7, "month": 30}
-MAX_TRACKS_AT_A_GLANCE = 100_000
+MAX_TRACKS_FOR_ALL_TIME = 100_000
 
-Id = Annotated[int, Field(ge=0, lt=2**31)]
+Direction = Literal["", "right", "left", "up", "down", "forward", "backward"]
+Id = Annotated[int, Field(ge=0, lt=2**31)]  # as the index holds them
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class Filters(Schema):
     period: Period | None = Field(None, description="Whole days, up to the camera's latest activity.")
-    since: datetime | None = Field(
-        None, description="Overrides `period`. The site's time, unless it has an offset."
+    since: checks.Moment | None = Field(
+        None, title="From", description="Overrides `period`. The site's time, unless it has an offset."
     )
-    until: datetime | None = None
+    until: checks.Moment | None = Field(None, title="To")
+    ongoing: bool = Field(
+        False, description="Include the stays that began before the period and last into it."
+    )
     footage: Id = 0
     line: str = Field("", description="x1,y1,x2,y2 from 0 to 1. Drawn downwards, forward is left to right.")
     region: str = Field("", description="x1,y1,x2,y2,x3,y3,... from 0 to 1.")
@@ -45,7 +51,11 @@ class Filters(Schema):
     activity: Id = 0
     shape: Id = 0
     clutter: bool = Field(False, description="Include the classes that are marked as clutter.")
-    direction: Literal["", "right", "left", "up", "down", "forward", "backward"] = ""
+    label: list[Label] = Field([], description="Any of these. Repeat it for several.")
+    exact: bool = Field(False, description=labels.EXACT)
+    colour: list[Colour] = Field([], description="All of these. Repeat it for several.")
+    heading: Direction = Field("", description="The way through the region, or across the line.")
+    direction: Direction = Field("", description="From the track's start to its end, or across the line.")
     min_speed: Amount | None = Field(None, description="Per cent of the picture a second, while moving.")
     max_speed: Amount | None = None
     min_size: Amount | None = Field(None, description="Per cent of the picture's area.")
@@ -56,22 +66,31 @@ class Filters(Schema):
         None, description="A typical track scores 0, and an odd one 3 or more."
     )
 
-    def question(self, camera: Camera) -> Question:
-        place = self._place(camera)
-        if self.direction in WAYS and len(place) != 2:
+    def query(self, camera: Camera) -> Query:
+        place, period = self._place(camera), self._period(camera)
+        direction, heading = self.direction, self.heading
+        if direction in WAYS:
+            if heading not in ("", direction):
+                raise InputError("Give the way across the line as `heading` or as `direction`, not both.")
+            direction, heading = "", direction
+        if heading in WAYS and len(place) != 2:
             raise InputError(
                 "Forward and backward are the ways across a line: draw one, or choose another direction."
             )
-        return Question(
+        return Query(
             camera.id,
-            period=self._period(camera),
-            undated=not (self.since or self.until),
+            period=period,
+            undated=period == ANY,
+            ongoing=self.ongoing,
             place=place,
             footage=self.footage,
             activity=self.activity,
             shape=self.shape,
             without=() if self.clutter else _clutter(camera, but=(self.activity, self.shape)),
-            direction=self.direction,
+            labels=labels.chosen(self.label, self.exact),
+            colours=tuple(self.colour),
+            direction=direction,
+            heading=heading,
             aspect=camera.aspect,
             speed=_range("speed", self.min_speed, self.max_speed, 0.01),
             size=_range("size", self.min_size, self.max_size, 0.01),
@@ -95,29 +114,38 @@ class Filters(Schema):
                 raise InputError("The period must end after it begins.")
             return start, end
         days = _DAYS.get(self.period or "all")
-        last = days and latest(camera)
-        return periods.whole_days(timezone.localdate(last), days) if days and last else ANY
+        return periods.whole_days(timezone.localdate(latest(camera)), days) if days else ANY
 
 
 class Ordered(Filters):
     order: matches.Order = "newest"
-    like: int = Field(
-        0, ge=0, lt=2**63, description="A track's id: order by likeness to its path, speed and size."
-    )
+    like: checks.Id = Field(0, description="A track's id: order by similarity to its path, speed and size.")
+    appearance: bool = Field(False, description="With `like`: by similarity to its appearance instead.")
 
-    def ranking(self, camera: Camera) -> matches.Order | matches.Likeness:
+    def ranking(self, camera: Camera) -> matches.Ranking:
         if not self.like:
             return self.order
-        return matches.likeness(
-            get_object_or_404(camera.tracks.only("simplified_path", "camera_id"), id=self.like)
-        )
+        track = get_object_or_404(camera.tracks.only("simplified_path", "descriptor", "camera"), id=self.like)
+        if self.appearance and not track.descriptor:
+            raise InputError("This track's appearance is not stored. Analyse its footage again.")
+        return bytes(track.descriptor) if self.appearance else matches.path_features(track)
 
 
 class Counted(Filters):
     interval: periods.Interval | None = Field(None, description="Without it, one that suits the period.")
-    by: Literal["activity", "shape"] = Field("activity", description="Which classes to count by.")
+    by: Split = Field("activity", description="What to split the counts by.")
     between: Literal["sides", "places"] = Field(
         "sides", description="Trips run between the picture's sides, or saved places."
+    )
+
+
+class Mapped(Filters):
+    split: Literal["", "label"] = Field("", description="Also give the maps of each label.")
+
+
+class OfDay(Schema):
+    day: checks.Day | None = Field(
+        None, description="By default the latest on which the camera saw anything."
     )
 
 
@@ -135,7 +163,7 @@ def latest(camera: Camera) -> datetime | None:
 def usual_period(camera: Camera) -> Period:
     """What a page opens on: everything, while that is quick to read."""
     tracks = camera.index_pages.aggregate(tracks=Sum("tracks"))["tracks"] or 0
-    return "all" if tracks <= MAX_TRACKS_AT_A_GLANCE else "week"
+    return "all" if tracks <= MAX_TRACKS_FOR_ALL_TIME else "week"
 
 
 def _clutter(camera: Camera, but: tuple[int, ...]) -> tuple[int, ...]:
@@ -146,7 +174,6 @@ def _clutter(camera: Camera, but: tuple[int, ...]) -> tuple[int, ...]:
 def _unix(moment: datetime | None, otherwise: float) -> float:
     if moment is None:
         return otherwise
-    checks.moment(moment)
     return (timezone.make_aware(moment) if timezone.is_naive(moment) else moment).timestamp()
 
 

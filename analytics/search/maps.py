@@ -1,19 +1,21 @@
 """Where things go, where they stand, and which way they move, on a grid over the picture."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from analytics.core.arrays import Array
-from analytics.search import query
-from analytics.search.query import Answer, Question
+from analytics.search import scan
+from analytics.search.query import ANY, Query, counted, firsts, overlapping
+from analytics.search.scan import Partial
 from analytics.tracks import geometry
 from analytics.tracks.batches import Batch
+from analytics.vision.records import Label
 
 COLUMNS = 64
-FAINTEST_FLOW = 0.02  # of the strongest
+MIN_FLOW = 0.02  # of the strongest
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Maps:
     dwell: Array  # seconds stood in it
     flow: Array  # (rows, columns, headings) tracks, on a grid half as fine
     tracks: int
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.tracks or self.dwell.any())
 
     def arrows(self) -> list[dict[str, float]]:
         """Each cell's commonest headings, with their neighbours folded in; clockwise from the right."""
@@ -37,18 +43,23 @@ class Maps:
                 ),
                 "tracks": int(tracks[cell]),
             }
-            for cell in map(tuple, np.argwhere(tracks > FAINTEST_FLOW * tracks.max()).tolist())
+            for cell in map(tuple, np.argwhere(tracks > MIN_FLOW * tracks.max()).tolist())
             for row, column, heading in [cell]
         ]
 
 
-def draw(question: Question) -> Maps:
-    (heat, flow), tracks = _grids(question, np.float64), 0
-    for more_heat, more_flow, more_tracks in query.ask(question, _spread, paths=True):
+def draw(query: Query) -> Maps:
+    (heat, flow), tracks = _grids(query, np.float64), 0
+    for more_heat, more_flow, more_tracks in scan.partials(query, _spread, corners=True):
         heat += more_heat
         flow += more_flow
         tracks += int(more_tracks)
     return Maps(heat[0], heat[1], flow, tracks)
+
+
+def by_label(query: Query) -> dict[Label, Maps]:
+    drawn = {label: draw(replace(query, labels=(label,))) for label in query.labels or Label}
+    return {label: maps for label, maps in drawn.items() if not maps.is_empty}
 
 
 def overlay(grid: Array) -> bytes:
@@ -60,15 +71,18 @@ def overlay(grid: Array) -> bytes:
     return cv2.imencode(".png", np.dstack([colours, opacity]).astype(np.uint8))[1].tobytes()
 
 
-def _grids(question: Question, kind: type) -> tuple[Array, Array]:
-    rows = 2 * min(math.ceil(COLUMNS / 2 / question.aspect), COLUMNS)
+def _grids(query: Query, kind: type) -> tuple[Array, Array]:
+    rows = 2 * min(math.ceil(COLUMNS / 2 / query.aspect), COLUMNS)
     return np.zeros((2, rows, COLUMNS), kind), np.zeros((rows // 2, COLUMNS // 2, geometry.HEADINGS), kind)
 
 
-def _spread(batch: Batch, question: Question) -> Answer:
-    heat, flow = _grids(question, np.float32)
-    rows = query.firsts(query.hits(batch, question))["row"].copy()
-    starts = batch.summaries["start"][:, None]
-    windows = np.where(np.isnan(starts), query.ANY, np.subtract(question.period, starts))
+def _spread(batch: Batch, query: Query) -> Partial:
+    found, starts = overlapping(batch, query), batch.summaries["start"][:, None]
+    rows = firsts(found.compress(counted(batch, query, found)))["row"].copy()
+    windows = np.where(np.isnan(starts), ANY, np.subtract(query.period, starts))
+    heat, flow = _grids(query, np.float32)
+    # Like occupancy, dwell is time in the period, so it includes those who came before it and do not count.
+    geometry.spread(batch.corners, batch.ends, np.setdiff1d(found["row"], rows), windows, heat, flow)
+    heat[0] = flow[:] = 0
     geometry.spread(batch.corners, batch.ends, rows, windows, heat, flow)
     return heat, flow, np.array(len(rows))

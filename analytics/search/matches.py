@@ -1,7 +1,7 @@
-"""The tracks or visits that answer a question, best first."""
+"""The tracks or visits that answer a query, best first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
@@ -10,10 +10,13 @@ import numpy as np
 
 from analytics.core.arrays import Array
 from analytics.models.tracks import Track
-from analytics.search import query
-from analytics.search.query import Answer, Question
+from analytics.search import scan
+from analytics.search.query import Query, firsts, hits
+from analytics.search.scan import Partial
 from analytics.tracks import geometry, index, simplified
-from analytics.tracks.batches import Batch
+from analytics.tracks.batches import LABELS, Batch
+from analytics.vision import descriptors
+from analytics.vision.records import Label
 
 Order = Literal["newest", "oldest", "unusual", "longest", "fastest", "largest"]
 ORDERS: dict[Order, str] = {
@@ -25,12 +28,13 @@ ORDERS: dict[Order, str] = {
     "largest": "Largest first",
 }
 
-LIKENESS_POINTS = 8
+PATH_POINTS = 8
 # Twice the speed or size counts as much as a path that is this far off, as a share of the picture.
 DOUBLING = 0.08
-Likeness = tuple[float, ...]
+PathFeatures = tuple[float, ...]
+Ranking = Order | PathFeatures | bytes  # the last two put the most similar first; bytes are a descriptor
 
-# `at` is Unix time, or NaN. A hit that `remains` lasted to the end of a track that came to link.
+# `at` is Unix time, or NaN. A hit that `remains` lasted to the end of a track that ended in a stop.
 FOUND = np.dtype(
     [("id", "i8"), ("rank", "f8"), ("at", "f8"), ("t", "f4"), ("stay", "f4"), ("way", "i1"), ("remains", "?")]
 )
@@ -67,38 +71,40 @@ class Match:
 @dataclass(frozen=True)
 class Results:
     matches: list[Match]
-    count: int
+    labels: dict[Label, int]  # how many of all that were found have each
+
+    @property
+    def count(self) -> int:
+        return sum(self.labels.values())
 
 
 def find(
-    question: Question,
-    order: Order | Likeness = "newest",
-    offset: int = 0,
-    limit: int = 48,
-    visits: bool = False,
+    query: Query, order: Ranking = "newest", offset: int = 0, limit: int = 48, visits: bool = False
 ) -> Results:
     """A track that meets the place again is listed again only among `visits`."""
-    most, count, best = offset + limit, 0, [np.zeros(0, FOUND)]
-    # Rounded up, so that the next few pages of results come from the same kept answers.
-    kept = -(-most // 200) * 200
-    for total, found in query.ask(
-        replace(question, archived=False), _best, order, kept, visits, paths=isinstance(order, tuple)
+    wanted, totals, best = offset + limit, np.zeros(len(LABELS), int), [np.zeros(0, FOUND)]
+    # Rounded up, so that the next few pages of results come from the cache.
+    kept = -(-wanted // 200) * 200
+    by_path, by_appearance = isinstance(order, tuple), isinstance(order, bytes)
+    for counts, found in scan.partials(
+        query, _best, order, kept, visits, archived=False, corners=by_path, descriptors=by_appearance
     ):
-        count += int(total)
+        totals += counts
         best.append(found)
         if len(best) > 64:
-            best = [_top(np.concatenate(best, dtype=FOUND), most)]
-    return Results(matches(_top(np.concatenate(best, dtype=FOUND), most)[offset:]), count)
+            best = [_top(np.concatenate(best, dtype=FOUND), wanted)]
+    labels = {LABELS[code]: int(totals[code]) for code in np.argsort(-totals, kind="stable") if totals[code]}
+    return Results(_matches(_top(np.concatenate(best, dtype=FOUND), wanted)[offset:]), labels)
 
 
-def every(question: Question, visits: bool = False) -> Iterator[tuple[Array, Array]]:
+def every(query: Query, visits: bool = False) -> Iterator[tuple[Array, Array]]:
     """All that is found, in batches of `FOUND` with their summaries, in the order in which it was stored."""
-    for batch in query.batches(replace(question, archived=False)):
-        hits = _hits(batch, question, visits)
-        yield _found(batch, hits), batch.summaries[hits["row"]]
+    for batch in scan.batches(query):
+        met = _hits(batch, query, visits)
+        yield _found(batch, met), batch.summaries[met["row"]]
 
 
-def likeness(track: Track) -> Likeness:
+def path_features(track: Track) -> PathFeatures:
     return tuple(_features(Batch.of(track.simplified_path), np.arange(1))[0].tolist())
 
 
@@ -107,9 +113,9 @@ def whole(track: Track) -> Match:
     return Match(track, 0, float(path[-1, 0]), 0, False, path)
 
 
-def matches(found: Array) -> list[Match]:
+def _matches(found: Array) -> list[Match]:
     rows = Track.objects.select_related("activity", "shape", "footage")
-    names = (
+    own = (
         "camera",
         "started_at",
         "start_s",
@@ -117,10 +123,10 @@ def matches(found: Array) -> list[Match]:
         "unusual",
         "reason",
         "simplified_path",
-        "footage__name",
+        "label",
+        "colours",
     )
-    classes = (f"{kind}__{name}" for kind in ("activity", "shape") for name in ("name", "color"))
-    tracks = rows.only(*names, *classes).in_bulk(found["id"].tolist())
+    tracks = rows.only(*own, "footage__name", "activity__name", "shape__name").in_bulk(found["id"].tolist())
     paths = index.paths(list(tracks.values()))
     return [
         Match(tracks[track_id], t, stay, way, remains, simplified.path(paths[track_id]))
@@ -129,49 +135,50 @@ def matches(found: Array) -> list[Match]:
     ]
 
 
-def _best(batch: Batch, question: Question, order: Order | Likeness, most: int, visits: bool) -> Answer:
-    hits = _hits(batch, question, visits)
-    found = _found(batch, hits)
-    found["rank"] = _rank(batch, hits, found["at"], order)
-    return np.array(len(found)), _top(found, most)
+def _best(batch: Batch, query: Query, order: Ranking, most: int, visits: bool) -> Partial:
+    met = _hits(batch, query, visits)
+    found = _found(batch, met)
+    found["rank"] = _rank(batch, met, found["at"], order)
+    return np.bincount(batch.summaries["label"][met["row"]], minlength=len(LABELS)), _top(found, most)
 
 
-def _hits(batch: Batch, question: Question, visits: bool) -> Array:
-    hits = query.hits(batch, question)
-    return hits if visits else query.firsts(hits)
+def _hits(batch: Batch, query: Query, visits: bool) -> Array:
+    return hits(batch, query) if visits else firsts(hits(batch, query))
 
 
-def _found(batch: Batch, hits: Array) -> Array:
-    summaries, rows, found = batch.summaries, hits["row"], np.zeros(len(hits), FOUND)
-    found["id"], found["at"] = summaries["id"][rows], summaries["start"][rows] + hits["t"]
-    found["t"], found["stay"], found["way"] = hits["t"], hits["stay"], hits["way"]
+def _found(batch: Batch, met: Array) -> Array:
+    summaries, rows, found = batch.summaries, met["row"], np.zeros(len(met), FOUND)
+    found["id"], found["at"] = summaries["id"][rows], summaries["start"][rows] + met["t"]
+    found["t"], found["stay"], found["way"] = met["t"], met["stay"], met["way"]
     found["remains"] = summaries["remains"][rows] & (
-        hits["t"] + hits["stay"] > summaries["duration"][rows] - 0.01
+        met["t"] + met["stay"] > summaries["duration"][rows] - 0.01
     )
     return found
 
 
-def _rank(batch: Batch, hits: Array, at: Array, order: Order | Likeness) -> Array:
+def _rank(batch: Batch, met: Array, at: Array, order: Ranking) -> Array:
     """Lowest first."""
-    rows = hits["row"]
+    rows = met["row"]
     if isinstance(order, tuple):
         return np.asarray(np.linalg.norm(_features(batch, rows.copy()) - order, axis=1))
+    if isinstance(order, bytes):
+        return -descriptors.similarity(order, list(map(bytes, batch.descriptors[rows])))
     if order in ("newest", "oldest"):
         # Footage with no known start sorts as if it were older than any that has one.
         times = np.where(np.isnan(at), batch.summaries["id"][rows] - 1e12, at)
         return times if order == "oldest" else -times
     column = {"unusual": "unusual", "fastest": "speed", "largest": "size"}.get(order)
-    return np.asarray(np.nan_to_num(-(batch.summaries[column][rows] if column else hits["stay"]), nan=np.inf))
+    return np.asarray(np.nan_to_num(-(batch.summaries[column][rows] if column else met["stay"]), nan=np.inf))
 
 
 def _features(batch: Batch, rows: Array) -> Array:
-    points = np.empty((len(rows), LIKENESS_POINTS, 2))
+    points = np.empty((len(rows), PATH_POINTS, 2))
     geometry.resample(batch.corners, batch.ends, rows, points)
     measures = [
         np.log2(batch.summaries[name][rows] + floor)
         for name, floor in (("speed", simplified.STILL), ("size", 1e-4))
     ]
-    along = points.reshape(len(rows), 2 * LIKENESS_POINTS) / np.sqrt(LIKENESS_POINTS)
+    along = points.reshape(len(rows), 2 * PATH_POINTS) / np.sqrt(PATH_POINTS)
     return np.column_stack([along, *(DOUBLING * measure for measure in measures)])
 
 

@@ -1,100 +1,77 @@
-"""A question, and how it is put to a camera's ledger a page at a time."""
+"""A query, and what it selects from a batch of tracks. Every list, count and map is built on `hits`."""
 
 import math
-import threading
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from cachetools import LRUCache
 
 from analytics.core.arrays import Array
-from analytics.models.index import IndexPage
-from analytics.tracks import index
-from analytics.tracks.batches import Batch
-from analytics.vision.records import Polygon
+from analytics.tracks.batches import COLOURS, LABELS, Batch
+from analytics.vision.records import Colour, Label, Polygon
+from analytics.vision.zones import WAYS
 
 Range = tuple[float, float]
-Answer = tuple[Array, ...]
 
 ANY: Range = (-math.inf, math.inf)
 HEADINGS = {"right": (1, 0), "left": (-1, 0), "down": (0, 1), "up": (0, -1)}
-WAYS = {"forward": 1, "backward": -1}
-SHORTEST_HEADING = 0.02  # of the picture; a track that gets less far has no direction
-
-# A page's answers hold until its stamp changes, so a live dashboard works out only the newest page again.
-_answers: LRUCache[Hashable, Answer] = LRUCache(64 << 20, lambda answer: 500 + sum(a.nbytes for a in answer))
-_lock = threading.Lock()
+MIN_TRAVEL = 0.02  # of the picture's height; what gets less far has no direction
 
 
 @dataclass(frozen=True)
-class Question:
+class Query:
     camera_id: int
     period: Range = ANY  # Unix time
     undated: bool = True  # whether tracks with no known start count too
+    ongoing: bool = False  # whether stays that began before the period count too
     place: Polygon = ()  # two points for a line, more for a region
     footage: int = 0
     activity: int = 0
     shape: int = 0
     without: tuple[int, ...] = ()  # classes
-    direction: str = ""
+    labels: tuple[Label, ...] = ()  # any of them
+    colours: tuple[Colour, ...] = ()  # all of them
+    direction: str = ""  # of HEADINGS, from the track's start to its end
+    heading: str = ""  # of HEADINGS or WAYS, through the place
     aspect: float = 16 / 9
     speed: Range = ANY
     size: Range = ANY
     stay: Range = ANY  # in the region if there is one, otherwise in view
     unusual: Range = ANY
-    archived: bool = True  # whether tracks whose rows have expired count too
 
     @property
     def is_line(self) -> bool:
         return len(self.place) == 2
 
-
-def ask(
-    question: Question, answer: Callable[..., Answer], *details: Hashable, paths: bool = False
-) -> Iterator[Answer]:
-    """`answer(batch, question, *details)` for each page that matters, in no order."""
-    missing = []
-    for page in _pages(question):
-        key = (page.stamp, _narrowed(question, page), answer, details)
-        with _lock:
-            known = _answers.get(key)
-        if known is None:
-            missing.append((page, key))
-        else:
-            yield known
-    batches = index.batches([page for page, _ in missing], corners=paths or bool(question.place))
-    for (_, key), batch in zip(missing, batches, strict=True):
-        fresh = answer(batch, question, *details)
-        with _lock:
-            _answers[key] = fresh
-        yield fresh
+    @property
+    def is_region(self) -> bool:
+        return len(self.place) > 2
 
 
-def forget_answers() -> None:
-    with _lock:
-        _answers.clear()
+def hits(batch: Batch, query: Query, among: Array | bool = True) -> Array:
+    """The `geometry.HIT`s that count, track by track and in time order. `among` is a mask of tracks."""
+    found = overlapping(batch, query, among)
+    return found.compress(counted(batch, query, found))
 
 
-def batches(question: Question) -> Iterator[Batch]:
-    return index.batches(_pages(question), corners=bool(question.place))
-
-
-def hits(batch: Batch, question: Question) -> Array:
-    """Of `geometry.HIT`, track by track and in time order."""
-    rows = np.flatnonzero(_passes(batch.summaries, question))
-    found = batch.meet(rows, question.place)
-    wanted = _in_period(batch.summaries["start"][found["row"]] + found["t"], found["stay"], question)
-    if question.direction in WAYS:
-        wanted &= found["way"] == WAYS[question.direction]
-    if len(question.place) > 2:
-        wanted &= _within(found["stay"], question.stay)
+def overlapping(batch: Batch, query: Query, among: Array | bool = True) -> Array:
+    """Also the stays that began before the period, which take up time in it."""
+    found = batch.meet(np.flatnonzero(_passes(batch.summaries, query) & among), query.place)
+    wanted = _overlaps(times(batch, found), found["stay"], query)
+    if query.heading:
+        wanted &= _has_heading(batch, query, found)
+    if query.is_region:
+        wanted &= _within(found["stay"], query.stay)
     return found.compress(wanted)
 
 
-def arrivals(batch: Batch, question: Question, found: Array) -> Array:
-    """Without the hits that began before the period: they take up room in it, but count where they began."""
-    return found.compress(~(batch.summaries["start"][found["row"]] + found["t"] < question.period[0]))
+def counted(batch: Batch, query: Query, found: Array) -> Array:
+    """A stay belongs to the period in which it began, so that consecutive periods add up."""
+    return np.asarray(query.ongoing | ~(times(batch, found) < query.period[0]))
+
+
+def times(batch: Batch, found: Array) -> Array:
+    """When each hit began, in Unix time or NaN."""
+    return np.asarray(batch.summaries["start"][found["row"]] + found["t"])
 
 
 def firsts(found: Array) -> Array:
@@ -102,50 +79,59 @@ def firsts(found: Array) -> Array:
     return found.compress(np.diff(found["row"], prepend=-1) != 0)
 
 
-def _pages(question: Question) -> list[IndexPage]:
-    pages = index.pages(question.camera_id)
-    return [
-        page
-        for page in (pages if question.archived else pages.filter(number__gte=0))
-        if _matters(page, question)
-    ]
+def in_classes(summaries: Array, class_ids: tuple[int, ...]) -> Array:
+    return np.asarray(np.isin(summaries["activity"], class_ids) | np.isin(summaries["shape"], class_ids))
 
 
-def _matters(page: IndexPage, question: Question) -> bool:
-    if not page.written or (page.undated and question.undated):
-        return True
-    start, end = question.period
-    return page.first is not None and page.last is not None and page.last >= start and page.first < end
-
-
-def _narrowed(question: Question, page: IndexPage) -> Question:
-    """To a page that lies wholly within them, all periods are the same."""
-    start, end = question.period
-    whole = page.written and start <= (page.first or start) and (page.last or start) < end
-    return replace(question, period=ANY) if whole else question
-
-
-def _passes(summaries: Array, question: Question) -> Array:
-    passes = _in_period(summaries["start"], summaries["duration"], question)
+def _passes(summaries: Array, query: Query) -> Array:
+    passes = _overlaps(summaries["start"], summaries["duration"], query)
     for name in ("footage", "activity", "shape"):
-        if wanted := getattr(question, name):
+        if wanted := getattr(query, name):
             passes &= summaries[name] == wanted
     for name in ("speed", "size", "unusual"):
-        passes &= _within(summaries[name], getattr(question, name))
-    for unwanted in question.without:
-        passes &= (summaries["activity"] != unwanted) & (summaries["shape"] != unwanted)
-    if len(question.place) <= 2:
-        passes &= _within(summaries["duration"], question.stay)
-    if heading := HEADINGS.get(question.direction):
-        dx, dy = summaries["dx"] * question.aspect, summaries["dy"]
-        ahead, aside = dx * heading[0] + dy * heading[1], dx * heading[1] + dy * heading[0]
-        passes &= (ahead >= abs(aside)) & (ahead > SHORTEST_HEADING)
+        passes &= _within(summaries[name], getattr(query, name))
+    if query.without:
+        passes &= ~in_classes(summaries, query.without)
+    if query.labels:
+        passes &= np.isin(summaries["label"], [LABELS.index(label) for label in query.labels])
+    for colour in query.colours:
+        passes &= (summaries["colours"] == COLOURS.index(colour)).any(axis=1)
+    if not query.is_region:
+        passes &= _within(summaries["duration"], query.stay)
+    if query.direction:
+        passes &= _travels(summaries, query, query.direction)
     return passes
 
 
-def _in_period(starts: Array, lengths: Array, question: Question) -> Array:
-    start, end = question.period
-    return np.where(np.isnan(starts), question.undated, (starts < end) & (starts + lengths >= start))
+def _has_heading(batch: Batch, query: Query, found: Array) -> Array:
+    if query.heading in WAYS:
+        return np.asarray(found["way"] == WAYS[query.heading])
+    if not query.place:
+        return _travels(batch.summaries, query, query.heading).take(found["row"])
+    scale = query.aspect, 1
+    outline = np.multiply(query.place, scale)
+    if query.is_line:
+        # A crossing goes at right angles to the line, however slantwise the object moves.
+        dx, dy = outline[1] - outline[0]
+        ahead = np.dot((dy, -dx), HEADINGS[query.heading]) / math.hypot(dx, dy)
+        return np.asarray(found["way"] * ahead > math.sin(math.pi / 8))  # a diagonal line has two headings
+    dx, dy = (batch.travel(found) * scale).T
+    return _heads(dx, dy, query.heading, min(MIN_TRAVEL, np.ptp(outline, axis=0).min() / 2))
+
+
+def _travels(summaries: Array, query: Query, heading: str) -> Array:
+    return _heads(summaries["dx"] * query.aspect, summaries["dy"], heading, MIN_TRAVEL)
+
+
+def _heads(dx: Array, dy: Array, heading: str, min_travel: float) -> Array:
+    x, y = HEADINGS[heading]
+    ahead, aside = dx * x + dy * y, dx * y + dy * x
+    return np.asarray((ahead >= abs(aside)) & (ahead > min_travel))
+
+
+def _overlaps(starts: Array, lengths: Array, query: Query) -> Array:
+    start, end = query.period
+    return np.where(np.isnan(starts), query.undated, (starts < end) & (starts + lengths >= start))
 
 
 def _within(values: Array, bounds: Range) -> Array | bool:

@@ -7,12 +7,11 @@ import numpy as np
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from analytics.core import checks
 from analytics.models.alarms import KINDS, Alarm, State
 from analytics.models.cameras import Camera
-from analytics.search import counts, filters, matches, tables, trips
+from analytics.search import counts, filters, matches, omissions, tables, trips
 from analytics.search.tables import Row
-from analytics.tracks import coverage, periods
+from analytics.tracks import periods
 
 MAX_ALARMS = 50
 MAX_UNUSUAL = 6
@@ -22,11 +21,13 @@ MAX_UNUSUAL = 6
 class Report:
     day: date
     hours: counts.Timeline
+    labels: list[Row]
     classes: list[Row]
     places: list[Row]
     alarm_kinds: list[Row]
     alarms: list[Alarm]  # the first MAX_ALARMS
     unusual: list[matches.Match]
+    left_out: omissions.Omissions
 
     @property
     def tracks(self) -> int:
@@ -47,21 +48,22 @@ class Report:
 
 def of(camera: Camera, day: date | None) -> Report:
     """Without a day, the latest on which the camera saw anything."""
-    day = checks.moment(day or timezone.localdate(filters.latest(camera)))
+    day = day or timezone.localdate(filters.latest(camera))
     since, until = map(periods.utc, periods.whole_days(day))
-    question = filters.Filters.model_validate({"since": since, "until": until}).question(camera)
-    tally = counts.tally(question)
-    edges = periods.edges(*question.period, "hour")
+    query = filters.Filters.model_validate({"since": since, "until": until}).query(camera)
+    hours = counts.timeline(query, "hour")
     alarms = camera.alarms.filter(raised_at__gte=since, raised_at__lt=until)
-    oddest = matches.find(question, "unusual", limit=MAX_UNUSUAL).matches
+    unusual = matches.find(query, "unusual", limit=MAX_UNUSUAL).matches
     return Report(
         day,
-        counts.Timeline(tally, "hour", edges, periods.seen(coverage.spans(camera, since, until), edges)),
-        tables.by_class(tally, tables.classes(camera), line=False),
-        tables.by_place(trips.survey(question, list(camera.places.all()))),
+        hours,
+        tables.by_group(counts.tally(query, "label")),
+        tables.by_group(hours.tally),
+        tables.by_place(trips.survey(query, list(camera.places.all()))),
         _by_kind(alarms),
         list(alarms.order_by("raised_at")[:MAX_ALARMS]),
-        [match for match in oddest if (match.track.unusual or 0) > 0],
+        [match for match in unusual if (match.track.unusual or 0) > 0],
+        omissions.of(query, visits=False),
     )
 
 

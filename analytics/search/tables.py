@@ -1,130 +1,51 @@
-"""Answers as rows with named columns: what the API gives as JSON and as CSV, and what pages show."""
+"""Results as rows with named columns: what the API gives as JSON and as CSV, and what pages show."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from analytics.core.arrays import Array
-from analytics.models.cameras import Camera
 from analytics.models.tracks import Track
-from analytics.models.trees import TrackClass
-from analytics.search import matches
+from analytics.search import groups, matches
 from analytics.search.counts import Tally, Timeline
-from analytics.search.query import Question
-from analytics.search.trips import Survey
+from analytics.search.query import Query
+from analytics.search.trips import Survey, Trips
 from analytics.tracks import periods
+from analytics.tracks.batches import LABELS, colour_names
+from analytics.vision.zones import DIRECTIONS, WAYS
 
 Row = dict[str, Any]
-Classes = dict[int, TrackClass]
 
 FOUND_COLUMNS = (
     "track_id", "arrival", "departure", "stay_s", "direction", "activity", "shape",
-    "speed_percent", "size_percent", "unusual", "footage_id", "undated_arrival_s",
+    "speed_percent", "size_percent", "unusual", "footage_id", "undated_arrival_s", "label", "colours",
 )  # fmt: skip
-_WAYS = {1: "forward", -1: "backward", 0: ""}
+_SUMMARY_COLUMNS = ["activity", "shape", "speed", "size", "unusual", "footage", "label", "colours"]
 
 
-def classes(camera: Camera) -> Classes:
-    """By id, and under 0 a stand-in for tracks that have no class yet."""
-    rows = TrackClass.objects.filter(camera=camera).only("name", "color", "kind")
-    return {0: TrackClass(id=0, name="Not classified", color="#6f8fd0"), **rows.in_bulk()}
+def summary(tally: Tally, code: int | None = None) -> Row:
+    return {name: None if tally.is_gap else tally.total(way, code) for name, way in _ways(tally).items()}
 
 
-def by_class(tally: Tally, known: Classes, line: bool) -> list[Row]:
-    rows = []
-    for class_id in tally.class_ids:
-        row = {"class_id": class_id or None, "name": known[class_id].name, "color": known[class_id].color}
-        rows.append(row | summary(tally, line, class_id))
-    return rows
+def by_group(tally: Tally) -> list[Row]:
+    return [asdict(group) | summary(tally, code) for code, group in tally.groups.items()]
 
 
 def by_place(survey: Survey) -> list[Row]:
     rows = []
     for place, totals in zip(survey.places, survey.totals, strict=True):
-        total, *ways = totals.tolist()
-        forward, backward = ways if len(place.points) == 2 else (None, None)
+        total, *ways = [None] * 3 if survey.is_gap else totals.tolist()
+        forward, backward = ways if place.is_line else (None, None)
         rows.append(
-            {"id": place.id, "name": place.name, "total": total, "forward": forward, "backward": backward}
+            {"id": place.id, "name": place.name, "is_line": place.is_line}
+            | {"total": total, "forward": forward, "backward": backward}
         )
     return rows
 
 
-def summary(tally: Tally, line: bool, class_id: int | None = None) -> Row:
-    return {name: tally.total(way, class_id) for name, way in _ways(line).items()}
-
-
-def by_interval(timeline: Timeline, line: bool, chosen: slice = slice(None)) -> Iterator[Row]:
-    """Under `classes`, each class's id has the same columns as the whole. A gap's counts are None."""
-    ways, edges = _ways(line), timeline.edges
-
-    def columns(class_id: int | None) -> dict[str, Array]:
-        return {name: timeline.counts(way, class_id) for name, way in ways.items()}
-
-    def at(n: int, named: dict[str, Array]) -> Row:
-        return {name: None if timeline.gaps[n] else int(values[n]) for name, values in named.items()}
-
-    whole, occupancy = columns(None), timeline.occupancy()
-    parts = {class_id: columns(class_id) for class_id in timeline.tally.class_ids}
-    for n in range(len(timeline.seen))[chosen]:
-        yield {
-            "start": periods.utc(edges[n]),
-            "end": periods.utc(edges[n + 1]),
-            "analysed_s": round(float(timeline.seen[n]), 1),
-            **at(n, whole),
-            **(
-                {}
-                if line
-                else {"mean_present": None if np.isnan(occupancy[n]) else round(float(occupancy[n]), 3)}
-            ),
-            "classes": {class_id: at(n, named) for class_id, named in parts.items()},
-        }
-
-
-def flattened(timeline: Timeline, line: bool, known: Classes) -> tuple[list[str], Iterator[list[object]]]:
-    """`by_interval` as a header and rows, with a column for each class and way."""
-    own = ["start", "end", "analysed_s", *_ways(line), *([] if line else ["mean_present"])]
-    parts = [(class_id, way) for class_id in timeline.tally.class_ids for way in _ways(line)]
-    header = own + [f"{known[class_id].name}: {way}" for class_id, way in parts]
-    rows = (
-        [row[name] for name in own] + [row["classes"][class_id][way] for class_id, way in parts]
-        for row in by_interval(timeline, line)
-    )
-    return header, rows
-
-
-def found(question: Question, known: Classes, visits: bool) -> Iterator[tuple[object, ...]]:
-    """Rows of FOUND_COLUMNS."""
-    names = {class_id: row.name for class_id, row in known.items() if class_id}
-    for hits, summaries in matches.every(question, visits):
-        undated = Track.objects.filter(id__in=hits["id"][np.isnan(hits["at"])].tolist())
-        starts = dict(undated.values_list("id", "start_s"))
-        measures = summaries[["activity", "shape", "speed", "size", "unusual", "footage"]].tolist()
-        for hit, (activity, shape, speed, size, unusual, footage) in zip(
-            hits.tolist(), measures, strict=True
-        ):
-            track_id, _, at, t, stay, way, remains = hit
-            dated = not np.isnan(at)
-            times = (
-                periods.utc(at) if dated else None,
-                periods.utc(at + stay) if dated and not remains else None,
-            )
-            kinds = names.get(activity), names.get(shape)
-            yield (
-                track_id,
-                *times,
-                stay,
-                _WAYS[way],
-                *kinds,
-                100 * speed,
-                100 * size,
-                unusual,
-                footage or None,
-                starts[track_id] + t if track_id in starts else None,
-            )
-
-
-def by_trip(trips: list[tuple[str, list[int]]]) -> list[Row]:
+def by_trip(trips: Trips) -> list[Row]:
     return [
         {"origin": origin, "destination": destination, "total": total}
         for origin, totals in trips
@@ -132,5 +53,59 @@ def by_trip(trips: list[tuple[str, list[int]]]) -> list[Row]:
     ]
 
 
-def _ways(line: bool) -> dict[str, int | None]:
-    return {"total": None, "forward": 1, "backward": -1} if line else {"total": None}
+def by_interval(timeline: Timeline, chosen: slice = slice(None)) -> Iterator[Row]:
+    """Under `classes`, each group's key has the same columns as the whole. A gap's counts are None."""
+    tally, edges = timeline.tally, timeline.edges
+
+    def columns(code: int | None) -> dict[str, Array]:
+        return {name: timeline.counts(way, code) for name, way in _ways(tally).items()}
+
+    def at(n: int, named: dict[str, Array]) -> Row:
+        return {name: None if timeline.gaps[n] else int(values[n]) for name, values in named.items()}
+
+    whole, occupancy = columns(None), timeline.occupancy()
+    parts = {group.key: columns(code) for code, group in tally.groups.items()}
+    for n in range(len(timeline.seen))[chosen]:
+        yield {
+            "start": periods.utc(edges[n]),
+            "end": periods.utc(edges[n + 1]),
+            "analysed_s": round(float(timeline.seen[n]), 1),
+            **at(n, whole),
+            "mean_present": None if tally.query.is_line or np.isnan(occupancy[n]) else round(occupancy[n], 3),
+            "classes": {key: at(n, named) for key, named in parts.items()},
+        }
+
+
+def flattened(timeline: Timeline) -> tuple[list[str], Iterator[list[object]]]:
+    """`by_interval` as a header and rows, with a column for each group and way."""
+    tally = timeline.tally
+    own = ["start", "end", "analysed_s", *_ways(tally), *([] if tally.query.is_line else ["mean_present"])]
+    parts = [(group, way) for group in tally.groups.values() for way in _ways(tally)]
+    rows = (
+        [row[name] for name in own] + [row["classes"][group.key][way] for group, way in parts]
+        for row in by_interval(timeline)
+    )
+    return own + [f"{group.name}: {way}" for group, way in parts], rows
+
+
+def found(query: Query, visits: bool) -> Iterator[tuple[object, ...]]:
+    """Rows of FOUND_COLUMNS."""
+    names = {code: group.name for code, group in groups.of(query.camera_id, "activity").items() if code}
+    for hits, summaries in matches.every(query, visits):
+        undated = Track.objects.filter(id__in=hits["id"][np.isnan(hits["at"])].tolist())
+        starts = dict(undated.values_list("id", "start_s"))
+        for hit, about in zip(hits.tolist(), summaries[_SUMMARY_COLUMNS].tolist(), strict=True):
+            track_id, _, at, t, stay, way, remains = hit
+            activity, shape, speed, size, unusual, footage, label, colours = about
+            arrival = None if np.isnan(at) else periods.utc(at)
+            departure = periods.utc(at + stay) if arrival and not remains else None
+            yield (
+                *(track_id, arrival, departure, stay, DIRECTIONS[way], names.get(activity), names.get(shape)),
+                *(100 * speed, 100 * size, unusual, footage or None),
+                starts[track_id] + t if track_id in starts else None,
+                *(LABELS[label], colour_names(colours)),
+            )
+
+
+def _ways(tally: Tally) -> dict[str, int | None]:
+    return {"total": None, **WAYS} if tally.query.is_line else {"total": None}

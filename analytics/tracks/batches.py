@@ -57,6 +57,12 @@ class Batch:
         """Track n's corners are from ends[n] to ends[n + 1]."""
         return np.concatenate([[0], np.cumsum(self.summaries["corners"], dtype=np.int64)])
 
+    def travel(self, hits: Array) -> Array:
+        """Each hit's dx and dy, from where it began to where it ended."""
+        moves = np.empty((len(hits), 2))
+        geometry.travel(self.corners, self.ends, hits, moves)
+        return moves
+
     def meet(self, rows: Array, place: Polygon) -> Array:
         """Those rows' `geometry.HIT`s: crossings of a line, stays in a region, or else whole tracks."""
         found = np.zeros(len(rows), geometry.HIT)

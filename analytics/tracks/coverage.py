@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
+
 from analytics.models.cameras import Camera, Coverage
 from analytics.models.footage import Footage
 
@@ -13,8 +15,11 @@ SEAM = timedelta(seconds=2)
 
 
 def spans(camera: Camera, start: datetime | None = None, end: datetime | None = None) -> list[Span]:
+    return touching(camera.coverage.all(), start, end)
+
+
+def touching(rows: QuerySet[Coverage], start: datetime | None, end: datetime | None) -> list[Span]:
     """The analysed stretches that touch a period, merged and in order."""
-    rows = camera.coverage.all()
     if start:
         rows = rows.filter(end__gt=start)
     if end:

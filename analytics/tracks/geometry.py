@@ -122,6 +122,27 @@ def stays(corners: Array, ends: Array, rows: Array, margins: Array, region: Arra
 
 
 @kernel
+def travel(corners: Array, ends: Array, hits: Array, out: Array) -> None:
+    """Fill `out`, of (len(hits), 2), with the move from each hit's start to its end."""
+    for index in range(len(hits)):
+        row, t = hits[index]["row"], hits[index]["t"]
+        x0, y0 = _position(corners, ends[row], ends[row + 1], t)
+        x1, y1 = _position(corners, ends[row], ends[row + 1], t + hits[index]["stay"])
+        out[index, 0], out[index, 1] = x1 - x0, y1 - y0
+
+
+@rule
+def _position(corners: Array, first: int, end: int, t: float) -> tuple[float, float]:
+    n = first
+    while n < end - 1 and corners[n]["t"] < t:
+        n += 1
+    t0, x0, y0 = _at(corners, max(n - 1, first))
+    t1, x1, y1 = _at(corners, n)
+    share = (t - t0) / (t1 - t0) if t1 > t0 else 0.0
+    return x0 + share * (x1 - x0), y0 + share * (y1 - y0)
+
+
+@kernel
 def spread(corners: Array, ends: Array, rows: Array, windows: Array, heat: Array, flow: Array) -> None:
     """Add the part of each track within its window of time to the grids.
 

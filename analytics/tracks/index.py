@@ -169,6 +169,9 @@ def batch_of(camera_id: int, lookup: Literal["range", "in"], ids: Sequence[int])
             corners = _joined(chain[0].arrival, chain)
             paths[row] = corners.tobytes()
             summaries["corners"][row], summaries["duration"][row] = len(corners), corners["t"][-1]
+            _, summaries["dx"][row], summaries["dy"][row] = np.diff(
+                simplified.path(corners[[0, -1]]), axis=0
+            )[0]
             summaries["remains"][row] = chain[-1].departure is None
     descriptors = b"".join(row.descriptor if len(row.descriptor) == LENGTH else bytes(LENGTH) for row in rows)
     return Batch(summaries, np.frombuffer(b"".join(paths), CORNER), _descriptor_rows(descriptors, len(rows)))

@@ -55,7 +55,10 @@ class PlotChart extends HTMLElement {
     window.Plotly?.purge(this.plot);
   }
 
-  attributeChangedCallback() { this.load(); }
+  attributeChangedCallback() {
+    this.outdated = true;
+    this.load();
+  }
 
   load = async () => {
     const turn = (this.turn = Symbol());
@@ -63,12 +66,17 @@ class PlotChart extends HTMLElement {
       const figure = await (await request(this.getAttribute("src"))).json();
       if (turn === this.turn) await this.show(figure);
     } catch (error) {
-      if (!this.figure) this.note.textContent = `The chart could not be loaded. ${error.message ?? ""}`;
+      if (turn !== this.turn || !this.outdated) return;
+      // The figure on show is of the last address, and would be read as this one's.
+      [this.figure, this.plot.hidden, this.note.hidden] = [null, true, false];
+      this.removeAttribute("drawn");
+      this.note.textContent = `The chart could not be loaded. ${error.message ?? ""}`;
     }
   };
 
   show(figure) {
     this.figure = figure;
+    this.outdated = false;
     return this.draw();
   }
 

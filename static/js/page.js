@@ -9,8 +9,18 @@ export function element(tag, properties = {}, ...children) {
 
 export function toast(text, tone = "bad") {
   const notice = element("p", { className: `notice ${tone}` }, text);
-  document.querySelector("#toasts").append(notice);
+  const toasts = document.querySelector("#toasts");
+  toasts.append(notice);
+  // Shown afresh, so that it lies above any dialog that has been opened since.
+  toasts.hidePopover();
+  toasts.showPopover();
   setTimeout(() => notice.remove(), 9000);
+}
+
+/** Scrolls to an error, if there is one and it is off the screen. */
+export function reveal(error) {
+  const box = error?.getBoundingClientRect();
+  if (box && (box.top < 0 || box.bottom > innerHeight)) error.scrollIntoView({ block: "center" });
 }
 
 /** The sentence to show for a failed request. */

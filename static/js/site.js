@@ -14,11 +14,6 @@ on("htmx:responseError", ({ detail: { xhr } }) => {
 });
 on("htmx:sendError", ({ detail }) => detail.requestConfig.verb === "get" || toast(complaint(0)));
 
-on("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
-
 on("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(target)) menu.open = false;
   const opener = target.closest("[data-dialog]");

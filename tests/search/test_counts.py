@@ -66,7 +66,7 @@ def batch_of(corners):
 
 
 @given(st.lists(points, min_size=2, max_size=8))
-def test_a_sketch_stays_within_its_tolerance_of_the_track(corners):
+def test_a_simplified_path_stays_within_its_tolerance_of_the_track(corners):
     track, batch = batch_of(corners)
     t, x, y = simplified.path(batch.corners).T
 

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from analytics.models.tracks import Track
-from analytics.search import places, query
+from analytics.search import places, scan
 from analytics.simulation import Route
 from analytics.tracks import archive, index, writer
 from tests.support.search import DOWN_THE_MIDDLE, MIDDLE, ask, classed, rightwards
@@ -54,7 +54,7 @@ def test_each_filter_finds_its_own_track(recorder, viewer, camera):
         assert found(viewer, camera, **filters) == [track.id], filters
 
 
-def test_paging_gives_every_track_once_across_the_ledger_s_pages(recorder, viewer, camera, monkeypatch):
+def test_paging_gives_every_track_once_across_the_index_s_pages(recorder, viewer, camera, monkeypatch):
     monkeypatch.setattr(index, "PAGE_IDS", 4)
     rows = recorder.add(*(rightwards(n * 7 % 23) for n in range(23)))
     recorder.write_index()
@@ -197,7 +197,7 @@ def test_a_page_s_queries_do_not_grow_with_what_it_shows(recorder, viewer, camer
         recorder.watched(0, 3600)
         recorder.write_index()
         viewer.get("/healthz")
-        query.forget_answers()
+        scan.clear_cache()
         with CaptureQueriesContext(connection) as captured:
             assert viewer.get(f"/cameras/{camera.id}/{page}").status_code == 200
         return len(captured)
@@ -226,7 +226,7 @@ def test_pages_open_on_a_new_camera_and_only_for_those_who_may_see_it(viewer, ou
         {"page": "0"},
     ],
 )
-def test_a_question_that_makes_no_sense_is_shown_with_the_reason(viewer, camera, asked):
+def test_a_query_that_makes_no_sense_is_shown_with_the_reason(viewer, camera, asked):
     reply = viewer.get(f"/cameras/{camera.id}/search", asked)
 
     assert reply.status_code == 400 and reply.context["error"].endswith(".")

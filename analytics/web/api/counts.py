@@ -13,9 +13,12 @@ from analytics.media.downloads import Download
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.places import Place
-from analytics.search import counts, maps, places, tables, trips
-from analytics.search.filters import Counted, Filters, Paging
+from analytics.search import counts, maps, omissions, places, tables, trips
+from analytics.search.filters import Counted, Filters, Mapped, Paging
 from analytics.search.tables import Row
+from analytics.vision.records import Label
+from analytics.vision.zones import WAYS
+from analytics.web.api.search import LeftOut
 
 router = Router(tags=["Counts and maps"])
 
@@ -36,16 +39,19 @@ class IntervalOut(CountOut):
     end: datetime
     analysed_s: float
     mean_present: float | None = None
-    classes: dict[int, CountOut] = Field(description="By id; 0 is not classified")
+    classes: dict[int | Label, CountOut] = Field(description="By label, or by id; 0 is not classified")
 
 
 class ClassOut(CountOut):
     class_id: int | None
+    label: Label | None
     name: str
 
 
 class CountsOut(CountOut):
     undated: int = Field(description="In the totals, but in no interval: their footage has no start")
+    left_out: LeftOut
+    analysed_s: float
     mean_stay_s: float | None
     median_stay_s: float | None
     classes: list[ClassOut]
@@ -57,14 +63,19 @@ class CountsOut(CountOut):
 class TripOut(Schema):
     origin: str
     destination: str
-    total: int
+    total: int | None = Field(description="Null if nothing was analysed")
 
 
-class MapsOut(Schema):
+class GridsOut(Schema):
     tracks: int
     presence: list[list[float]] = Field(description="Rows of cells: tracks that passed")
     dwell: list[list[float]] = Field(description="Rows of cells: seconds stood")
     flow: list[dict[str, float]] = Field(description="x, y, degrees clockwise from the right, and tracks")
+
+
+class MapsOut(GridsOut):
+    labels: dict[Label, GridsOut] = Field(description="With `split=label`")
+    left_out: LeftOut
 
 
 class PlaceIn(Schema):
@@ -79,25 +90,27 @@ class PlaceOut(PlaceIn):
 @router.get("/cameras/{int:camera_id}/crossings", response=CrossingsOut)
 def count_crossings(request: HttpRequest, camera_id: int, filters: Query[Filters]) -> Row:
     """How often the bottom centre of a box crossed a line, each way."""
-    question = filters.question(access.camera(request, camera_id))
-    if not question.is_line:
+    query = filters.query(access.camera(request, camera_id))
+    if not query.is_line:
         raise InputError("Give the line to count at, as line=x1,y1,x2,y2.")
-    return tables.summary(counts.tally(question), line=True)
+    tally = counts.tally(query)
+    return {name: tally.total(way) for name, way in WAYS.items()}
 
 
 @router.get("/cameras/{int:camera_id}/counts", response=CountsOut)
 def count(request: HttpRequest, camera_id: int, filters: Query[Counted], page: Query[Paging]) -> Row:
     """Crossings of a line, entries to a region or, without a place, all tracks."""
-    camera = access.camera(request, camera_id)
-    timeline, line = _timeline(camera, filters)
-    tally = timeline.tally
-    return tables.summary(tally, line) | {
+    timeline = _timeline(access.camera(request, camera_id), filters)
+    tally, line = timeline.tally, timeline.tally.query.is_line
+    return tables.summary(tally) | {
         "undated": tally.undated,
+        "left_out": omissions.of(tally.query, visits=True),
+        "analysed_s": round(timeline.seen.sum(), 1),
         "mean_stay_s": None if line else tally.mean_stay,
         "median_stay_s": None if line else tally.stay_at(0.5),
-        "classes": tables.by_class(tally, tables.classes(camera), line),
+        "classes": tables.by_group(tally),
         "interval": timeline.interval,
-        "items": list(tables.by_interval(timeline, line, slice(page.offset, page.offset + page.limit))),
+        "items": list(tables.by_interval(timeline, slice(page.offset, page.offset + page.limit))),
         "count": len(timeline.seen),
     }
 
@@ -105,17 +118,17 @@ def count(request: HttpRequest, camera_id: int, filters: Query[Counted], page: Q
 @router.get("/cameras/{int:camera_id}/counts.csv", url_name="counts-csv")
 def export_counts(request: HttpRequest, camera_id: int, filters: Query[Counted]) -> Download:
     camera = access.camera(request, camera_id)
-    header, rows = tables.flattened(*_timeline(camera, filters), tables.classes(camera))
+    header, rows = tables.flattened(_timeline(camera, filters))
     return downloads.table(f"{camera.name} counts", header, rows)
 
 
 @router.get("/cameras/{int:camera_id}/class-counts.csv", url_name="class-counts-csv")
 def export_class_counts(request: HttpRequest, camera_id: int, filters: Query[Counted]) -> Download:
     camera = access.camera(request, camera_id)
-    question = filters.question(camera)
-    tally, line = counts.tally(question, filters.by), question.is_line
-    rows = tables.by_class(tally, tables.classes(camera), line)
-    return downloads.records(f"{camera.name} classes", ["name", *tables.summary(tally, line)], rows)
+    tally = counts.tally(filters.query(camera), filters.by)
+    return downloads.records(
+        f"{camera.name} classes", ["name", *tables.summary(tally)], tables.by_group(tally)
+    )
 
 
 @router.get("/cameras/{int:camera_id}/trips", response=list[TripOut])
@@ -132,10 +145,10 @@ def export_trips(request: HttpRequest, camera_id: int, filters: Query[Counted]) 
 
 
 @router.get("/cameras/{int:camera_id}/maps", response=MapsOut)
-def get_maps(request: HttpRequest, camera_id: int, filters: Query[Filters]) -> Row:
-    drawn = maps.draw(filters.question(access.camera(request, camera_id)))
-    grids = {"presence": drawn.presence.tolist(), "dwell": drawn.dwell.round(1).tolist()}
-    return {"tracks": drawn.tracks, "flow": drawn.arrows(), **grids}
+def get_maps(request: HttpRequest, camera_id: int, filters: Query[Mapped]) -> Row:
+    query = filters.query(access.camera(request, camera_id))
+    labels = {label: _grids(drawn) for label, drawn in maps.by_label(query).items()} if filters.split else {}
+    return _grids(maps.draw(query)) | {"labels": labels, "left_out": omissions.of(query, visits=False)}
 
 
 @router.get("/cameras/{int:camera_id}/places", response=list[PlaceOut])
@@ -166,13 +179,17 @@ def delete_place(request: HttpRequest, place_id: int) -> Status[None]:
     return Status(204, None)
 
 
-def _timeline(camera: Camera, filters: Counted) -> tuple[counts.Timeline, bool]:
-    question = filters.question(camera)
-    return counts.timeline(camera, question, filters.interval, filters.by), question.is_line
+def _grids(drawn: maps.Maps) -> Row:
+    grids = {"presence": drawn.presence.tolist(), "dwell": drawn.dwell.round(1).tolist()}
+    return {"tracks": drawn.tracks, "flow": drawn.arrows(), **grids}
+
+
+def _timeline(camera: Camera, filters: Counted) -> counts.Timeline:
+    return counts.timeline(filters.query(camera), filters.interval, filters.by)
 
 
 def _survey(camera: Camera, filters: Filters) -> trips.Survey:
-    return trips.survey(filters.question(camera), list(camera.places.all()))
+    return trips.survey(filters.query(camera), list(camera.places.all()))
 
 
 def _trips(camera: Camera, filters: Counted) -> list[Row]:

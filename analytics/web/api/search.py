@@ -7,12 +7,24 @@ from ninja import Field, Query, Router, Schema
 from analytics.accounts import access
 from analytics.media import downloads
 from analytics.media.downloads import Download
+from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
-from analytics.search import export, matches, tables
+from analytics.search import export, matches, omissions, tables
 from analytics.search.filters import Filters, Ordered, Paging
 from analytics.search.matches import Match
+from analytics.search.tables import Row
+from analytics.vision.records import Colour, Label
 
 router = Router(tags=["Search"])
+
+
+class LeftOut(Schema):
+    """How many more there would be."""
+
+    clutter: int = Field(description="With `clutter=true`")
+    undated: int = Field(description="From footage with no known start, which is in no period but `all`")
+    ongoing: int = Field(description="With `ongoing=true`")
+    expired: int = Field(description="Still counted and mapped, but in no list")
 
 
 class MatchOut(Schema):
@@ -23,6 +35,8 @@ class MatchOut(Schema):
     seconds_in_file: float
     stay_s: float = Field(alias="stay")
     way: int = Field(description="Across a line: 1 forward, -1 backward")
+    label: Label = Field(alias="track.label")
+    colours: list[Colour]
     activity_id: int | None = Field(alias="track.activity_id")
     shape_id: int | None = Field(alias="track.shape_id")
     unusual: float | None = Field(alias="track.unusual")
@@ -31,33 +45,31 @@ class MatchOut(Schema):
     path: list[list[float]] = Field(description="t, x and y of the corners of the path that its feet took")
 
     @staticmethod
+    def resolve_colours(match: Match) -> list[str]:
+        return match.track.colours.split()
+
+    @staticmethod
     def resolve_path(match: Match) -> Any:
         return match.path.round(4).tolist()
 
 
 class MatchesOut(Schema):
-    items: list[MatchOut] = Field(alias="matches")
+    items: list[MatchOut]
     count: int
+    labels: dict[Label, int] = Field(description="The count, split by label")
+    left_out: LeftOut
 
 
 @router.get("/cameras/{int:camera_id}/search", response=MatchesOut)
-def search_tracks(
-    request: HttpRequest, camera_id: int, filters: Query[Ordered], page: Query[Paging]
-) -> matches.Results:
+def search_tracks(request: HttpRequest, camera_id: int, filters: Query[Ordered], page: Query[Paging]) -> Row:
     """Each track that fits, once."""
-    camera = access.camera(request, camera_id)
-    return matches.find(filters.question(camera), filters.ranking(camera), page.offset, page.limit)
+    return _listed(access.camera(request, camera_id), filters, page, visits=False)
 
 
 @router.get("/cameras/{int:camera_id}/visits", response=MatchesOut)
-def list_visits(
-    request: HttpRequest, camera_id: int, filters: Query[Ordered], page: Query[Paging]
-) -> matches.Results:
+def list_visits(request: HttpRequest, camera_id: int, filters: Query[Ordered], page: Query[Paging]) -> Row:
     """Each stay in the region, crossing of the line or, without a place, time in view."""
-    camera = access.camera(request, camera_id)
-    return matches.find(
-        filters.question(camera), filters.ranking(camera), page.offset, page.limit, visits=True
-    )
+    return _listed(access.camera(request, camera_id), filters, page, visits=True)
 
 
 @router.get("/cameras/{int:camera_id}/search.csv", url_name="search-csv")
@@ -74,17 +86,24 @@ def export_visits(request: HttpRequest, camera_id: int, filters: Query[Filters])
 def export_points(request: HttpRequest, camera_id: int, filters: Query[Filters]) -> Download:
     """Every point of the tracks that fit, as `surveil learn` reads them."""
     camera = access.camera(request, camera_id)
-    return export.points_csv(camera, filters.question(camera))
+    return export.points_csv(camera, filters.query(camera))
 
 
 @router.get("/footage/{int:footage_id}/tracks.txt", url_name="tracks-mot")
 def export_mot(request: HttpRequest, footage_id: int, filters: Query[Filters]) -> Download:
     """The tracks that began in a recording and fit, as MOTChallenge rows."""
     footage = access.row(request, Footage.objects.select_related("camera"), id=footage_id)
-    return export.mot(footage, filters.question(footage.camera))
+    return export.mot(footage, filters.query(footage.camera))
+
+
+def _listed(camera: Camera, filters: Ordered, page: Paging, visits: bool) -> Row:
+    query = filters.query(camera)
+    found = matches.find(query, filters.ranking(camera), page.offset, page.limit, visits)
+    left_out = omissions.of(query, visits=visits, listed=True)
+    return {"items": found.matches, "count": found.count, "labels": found.labels, "left_out": left_out}
 
 
 def _found(request: HttpRequest, camera_id: int, filters: Filters, what: str) -> Download:
     camera = access.camera(request, camera_id)
-    rows = tables.found(filters.question(camera), tables.classes(camera), visits=what == "visits")
+    rows = tables.found(filters.query(camera), visits=what == "visits")
     return downloads.table(f"{camera.name} {what}", tables.FOUND_COLUMNS, rows)

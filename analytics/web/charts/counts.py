@@ -11,7 +11,6 @@ import numpy as np
 
 from analytics.core.arrays import Array
 from analytics.search.counts import STAY_EDGES, Tally, Timeline
-from analytics.search.tables import Classes
 from analytics.tracks import periods
 from analytics.web.charts import parts
 from analytics.web.charts.parts import EMPTY, Figure
@@ -30,21 +29,18 @@ _STAYS = {
 }
 
 
-def by_class(timeline: Timeline, known: Classes) -> Figure:
-    rows = [(class_id, known[class_id]) for class_id in timeline.tally.class_ids]
-    bars = [_bars(timeline.counts(class_id=class_id), row.name, row.color) for class_id, row in rows]
-    figure = _over_time(timeline, bars or [_bars(timeline.counts(), "All")], "Count")
-    # The page lists the classes itself: Plotly's legend would squeeze the bars out of a narrow chart.
+def by_group(timeline: Timeline, title: str = "Count") -> Figure:
+    bars = [
+        _bars(timeline.counts(code=code), it.name, it.color) for code, it in timeline.tally.groups.items()
+    ]
+    figure = _over_time(timeline, bars or [_bars(timeline.counts(), "All")], title)
+    # The page lists the groups itself: Plotly's legend would squeeze the bars out of a narrow chart.
     return figure | {"layout": figure["layout"] | {"showlegend": False}}
 
 
 def by_way(timeline: Timeline) -> Figure:
     bars = [_bars(timeline.counts(1), "Forward"), _bars(timeline.counts(-1), "Backward", "#e8833a")]
     return _over_time(timeline, bars, "Crossings")
-
-
-def whole(timeline: Timeline, title: str) -> Figure:
-    return _over_time(timeline, [_bars(timeline.counts(), title)], title)
 
 
 def occupancy(timeline: Timeline) -> Figure:
@@ -75,7 +71,7 @@ def _over_time(timeline: Timeline, bars: list[dict[str, Any]], title: str) -> Fi
         return EMPTY
     figure = _figure(_labels(timeline), bars, timeline.gaps, title)
     # For a click on a bar, which lists what was counted there.
-    figure["layout"]["meta"] = {"edges": timeline.edges.tolist()}
+    figure["layout"]["meta"] = {"edges": timeline.edges.clip(*timeline.tally.query.period).tolist()}
     return figure
 
 

@@ -1,10 +1,27 @@
 from django import template
+from django.http import QueryDict
 from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 
 from analytics.core.arrays import Array
+from analytics.tracks.labels import NAMES
+from analytics.vision.records import Label
 
 register = template.Library()
+
+
+@register.simple_tag
+def changed(query_string: str, **changes: str | None) -> str:
+    """With these parameters replaced or, for None, removed."""
+    query = QueryDict(query_string, mutable=True)
+    for name, value in changes.items():
+        query.setlist(name, [] if value is None else [value])
+    return query.urlencode()
+
+
+@register.filter
+def label_name(label: Label) -> str:
+    return NAMES[label]
 
 
 @register.filter

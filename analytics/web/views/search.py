@@ -1,34 +1,34 @@
-"""Search, counts, visits and maps: the pages that put one form's question to a camera's tracks."""
+"""Search, counts, visits and maps: the pages that run one form's query over a camera's tracks."""
 
 import json
 from base64 import b64encode
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
-from django.utils.http import urlencode
-from pydantic import ValidationError
+from ninja import Field
 
 from analytics.accounts import access
 from analytics.activities import classes
+from analytics.core.arrays import Array
 from analytics.core.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.trees import TrackClass
-from analytics.search import counts, filters, maps, matches, tables, trips
-from analytics.search.filters import Counted, Filters, Ordered
-from analytics.search.query import Question
-from analytics.tracks import periods
-from analytics.vision.zones import ZoneKind
+from analytics.search import counts, filters, maps, matches, omissions, tables, trips
+from analytics.search.filters import Counted, Filters, Mapped, Ordered
+from analytics.search.query import Query
+from analytics.tracks import labels, periods
+from analytics.vision.records import Colour
+from analytics.vision.zones import WAYS, ZoneKind
 from analytics.web.charts import counts as charts
-from analytics.web.forms.fields import cleaned
+from analytics.web.forms.validation import parse
 
 F = TypeVar("F", bound=Filters)
 Context = dict[str, Any]
 
-A_PAGE = 48
+PAGE_SIZE = 48
 MAX_BARS = 3000
 DIRECTIONS = {
     "right": "To the right",
@@ -38,31 +38,29 @@ DIRECTIONS = {
     "forward": "Forward over the line",
     "backward": "Backward over the line",
 }
-ODDITIES = {"1": "A little unusual", "2.5": "Unusual", "6": "Very unusual"}
-FINE_FILTERS = (
-    "min_speed",
-    "max_speed",
-    "min_size",
-    "max_size",
-    "min_stay",
-    "max_stay",
-    "clutter",
-    "footage",
-)
+ANOMALY_LEVELS = {"1": "A little unusual", "2.5": "Unusual", "6": "Very unusual"}
+FINE_FILTERS = {
+    *(f"{end}_{name}" for end in ("min", "max") for name in ("speed", "size", "stay")),
+    *("min_unusual", "direction", "footage", "clutter", "ongoing"),
+}
+
+
+class Paged(Ordered):
+    page: int = Field(1, ge=1, le=10**7)
 
 
 def page(
-    name: str, kind: type[F], answer: Callable[[HttpRequest, Camera, F], Context]
+    name: str, schema: type[F], answer: Callable[[Camera, F, Query], Context]
 ) -> Callable[..., HttpResponse]:
-    """A question that cannot be answered is shown in its form, with the reason."""
+    """A query that cannot be run is shown in its form, with the reason."""
 
     def view(request: HttpRequest, camera_id: int) -> HttpResponse:
         camera = access.camera(request, camera_id)
-        asked = {name: value for name, value in request.GET.items() if value}
-        if not asked.keys() & {"period", "since", "until"}:
-            asked["period"] = "all" if "footage" in asked else filters.usual_period(camera)
+        asked = _with_period(request.GET, camera)
         try:
-            context, status = answer(request, camera, _parsed(kind, asked)), 200
+            parsed = parse(schema, asked)
+            query = parsed.query(camera)
+            context, status = {"query": query} | answer(camera, parsed, query), 200
         except InputError as error:
             context, status = {"error": str(error)}, 400
         return render(request, f"search/{name}.html", _form(camera, asked) | context, status=status)
@@ -70,35 +68,48 @@ def page(
     return view
 
 
-def _parsed(kind: type[F], asked: dict[str, Any]) -> F:
-    try:
-        return kind.model_validate(asked)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"“{first['loc'][0]}” cannot be “{first['input']}”. {first['msg']}.") from None
+def _with_period(given: QueryDict, camera: Camera) -> QueryDict:
+    asked = given.copy()
+    if not any(map(asked.get, ("period", "since", "until"))):
+        asked["period"] = "all" if asked.get("footage") else filters.usual_period(camera)
+    return asked
 
 
-def _form(camera: Camera, asked: dict[str, Any]) -> Context:
+def _form(camera: Camera, asked: QueryDict) -> Context:
+    score, zones = asked.get("min_unusual"), camera.plain_zones()
     return {
         "camera": camera,
         "asked": asked,
-        "query": urlencode({name: value for name, value in asked.items() if name != "page"}),
-        "fine_filters": any(name in asked for name in FINE_FILTERS),
+        "query_string": _without(asked, "page"),
+        "fine_filters": any(map(asked.get, FINE_FILTERS)),
         "periods": filters.PERIODS,
         "orders": matches.ORDERS,
         "intervals": periods.NAMES,
         "places": camera.places.all(),
+        "ticked": labels.chosen(asked.getlist("label"), exact=asked.get("exact") == "true"),
+        "colours": list(Colour),
         "kinds": {kind: _classes(camera, kind, asked.get(kind)) for kind in ("activity", "shape")},
-        "zones": [
-            (zone.name, json.dumps(zone.polygon))
-            for zone in camera.plain_zones()
-            if zone.kind != ZoneKind.IGNORE
-        ],
+        "zones": [(zone.name, json.dumps(zone.polygon)) for zone in zones if zone.kind != ZoneKind.IGNORE],
         "directions": DIRECTIONS,
-        "oddities": {score: f"Score over {score}" for score in [asked.get("min_unusual")] if score}
-        | ODDITIES,
+        "ways": WAYS,
+        "anomaly_levels": ({score: f"Score over {score}"} if score else {}) | ANOMALY_LEVELS,
         "recordings": _recordings(camera, asked.get("footage", "")),
+        # A saved place's link must ask for just what its row counts.
+        "any_place": _without(
+            asked,
+            "line",
+            "region",
+            "place",
+            *(name for name in ("direction", "heading") if asked.get(name) in WAYS),
+        ),
     }
+
+
+def _without(asked: QueryDict, *names: str) -> str:
+    rest = asked.copy()
+    for name in names:
+        rest.pop(name, None)
+    return rest.urlencode()
 
 
 def _classes(camera: Camera, kind: str, chosen: str | None) -> list[tuple[TrackClass, bool]]:
@@ -112,86 +123,97 @@ def _recordings(camera: Camera, chosen: str) -> list[tuple[int, str]]:
     return list(dict.fromkeys([*asked_for, *files.order_by("-id")[:200]]))
 
 
-def _results(
-    request: HttpRequest, camera: Camera, asked: Ordered, question: Question, visits: bool
-) -> Context:
-    field = forms.IntegerField(label="Page", required=False, min_value=1, max_value=10**7)
-    number = cleaned(field, request.GET.get("page")) or 1
-    offset = (number - 1) * A_PAGE
-    results = matches.find(question, asked.ranking(camera), offset, A_PAGE, visits)
+def _results(camera: Camera, asked: Paged, query: Query, visits: bool) -> Context:
+    offset = (asked.page - 1) * PAGE_SIZE
+    results = matches.find(query, asked.ranking(camera), offset, PAGE_SIZE, visits)
     shown = offset + len(results.matches)
     paging = {
         "first": offset + 1,
         "last": shown,
-        "previous": number - 1,
-        "next": shown < results.count and number + 1,
+        "previous": asked.page - 1,
+        "next": shown < results.count and asked.page + 1,
     }
-    return {"results": results, "paging": paging, "question": question}
+    return {
+        "results": results,
+        "paging": paging,
+        "left_out": omissions.of(query, visits=visits, listed=True),
+        "is_gap": not results.count and counts.is_gap(query),
+    }
 
 
-def _search(request: HttpRequest, camera: Camera, asked: Ordered) -> Context:
+def _search(camera: Camera, asked: Paged, query: Query) -> Context:
     # A MOTChallenge file is of one recording's frames.
     recordings = [asked.footage] if asked.footage else list(camera.footage.values_list("id", flat=True)[:2])
-    mot = {"only_recording": recordings[0] if len(recordings) == 1 else None}
-    return _results(request, camera, asked, asked.question(camera), visits=False) | mot
+    only_recording = recordings[0] if len(recordings) == 1 else None
+    return _results(camera, asked, query, visits=False) | {"only_recording": only_recording}
 
 
-def _visits(request: HttpRequest, camera: Camera, asked: Ordered) -> Context:
-    question = asked.question(camera)
-    daily, hourly = counts.timeline(camera, question, "day"), counts.timeline(camera, question, "hour")
-    tally = daily.tally
-    drawn = {"by-day": charts.whole(daily, "Visits"), "by-hour": charts.by_hour_of_day(hourly, "Visits")}
-    return (
-        _results(request, camera, asked, question, visits=True)
-        | {"tally": tally, "figures": drawn}
-        | _stays(tally)
-    )
+def _visits(camera: Camera, asked: Paged, query: Query) -> Context:
+    daily, hourly = counts.timeline(query, "day", "label"), counts.timeline(query, "hour", "label", trim=True)
+    figures = {"by-day": charts.by_group(daily, "Visits"), "by-hour": charts.by_hour_of_day(hourly, "Visits")}
+    return _results(camera, asked, query, visits=True) | _totals(daily.tally) | {"figures": figures}
 
 
-def _counts(request: HttpRequest, camera: Camera, asked: Counted) -> Context:
-    question, known, places = asked.question(camera), tables.classes(camera), list(camera.places.all())
-    timeline = counts.timeline(camera, question, asked.interval, asked.by, most=MAX_BARS)
-    tally, line = timeline.tally, question.is_line
-    drawn = {"by-class": charts.by_class(timeline, known)}
-    if line:
-        drawn["by-way"] = charts.by_way(timeline)
+def _counts(camera: Camera, asked: Counted, query: Query) -> Context:
+    timeline = counts.timeline(query, asked.interval, asked.by, MAX_BARS)
+    figures = {"by-class": charts.by_group(timeline)}
+    if query.is_line:
+        figures["by-way"] = charts.by_way(timeline)
     else:
-        drawn |= {"occupancy": charts.occupancy(timeline), "stays": charts.stays(tally)}
-    survey = trips.survey(question, places)
-    return _stays(tally) | {
-        "question": question,
-        "tally": tally,
-        "summary": tables.summary(tally, line),
+        figures |= {"occupancy": charts.occupancy(timeline), "stays": charts.stays(timeline.tally)}
+    survey = trips.survey(query, list(camera.places.all()))
+    return _totals(timeline.tally) | {
+        "left_out": omissions.of(query, visits=True),
         "interval": periods.NAMES[timeline.interval],
         "coarser": asked.interval not in (None, timeline.interval),
-        "figures": drawn,
-        "by_class": tables.by_class(tally, known, line),
+        "figures": figures,
         "by_place": tables.by_place(survey),
+        "with_alarm": set(camera.zones.filter(kind=ZoneKind.LINE).values_list("place", flat=True)),
         "trips": survey.trips(asked.between),
     }
 
 
-def _stays(tally: counts.Tally) -> Context:
+def _totals(tally: counts.Tally) -> Context:
+    stays = {
+        "Median stay": tally.stay_at(0.5),
+        "Mean stay": tally.mean_stay,
+        "Nine in ten under": tally.stay_at(0.9),
+    }
     return {
-        "stays": {
-            "Median stay": tally.stay_at(0.5),
-            "Mean stay": tally.mean_stay,
-            "Nine in ten under": tally.stay_at(0.9),
-        }
+        "tally": tally,
+        "is_gap": tally.is_gap,
+        "summary": tables.summary(tally),
+        "by_group": tables.by_group(tally),
+        "stays": stays,
     }
 
 
-def _maps(request: HttpRequest, camera: Camera, asked: Filters) -> Context:
-    drawn = maps.draw(asked.question(camera))
-    arrows = drawn.arrows()
+def _maps(camera: Camera, asked: Mapped, query: Query) -> Context:
+    whole = maps.draw(query)
+    parts = maps.by_label(query) if asked.split else {}
+    named = [(labels.NAMES[label], part) for label, part in parts.items()] or [("", whole)]
+    return {
+        "maps": whole,
+        "parts": [{"name": name} | _drawn(part, camera.aspect) for name, part in named if not part.is_empty],
+        "height": round(100 / camera.aspect, 2),
+        "left_out": omissions.of(query, visits=False),
+        "is_gap": whole.is_empty and counts.is_gap(query),
+    }
+
+
+def _drawn(part: maps.Maps, aspect: float) -> Context:
+    arrows = part.arrows()
     strongest = max((arrow["tracks"] for arrow in arrows), default=1)
     return {
-        "maps": drawn,
-        "presence": b64encode(maps.overlay(drawn.presence)).decode(),
-        "dwell": b64encode(maps.overlay(drawn.dwell)).decode(),
-        "arrows": [_arrow(arrow, strongest, camera.aspect) for arrow in arrows],
-        "height": round(100 / camera.aspect, 2),
+        "maps": part,
+        "presence": _png(part.presence),
+        "dwell": _png(part.dwell),
+        "arrows": [_arrow(arrow, strongest, aspect) for arrow in arrows],
     }
+
+
+def _png(grid: Array) -> str:
+    return b64encode(maps.overlay(grid)).decode()
 
 
 def _arrow(arrow: dict[str, float], strongest: float, aspect: float) -> tuple[str, float]:
@@ -203,8 +225,8 @@ def _arrow(arrow: dict[str, float], strongest: float, aspect: float) -> tuple[st
 
 
 urlpatterns = [
-    path("cameras/<int:camera_id>/search", page("search", Ordered, _search), name="search"),
-    path("cameras/<int:camera_id>/visits", page("visits", Ordered, _visits), name="visits"),
+    path("cameras/<int:camera_id>/search", page("search", Paged, _search), name="search"),
+    path("cameras/<int:camera_id>/visits", page("visits", Paged, _visits), name="visits"),
     path("cameras/<int:camera_id>/counts", page("counts", Counted, _counts), name="counts"),
-    path("cameras/<int:camera_id>/maps", page("maps", Filters, _maps), name="maps"),
+    path("cameras/<int:camera_id>/maps", page("maps", Mapped, _maps), name="maps"),
 ]

@@ -26,7 +26,7 @@ def editor(request: HttpRequest, camera_id: int) -> HttpResponse:
         for kind, purpose in PURPOSES.items()
     ]
     limits = {"corners": zones.MAX_CORNERS, "wait": zones.MAX_WAIT}
-    lines = [place for place in camera.places.all() if len(place.points) == 2]
+    lines = [place for place in camera.places.all() if place.is_line]
     context = {"camera": camera, "kinds": kinds, "most": limits, "lines": lines}
     return render(request, "zones/editor.html", context)
 
