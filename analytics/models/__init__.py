@@ -14,6 +14,7 @@ from analytics.models import (  # noqa: F401
     previews,
     site,
     streams,
+    submissions,
     tracks,
     trees,
     zones,

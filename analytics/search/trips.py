@@ -37,7 +37,7 @@ class Survey:
 
 
 def survey(query: Query, places: Sequence[Place]) -> Survey:
-    """In one scan. The trips are those of the query's tracks; the totals put each place instead of its own."""
+    """The trips are those of the query's tracks. For the totals, each place replaces the query's own."""
     sums = [np.zeros(shape, int) for shape in ((len(places), 3), (len(places),) * 2, (len(SIDES),) * 2)]
     for parts in scan.partials(query, _survey, tuple(place.outline for place in places), corners=True):
         sums = [total + part for total, part in zip(sums, parts, strict=True)]

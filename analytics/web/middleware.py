@@ -3,13 +3,18 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
+from django.template.response import SimpleTemplateResponse
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from analytics.core.errors import InputError
 from analytics.models.site import Site
+from analytics.web import submissions
+from analytics.web.forms.validation import conflict
 
 # Plotly writes style attributes, and draws its exported pictures from blobs.
 CONTENT_POLICY = (
@@ -27,7 +32,10 @@ class SignInRequired(LoginRequiredMiddleware):
 
 
 class SiteMiddleware:
-    """Shows times in the site's zone, sets the content policy, and tells the user of any `InputError`."""
+    """Sets the time zone and content policy, acts once on a form, and tells the user of any `InputError`.
+
+    It must come last, since it calls a form's view itself.
+    """
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -40,7 +48,29 @@ class SiteMiddleware:
         response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
         return response
 
+    def process_view(
+        self, request: HttpRequest, view: Callable[..., Any], args: Any, kwargs: Any
+    ) -> HttpResponseBase | None:
+        by_user = (
+            request.method == "POST" and not hasattr(view, "csrf_exempt") and request.user.is_authenticated
+        )
+        if not (by_user and "csrfmiddlewaretoken" in request.POST):
+            return None
+
+        # The second click makes the browser drop the first request. Django would then cancel it and lose
+        # the view's reply, though not what the view had done; a direct call cannot be cancelled.
+        def respond() -> HttpResponseBase:
+            response: HttpResponseBase = view(request, *args, **kwargs)
+            return response.render() if isinstance(response, SimpleTemplateResponse) else response
+
+        try:
+            return submissions.once(request, respond)
+        except (InputError, IntegrityError) as error:
+            return self.process_exception(request, error)
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, IntegrityError):
+            error = conflict(error)
         if not isinstance(error, InputError):
             return None
         back = request.headers.get("Referer", "")

@@ -115,3 +115,58 @@ def test_a_page_fits_a_phone_and_has_no_serious_finding(page, recording, name, s
     expect(page.locator(shows).first).to_be_attached()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert not serious_findings(page)
+
+
+def test_a_bar_lists_what_it_counted_on_the_night_that_the_clocks_go_back(page, site, walks):
+    camera = site.add_camera("Night")
+    site.analysed(site.upload(camera, walks, "2026-10-25_02-30-00.mp4"))
+    page.set_viewport_size({"width": 1280, "height": 900})
+    page.goto(f"/cameras/{camera}/counts?since=2026-10-25T02:30:15&until=2026-10-25T05:00&interval=hour")
+    since, until = (page.get_by_label(name, exact=True).bounding_box() for name in ("From", "To"))
+    assert until["y"] >= since["y"] + since["height"] or until["x"] >= since["x"] + since["width"]
+
+    page.locator("[data-figure=by-class] .bars .point path").first.click(force=True)
+    expect(page.locator(".visits tbody tr")).to_have_count(1)
+    page.get_by_label("Order").select_option("oldest")
+    expect(page.locator("#answer")).to_have_attribute("aria-busy", "false")
+    expect(page.locator(".visits tbody tr")).to_have_count(1)
+
+    page.set_viewport_size({"width": 360, "height": 800})
+    page.wait_for_function("() => document.documentElement.scrollWidth === 360")
+
+
+def test_people_bring_unknown_along_and_failed_results_do_not_stay(page, recording):
+    page.goto(f"/cameras/{recording['camera_id']}/search")
+    page.get_by_label("People").check()
+    expect(page.get_by_role("checkbox", name="Unknown")).to_be_checked()
+    expect(page.locator(".match")).to_have_count(3)
+
+    page.route("**/search?*", lambda route: route.abort(), times=1)
+    page.get_by_role("checkbox", name="Unknown").uncheck()
+    expect(page.get_by_text("could not be loaded")).to_be_in_viewport()
+    expect(page.locator(".match")).to_have_count(0)
+    page.errors.clear()
+
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#found")).to_have_text("0 tracks")
+
+
+def test_a_saved_line_gets_an_alarm_that_an_upload_raises(page, site, walks):
+    camera = site.add_camera("Fence")
+    page.goto(f"/cameras/{camera}/counts?line=0.5,0.1,0.5,0.95")
+    page.get_by_role("button", name="Save…").click()
+    page.get_by_label("Name").fill("Gate")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Add alarm").click()
+    expect(page.get_by_label("Name")).to_have_value("Gate")
+    page.get_by_label("Direction").select_option("backward")
+    page.get_by_label("People").check()
+    assert not serious_findings(page)
+    page.get_by_role("button", name="Save zone").dblclick()
+    expect(page.locator(".zones li")).to_have_text(
+        ["GateLine crossing · backward · People, Unknown · Always"]
+    )
+
+    site.analysed(site.upload(camera, walks, "2026-06-01_12-00-00.mp4"))
+    (alarm,) = page.request.get(f"/api/alarms?camera={camera}").json()["items"]
+    assert (alarm["kind"], alarm["reason"]) == ("crossing", "Someone or something crossed “Gate” backward.")

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analytics.models.site import Site
+from analytics.search import places
 from analytics.simulation import Route
 from analytics.tracks import simplified
 from analytics.tracks.batches import Batch
-from tests.support.search import DOWN_THE_MIDDLE, MIDDLE, ask, classed, rightwards
+from tests.support.search import DOWN_THE_MIDDLE, MIDDLE, ask, classed, rightwards, table
 from tests.support.tracks import Recorder, track_along
 
 CAR = {"size": (0.2, 0.12)}
@@ -59,7 +60,7 @@ def test_a_track_that_grows_is_counted_as_it_now_stands(recorder, viewer, camera
 points = st.tuples(st.floats(0.02, 0.98), st.floats(0.15, 0.98))
 
 
-def batch_of(corners):
+def as_batch(corners):
     route = Route.at(*corners[0]).wait(0.1).through(*corners[1:])
     track = track_along(1, route, jitter=0.001)
     return track.points, Batch.of(simplified.simplify(track.points))
@@ -67,7 +68,7 @@ def batch_of(corners):
 
 @given(st.lists(points, min_size=2, max_size=8))
 def test_a_simplified_path_stays_within_its_tolerance_of_the_track(corners):
-    track, batch = batch_of(corners)
+    track, batch = as_batch(corners)
     t, x, y = simplified.path(batch.corners).T
 
     away = np.interp(track["t"], t, x) - track["x"], np.interp(track["t"], t, y) - track["y"] - track["h"] / 2
@@ -76,7 +77,7 @@ def test_a_simplified_path_stays_within_its_tolerance_of_the_track(corners):
 
 @given(st.lists(points, min_size=1, max_size=8))
 def test_crossings_of_a_line_right_across_alternate_and_end_on_the_far_side(corners):
-    _, batch = batch_of([(0.1, 0.5), *corners, (0.9, 0.5)])
+    _, batch = as_batch([(0.1, 0.5), *corners, (0.9, 0.5)])
     ways = batch.meet(np.arange(1), ((0.5, 0), (0.5, 1)))["way"].tolist()
 
     assert ways == [1, -1] * (len(ways) // 2) + [1]
@@ -84,7 +85,7 @@ def test_crossings_of_a_line_right_across_alternate_and_end_on_the_far_side(corn
 
 @given(st.lists(points, min_size=2, max_size=8))
 def test_stays_in_a_notched_region_hold_every_moment_inside_it_and_none_far_away(corners):
-    _, batch = batch_of(corners)
+    _, batch = as_batch(corners)
     region = ((0.2, 0.3), (0.8, 0.3), (0.8, 0.9), (0.5, 0.5), (0.2, 0.9))
     t, x, y = simplified.path(batch.corners).T
     stays = batch.meet(np.arange(1), region)
@@ -205,3 +206,39 @@ def test_a_bad_line_is_refused_with_a_sentence(viewer, camera, line):
     reply = viewer.get(f"/api/cameras/{camera.id}/crossings", {"line": line})
 
     assert reply.status_code == 400 and reply.json()["detail"].endswith(".")
+
+
+def test_a_period_with_no_footage_has_no_total_and_a_period_keeps_the_gaps_at_its_ends(
+    recorder, viewer, camera
+):
+    recorder.watched(3600, 7200)
+    places.save(camera, "Gate", ((0.5, 0), (0.5, 1)))
+    morning = {"since": "2026-06-01T08:00", "until": "2026-06-01T10:00"}
+
+    assert ask(viewer, camera, "counts", **morning)["total"] is None
+    assert {
+        row["total"]
+        for name in ("counts", "places", "trips")
+        for row in table(viewer, camera, name, **morning)
+    } == {""}
+    hours = ask(viewer, camera, "counts", since="2026-06-01T11:00", until="2026-06-01T15:00", interval="hour")
+    assert (hours["total"], [item["total"] for item in hours["items"]]) == (0, [None, None, 0, None])
+    camera.frames_analyzed = 1
+    camera.save()
+    for name in ("search", "visits", "counts", "maps"):
+        assert "No footage in this period" in viewer.get(f"/cameras/{camera.id}/{name}", morning).text
+
+
+def test_heading_is_the_way_through_the_place_and_direction_that_of_the_whole_track(recorder, viewer, camera):
+    recorder.add(
+        Route.at(0.3, 0.5).to(0.7, 0.5).to(0.7, 0.9).to(0.1, 0.9), Route.at(0.45, 0.1).to(0.55, 0.95)
+    )
+
+    def total(**filters):
+        return ask(viewer, camera, "counts", **filters)["total"]
+
+    assert (total(region=MIDDLE, heading="right"), total(region=MIDDLE, direction="right")) == (1, 0)
+    assert (total(line=DOWN_THE_MIDDLE, heading="right"), total(line=DOWN_THE_MIDDLE, heading="left")) == (
+        2,
+        1,
+    )

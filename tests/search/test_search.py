@@ -1,5 +1,3 @@
-import csv
-import io
 from datetime import timedelta
 
 import pytest
@@ -10,7 +8,7 @@ from analytics.models.tracks import Track
 from analytics.search import places, scan
 from analytics.simulation import Route
 from analytics.tracks import archive, index, writer
-from tests.support.search import DOWN_THE_MIDDLE, MIDDLE, ask, classed, rightwards
+from tests.support.search import DOWN_THE_MIDDLE, MIDDLE, ask, classed, rightwards, table
 from tests.support.tracks import NOON, Recorder
 
 PAGES = ("search", "visits", "counts", "maps", "report")
@@ -19,11 +17,6 @@ TRUCK = {"size": (0.3, 0.2)}
 
 def found(client, camera, what="search", **filters):
     return [item["track_id"] for item in ask(client, camera, what, **filters)["items"]]
-
-
-def table(client, camera, what, **filters):
-    text = client.get(f"/api/cameras/{camera.id}/{what}.csv", filters).getvalue().decode("utf-8-sig")
-    return list(csv.DictReader(io.StringIO(text)))
 
 
 def test_each_filter_finds_its_own_track(recorder, viewer, camera):
@@ -75,13 +68,15 @@ def test_more_like_this_ranks_by_path_then_pace_and_size(recorder, viewer, camer
     assert found(viewer, camera, like=model.id) == [model.id, twin.id, fast.id, back.id]
 
 
-def test_the_latest_day_follows_the_footage_and_keeps_what_has_no_date(recorder, viewer, camera):
+def test_the_latest_day_follows_the_footage_and_says_that_it_lacks_what_has_no_date(recorder, viewer, camera):
     recorder.watched(0, 3 * 86400)
     _, recent = recorder.add(rightwards(), rightwards(3 * 86400 - 60))
     (undated,) = Recorder(camera, origin=None).add(rightwards())
     recorder.write_index()
 
-    assert found(viewer, camera, period="day") == [recent.id, undated.id]
+    assert found(viewer, camera, period="day") == [recent.id]
+    assert ask(viewer, camera, "search", period="day")["left_out"]["undated"] == 1
+    assert undated.id in found(viewer, camera)
     assert found(viewer, camera, since="2026-06-02T00:00") == [recent.id]
     assert ask(viewer, camera, "counts")["undated"] == 1
 

@@ -1,3 +1,6 @@
+import csv
+import io
+
 from analytics.models.tracks import Track
 from analytics.models.trees import TrackClass
 from analytics.simulation import Route
@@ -15,6 +18,11 @@ def ask(client, camera, what, **filters):
     reply = client.get(f"/api/cameras/{camera.id}/{what}", filters)
     assert reply.status_code == 200, reply.content
     return reply.json()
+
+
+def table(client, camera, what, **filters):
+    text = client.get(f"/api/cameras/{camera.id}/{what}.csv", filters).getvalue().decode("utf-8-sig")
+    return list(csv.DictReader(io.StringIO(text)))
 
 
 def classed(rows, name, kind="activity", **fields):

@@ -43,6 +43,7 @@ def test_the_first_start_is_private_and_its_link_works_once(new_site, browser):
 
         page.locator("live-view canvas").wait_for(timeout=120_000)
         assert "Generated" in page.locator("main").inner_text()
+        page.once("dialog", lambda question: question.accept())
         page.get_by_role("button", name="Remove the demo").click()
         wait_for(lambda: new_site.get("/api/cameras")["count"] == 0)
 

@@ -2,6 +2,7 @@
 
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
+from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.security import HttpBearer, django_auth
@@ -26,6 +27,7 @@ from analytics.web.api import (
     tuning,
     zones,
 )
+from analytics.web.forms.validation import conflict
 
 
 class TokenAuth(HttpBearer):
@@ -44,6 +46,11 @@ api = NinjaAPI(
 @api.exception_handler(InputError)
 def bad_input(request: HttpRequest, error: InputError) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=400)
+
+
+@api.exception_handler(IntegrityError)
+def clashed(request: HttpRequest, error: IntegrityError) -> HttpResponse:
+    return bad_input(request, conflict(error))
 
 
 @api.exception_handler(PermissionDenied)

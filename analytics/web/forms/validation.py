@@ -4,14 +4,18 @@ Parameters are declared as a schema, which pages `parse`. Where a page shows a w
 the declaration, and the API has it `filled`. Either way, bad input ends as an `InputError`.
 """
 
+import logging
 from collections.abc import Mapping
 from typing import Any, TypeVar, get_origin
 
 from django import forms
+from django.db import IntegrityError
 from django.http import QueryDict
 from pydantic import BaseModel, ValidationError
 
 from analytics.core.errors import InputError
+
+log = logging.getLogger(__name__)
 
 S = TypeVar("S", bound=BaseModel)
 F = TypeVar("F", bound=forms.BaseForm)
@@ -43,3 +47,9 @@ def filled(form: type[F], changes: Mapping[str, Any], **options: Any) -> F:
     for name, problems in sent.errors.items():
         raise InputError(f"{name}: {problems[0]}" if name in sent.fields else str(problems[0]))
     return sent
+
+
+def conflict(error: IntegrityError) -> InputError:
+    """Two requests passed their checks at the same moment, and the database refused the second."""
+    log.warning("A request broke a database constraint", exc_info=error)
+    return InputError("This was changed or added at the same moment elsewhere. Look again before you retry.")
