@@ -29,7 +29,8 @@ def of(query: Query, *, visits: bool, listed: bool = False) -> Omissions:
         for (part,) in scan.partials(with_undated, _omitted, query.undated, visits, archived=archived):
             totals += part
     expired = scan.partials(query, _total, visits, archived=True) if listed else ()
-    return Omissions(*totals.tolist(), expired=sum(int(total) for (total,) in expired))
+    clutter, undated, ongoing = totals.tolist()
+    return Omissions(clutter, undated, ongoing, sum(int(total) for (total,) in expired))
 
 
 def _omitted(batch: Batch, query: Query, undated: bool, visits: bool) -> Partial:

@@ -21,7 +21,7 @@ from analytics.jobs.leases import Lease, job
 from analytics.models.index import IndexPage, StopLink
 from analytics.models.tracks import Track
 from analytics.tracks import simplified
-from analytics.tracks.batches import COLUMNS, LABELS, SUMMARY, Batch, colour_codes
+from analytics.tracks.batches import COLUMNS, LABELS, MAX_COLOURS, SUMMARY, Batch, colour_codes
 from analytics.tracks.simplified import CORNER, MEASURES
 from analytics.vision.descriptors import LENGTH
 
@@ -185,7 +185,7 @@ def _summaries(rows: list[Any]) -> Array:
     measures = b"".join(row.simplified_path[: MEASURES.itemsize] for row in rows)
     summaries[list(MEASURES.names or ())] = np.frombuffer(measures, MEASURES)
     summaries["label"] = [LABELS.index(row.label) for row in rows]
-    summaries["colours"].flat = [code for row in rows for code in colour_codes(row.colours)]
+    summaries["colours"] = np.reshape([colour_codes(row.colours) for row in rows], (-1, MAX_COLOURS))
     return summaries
 
 

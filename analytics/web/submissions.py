@@ -16,6 +16,7 @@ from django.http.response import HttpResponseBase
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from analytics.accounts import access
 from analytics.models.submissions import Submission
 
 REPLAY_FOR = timedelta(seconds=10)  # after the reply; later, the user means to do it again
@@ -50,11 +51,11 @@ def once(request: HttpRequest, respond: Callable[[], HttpResponseBase]) -> HttpR
 
 
 def _claim(request: HttpRequest, fingerprint: str) -> tuple[Submission, bool]:
-    now = timezone.now()
-    superseded = Q(user=request.user.pk) & ~Q(fingerprint=fingerprint)
+    user, now = access.require(request), timezone.now()
+    superseded = Q(user=user) & ~Q(fingerprint=fingerprint)
     answered = ~Q(reply=b"") & (superseded | Q(at__lt=now - REPLAY_FOR))
     Submission.objects.filter(answered | Q(at__lt=now - MAX_WAIT)).delete()
-    return Submission.objects.get_or_create(fingerprint=fingerprint, defaults={"user_id": request.user.pk})
+    return Submission.objects.get_or_create(fingerprint=fingerprint, defaults={"user": user})
 
 
 def _is_final(request: HttpRequest, response: HttpResponse) -> bool:
@@ -65,6 +66,6 @@ def _is_final(request: HttpRequest, response: HttpResponse) -> bool:
 
 
 def _hmac(purpose: str, request: HttpRequest) -> bytes:
-    files = [(file.name, file.size) for file in request.FILES.values()]
+    files = [(file.name, file.size) for _, several in request.FILES.lists() for file in several]
     sent = json.dumps([request.user.pk, request.get_full_path(), request.POST.urlencode(), files])
     return salted_hmac(f"{__name__}.{purpose}", sent, algorithm="sha256").digest()

@@ -9,10 +9,10 @@ from ninja import Field, Router, Schema, Status
 from pydantic import BaseModel, create_model
 
 from analytics.accounts import access
-from analytics.alarms.desk import Id
 from analytics.analysis.preview import job
 from analytics.analysis.preview.process import Outcome
 from analytics.cameras import cameras
+from analytics.core.checks import Id
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.previews import Preview

@@ -5,9 +5,12 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.http import HttpRequest
+from ninja import Schema
+from pydantic import FiniteFloat
 
 from analytics.core.errors import InputError
 from analytics.models.cameras import Camera
+from analytics.web.forms.validation import parse
 
 
 def cleaned(field: forms.Field, value: str | None) -> Any:
@@ -18,8 +21,12 @@ def cleaned(field: forms.Field, value: str | None) -> Any:
         raise InputError(f"{field.label}: {error.messages[0]}") from None
 
 
+class _Second(Schema):
+    t: FiniteFloat = 0
+
+
 def second_asked_for(request: HttpRequest) -> float:
-    return max(float(cleaned(forms.FloatField(label="t", required=False), request.GET.get("t")) or 0), 0)
+    return max(parse(_Second, request.GET).t, 0)
 
 
 def time_zone_field() -> forms.ChoiceField:

@@ -1,18 +1,22 @@
 from dataclasses import replace
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
+from ninja import Field, Schema
 
 from analytics.accounts import access
 from analytics.cameras import cameras
 from analytics.models.accounts import Role
 from analytics.web import responses
 from analytics.web.charts import timeline
-from analytics.web.forms.fields import cleaned
+from analytics.web.forms.validation import parse
+
+
+class Wait(Schema):
+    static_after: float = Field(title="The wait")
 
 
 @require_POST
@@ -41,7 +45,7 @@ def edit(request: HttpRequest, camera_id: int) -> HttpResponse:
 @require_POST
 def set_wait(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id, Role.OPERATOR)
-    wait = cleaned(forms.FloatField(label="The wait"), request.POST.get("static_after"))
+    wait = parse(Wait, request.POST).static_after
     cameras.tune(camera, replace(camera.settings, static_after=wait))
     return HttpResponse("Saved")
 

@@ -22,7 +22,7 @@ PURPOSES = {
 def editor(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id, Role.OPERATOR)
     kinds = [
-        (kind, purpose, zones.usual_wait(camera, plain.ZoneKind(kind)), kind in zones.BY_LABEL)
+        (kind, purpose, zones.usual_wait(camera, plain.ZoneKind(kind)), kind.value in zones.BY_LABEL)
         for kind, purpose in PURPOSES.items()
     ]
     limits = {"corners": zones.MAX_CORNERS, "wait": zones.MAX_WAIT}
