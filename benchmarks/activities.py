@@ -14,8 +14,9 @@ import numpy as np
 
 from analytics.core.arrays import Array
 from analytics.learning.activities import Activities
-from analytics.learning.pieces import Pieces
+from analytics.learning.paths import label_codes
 from analytics.learning.shapes import Shapes
+from analytics.learning.tracklets import Tracklets
 from analytics.simulation import Actor, Bag, Route, Scene, site
 from analytics.video.files import VideoFile
 from analytics.vision.pipeline import Pipeline
@@ -85,27 +86,30 @@ class Outcome:
     alarms: Array  # the reason, if it raised one
 
 
-def outcome(scene: Scene, tracks: list[Track], lessons_until: float) -> Outcome:
+def outcome(scene: Scene, tracks: list[Track], train_until: float) -> Outcome:
     flows, sorts = np.array([truth(scene, track) for track in tracks]).T
-    fresh = np.array([track.points["t"][0] >= lessons_until for track in tracks])
-    pieces = Pieces.of(tracks, scene.size[0] / scene.size[1])
-    model = Activities.learn(pieces.longest().take(np.flatnonzero(~fresh)))
-    threshold = model.judge.threshold(PATHS_A_DAY / ((~fresh).sum() / lessons_until * 86400))
-    judgements, shapes = pieces.judge(model), np.full(len(tracks), -1)
+    fresh = np.array([track.points["t"][0] >= train_until for track in tracks])
+    tracklets = Tracklets.of(tracks, scene.size[0] / scene.size[1])
+    model = Activities.learn(tracklets.longest().take(np.flatnonzero(~fresh)))
+    threshold = model.judge.threshold(PATHS_A_DAY / ((~fresh).sum() / train_until * 86400))
+    classifications, shapes = tracklets.judge(model), np.full(len(tracks), -1)
     seen = [index for index, track in enumerate(tracks) if len(track.silhouettes)]
-    shape_model = Shapes.learn([tracks[index].silhouettes for index in seen if not fresh[index]])
+    training = [tracks[index] for index in seen if not fresh[index]]
+    shape_model = Shapes.learn(
+        [each.silhouettes for each in training], label_codes(each.label for each in training)
+    )
     shapes[seen] = shape_model.classify([tracks[index].silhouettes for index in seen])
-    alarms = np.array([each.reason if each.unusual > threshold else "" for each in judgements])
-    return Outcome(flows, sorts, fresh, np.array([each.leaf for each in judgements]), shapes, alarms)
+    alarms = np.array([each.reason if each.unusual > threshold else "" for each in classifications])
+    return Outcome(flows, sorts, fresh, np.array([each.leaf for each in classifications]), shapes, alarms)
 
 
-def parted(classes: Array, a: Array, b: Array) -> float:
+def separation(classes: Array, a: Array, b: Array) -> float:
     """The share of each group that its class tells from the other, averaged: 0.5 is chance."""
     shares = [np.bincount(classes[each & (classes >= 0)], minlength=classes.max() + 1) for each in (a, b)]
     return float(np.maximum(*(each / each.sum() for each in shares)).sum() / 2)
 
 
-def partings(found: Outcome) -> dict[str, tuple[float, float]]:
+def separations(found: Outcome) -> dict[str, tuple[float, float]]:
     """How well the activities, and the shapes, part each pair."""
     flows, sorts = found.flows, found.sorts
     road, path = (
@@ -120,7 +124,8 @@ def partings(found: Outcome) -> dict[str, tuple[float, float]]:
         "clutter, the rest": (sorts == "clutter", sorts != "clutter"),
     }
     return {
-        name: (parted(found.activities, *pair), parted(found.shapes, *pair)) for name, pair in pairs.items()
+        name: (separation(found.activities, *pair), separation(found.shapes, *pair))
+        for name, pair in pairs.items()
     }
 
 
@@ -132,7 +137,7 @@ def main(data: str | None, minutes: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         found = outcome(scene, tracks_in(scene.write(Path(folder, "site.mp4"))), minutes * 15)
     print("| Parted, where 0.5 is chance | By activity | By shape |\n|---|--:|--:|")
-    for name, (activity, shape) in partings(found).items():
+    for name, (activity, shape) in separations(found).items():
         print(f"| {name} | {activity:.2f} | {shape:.2f} |")
     print(f"\n| Taught by {(~found.fresh).sum()} tracks | Tracks | Alarms | Reasons |\n|---|--:|--:|---|")
     normal = found.fresh & ~np.isin(found.flows, ODD)

@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 import numpy as np
 from django.db import transaction
 
-from analytics.activities.training import Stored
+from analytics.activities.training import StoredTrack
 from analytics.alarms import alarms, reviews
 from analytics.core.errors import InputError
 from analytics.jobs import events
 from analytics.learning import reasons
 from analytics.learning.activities import Activities
-from analytics.learning.pieces import Pieces
+from analytics.learning.tracklets import Tracklets
 from analytics.learning.volumes import slot_of
 from analytics.models.accounts import User
 from analytics.models.alarms import Action, Alarm
@@ -87,8 +87,9 @@ def _called_normal(learning: Learning, model: Activities, track: Track, **where:
     if not examples:
         return False
     own, theirs = (
-        Pieces.of(
-            [Stored(bytes(row.packed_points), np.array(row.segments)) for row in rows], learning.camera.aspect
+        Tracklets.of(
+            [StoredTrack(bytes(row.packed_points), np.array(row.segments)) for row in rows],
+            learning.camera.aspect,
         )
         for rows in ([track], examples)
     )

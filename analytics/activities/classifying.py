@@ -10,7 +10,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from analytics.activities import anomalies, classes
-from analytics.activities.training import ActivityModel, Finding, Stored
+from analytics.activities.training import ActivityModel, Finding, StoredTrack
 from analytics.jobs import child, events
 from analytics.jobs.leases import Lease, job
 from analytics.learning.online import OnlineClassifier
@@ -36,8 +36,8 @@ def _knowledge(tree_id: int, created_at: datetime) -> ActivityModel:
     return ActivityModel.loads(bytes(Tree.objects.values_list("data", flat=True).get(id=tree_id)))
 
 
-def stored(track: Track) -> Stored:
-    return Stored(bytes(track.packed_points), np.array(track.segments), bytes(track.packed_silhouettes))
+def stored(track: Track) -> StoredTrack:
+    return StoredTrack(bytes(track.packed_points), np.array(track.segments), bytes(track.packed_silhouettes))
 
 
 def classify(camera: Camera, tracks: Sequence[Track]) -> None:
@@ -104,13 +104,13 @@ def _write_batch(
 def _record(tree: Tree, tracks: Sequence[Track], findings: Sequence[Finding]) -> bool:
     """Rows are large, and a new tree changes few of them enough to be worth writing."""
     changed = []
-    for track, (judgement, leaf) in zip(tracks, findings, strict=True):
-        activity = tree.leaves["activity"][judgement.leaf]
+    for track, (classification, leaf) in zip(tracks, findings, strict=True):
+        activity = tree.leaves["activity"][classification.leaf]
         shape = None if leaf is None else tree.leaves["shape"][leaf]
-        same = (track.activity_id, track.shape_id, track.reason) == (activity, shape, judgement.reason)
-        if not same or track.unusual is None or abs(track.unusual - judgement.unusual) > 0.5:
+        same = (track.activity_id, track.shape_id, track.reason) == (activity, shape, classification.reason)
+        if not same or track.unusual is None or abs(track.unusual - classification.unusual) > 0.5:
             track.activity_id, track.shape_id = activity, shape
-            track.unusual, track.reason = judgement.unusual, judgement.reason
+            track.unusual, track.reason = classification.unusual, classification.reason
             changed.append((activity, shape, track.unusual, track.reason, track.id))
     # `bulk_update` spends far longer building its statement than the database does running it.
     with connection.cursor() as cursor:

@@ -9,19 +9,20 @@ import numpy as np
 from analytics.core import checkpoint, state
 from analytics.core.arrays import Array
 from analytics.learning.activities import Activities
-from analytics.learning.paths import draw
-from analytics.learning.pieces import Judgement, Pieces
+from analytics.learning.paths import label_codes, sample
 from analytics.learning.shapes import Shapes
+from analytics.learning.tracklets import Classification, Tracklets
 from analytics.learning.tree import MAX_SEQUENCES
 from analytics.vision import packing
 
 
-class Stored(NamedTuple):
+class StoredTrack(NamedTuple):
     """The columns of a track's row that learning reads."""
 
     packed_points: bytes
     segments: Array
     packed_silhouettes: bytes = b""
+    label: str = ""
 
     @property
     def points(self) -> Array:
@@ -29,7 +30,7 @@ class Stored(NamedTuple):
 
 
 class Finding(NamedTuple):
-    activity: Judgement
+    activity: Classification
     shape: int | None  # a leaf
 
 
@@ -53,27 +54,34 @@ class ActivityModel:
         model = self.model(kind)
         return model.names[model.tree.leaves].tolist() if model else []
 
-    def judge(self, tracks: Sequence[Stored], aspect: float) -> list[Finding]:
+    def judge(self, tracks: Sequence[StoredTrack], aspect: float) -> list[Finding]:
         shapes, seen = {}, _with_silhouettes(tracks)
         if self.shapes and seen:
             shapes = dict(zip(seen, self.shapes.classify(_silhouettes(tracks, seen)).tolist(), strict=True))
-        judgements = Pieces.of(tracks, aspect).judge(self.activities)
-        return [Finding(judgement, shapes.get(index)) for index, judgement in enumerate(judgements)]
+        classifications = Tracklets.of(tracks, aspect).judge(self.activities)
+        return [
+            Finding(classification, shapes.get(index)) for index, classification in enumerate(classifications)
+        ]
 
 
-def learn(tracks: Sequence[Stored], aspect: float, marks: Array) -> ActivityModel:
+def learn(tracks: Sequence[StoredTrack], aspect: float, marks: Array) -> ActivityModel:
     """`marks` has a row for each track: its activity and its shape, where a user has chosen them, or 0."""
-    activities = Activities.learn(Pieces.of(tracks, aspect).longest(), marks=marks[:, 0])
+    activities = Activities.learn(Tracklets.of(tracks, aspect).longest(), marks=marks[:, 0])
     seen = _with_silhouettes(tracks)
-    seen = np.array(seen, int)[draw(len(seen), MAX_SEQUENCES)].tolist()
+    seen = np.array(seen, int)[sample(len(seen), MAX_SEQUENCES)].tolist()
     return ActivityModel(
-        activities, Shapes.learn(_silhouettes(tracks, seen), marks[seen, 1]) if seen else None
+        activities,
+        Shapes.learn(
+            _silhouettes(tracks, seen), label_codes(tracks[index].label for index in seen), marks[seen, 1]
+        )
+        if seen
+        else None,
     )
 
 
-def _with_silhouettes(tracks: Sequence[Stored]) -> list[int]:
+def _with_silhouettes(tracks: Sequence[StoredTrack]) -> list[int]:
     return [index for index, track in enumerate(tracks) if track.packed_silhouettes]
 
 
-def _silhouettes(tracks: Sequence[Stored], chosen: list[int]) -> list[Array]:
+def _silhouettes(tracks: Sequence[StoredTrack], chosen: list[int]) -> list[Array]:
     return [packing.unpack_silhouettes(tracks[index].packed_silhouettes) for index in chosen]

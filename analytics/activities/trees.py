@@ -14,8 +14,8 @@ from analytics.core import checks
 from analytics.core.errors import InputError
 from analytics.jobs import child, events
 from analytics.jobs.leases import Lease, job
-from analytics.learning.activities import MAX_LESSONS
-from analytics.learning.paths import draw
+from analytics.learning.activities import MAX_TRAINING_TRACKS
+from analytics.learning.paths import sample
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
 from analytics.models.tracks import Track
@@ -48,7 +48,7 @@ def in_view(learning: Learning) -> QuerySet[Track]:
     return learning.camera.tracks.filter(id__gte=first_track(learning))
 
 
-def material(learning: Learning) -> QuerySet[Track]:
+def training_set(learning: Learning) -> QuerySet[Track]:
     tracks = in_view(learning)
     if learning.since:
         tracks = tracks.filter(started_at__gte=learning.since)
@@ -61,7 +61,7 @@ def request(camera: Camera, since: datetime | None = None, until: datetime | Non
     since, until = (moment and checks.moment(moment) for moment in (since, until))
     learning = classes.locked(camera)
     learning.since, learning.until, learning.held, learning.error = since, until, bool(since or until), ""
-    if (count := material(learning).count()) < MIN_TRACKS:
+    if (count := training_set(learning).count()) < MIN_TRACKS:
         raise InputError(f"Learning needs at least {MIN_TRACKS} tracks, and there are {count} to learn from.")
     learning.save()
     learn.request(camera.id)
@@ -114,7 +114,7 @@ def notice(camera: Camera, incidents: Sequence[AlarmRecord]) -> None:
 def footage_added(footage: Footage) -> None:
     """A file has been analysed to its end, or given its start."""
     if footage.started_at:
-        volumes.judge_from(footage.camera, footage.started_at)
+        volumes.recheck_from(footage.camera, footage.started_at)
     keep_up(footage.camera)
 
 
@@ -172,11 +172,11 @@ def learn(lease: Lease) -> None:
     if not (camera := Camera.objects.filter(id=lease.subject).first()):
         return
     learning, last = state(camera), _last_track(camera)
-    ids = list(material(learning).order_by("id").values_list("id", flat=True))
-    tracks = _read(lease, [ids[index] for index in draw(len(ids), MAX_LESSONS)])
+    ids = list(training_set(learning).order_by("id").values_list("id", flat=True))
+    tracks = _read(lease, [ids[index] for index in sample(len(ids), MAX_TRAINING_TRACKS)])
     if len(tracks) < MIN_TRACKS:
         return
-    columns, voters = [classifying.stored(track) for track in tracks], draw(len(tracks), VOTERS)
+    columns, voters = [classifying.stored(track) for track in tracks], sample(len(tracks), VOTERS)
     knowledge = child.call(lease.beat, training.learn, columns, camera.aspect, _marks(learning, tracks))
     findings = child.call(lease.beat, knowledge.judge, [columns[index] for index in voters], camera.aspect)
     tree = Tree(camera=camera, since=learning.since, until=learning.until, data=knowledge.dumps())
@@ -207,7 +207,7 @@ def _marks(learning: Learning, tracks: list[Track]) -> np.ndarray:
 
 def _seconds_seen(learning: Learning) -> float:
     """While the tracks that it learns from were recorded."""
-    dated = material(learning).exclude(started_at=None).order_by("started_at")
+    dated = training_set(learning).exclude(started_at=None).order_by("started_at")
     start = dated.values_list("started_at", flat=True).first()
     spans = coverage.spans(learning.camera, start, learning.until)
     seconds = sum((min(b, learning.until or b) - max(a, start or a)).total_seconds() for a, b in spans)

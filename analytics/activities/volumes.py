@@ -12,7 +12,7 @@ from analytics.activities import anomalies, classes
 from analytics.alarms import alarms
 from analytics.core.arrays import Array
 from analytics.jobs.leases import Lease, job
-from analytics.learning.volumes import History, odd_count, slot_of
+from analytics.learning.volumes import History, describe_count, slot_of
 from analytics.models.cameras import Camera
 from analytics.models.site import Site
 from analytics.models.trees import Learning, TrackClass
@@ -69,7 +69,7 @@ def tail(alarms_a_day: float, class_count: int) -> float:
     return min(anomalies.COUNTS * alarms_a_day / (24 * max(class_count, 1) * 2), 0.05)
 
 
-def judge_from(camera: Camera, moment: datetime) -> None:
+def recheck_from(camera: Camera, moment: datetime) -> None:
     """Footage of hours that are already past has come in."""
     Learning.objects.filter(camera=camera, volumes_from__gt=moment).update(volumes_from=moment)
 
@@ -98,12 +98,12 @@ def check(lease: Lease) -> None:
     slots = {row.id: np.flatnonzero(column).tolist() for row, column in zip(rows, empty.T, strict=True)}
     with lease.writing():
         for hour in due.tolist() if learning.alarms_a_day and not learning.stale else []:
-            _judge(learning, rows, found, hour)
+            _check_hour(learning, rows, found, hour)
         unchanged = Learning.objects.filter(camera_id=lease.subject, volumes_from=learning.volumes_from)
         unchanged.update(empty_slots=slots, volumes_from=periods.utc(ends[due[-1]]) if due.size else start)
 
 
-def _judge(learning: Learning, rows: list[TrackClass], found: Hours, hour: int) -> None:
+def _check_hour(learning: Learning, rows: list[TrackClass], found: Hours, hour: int) -> None:
     history = found.history
     if not (expected := history.expected(hour)):
         return
@@ -115,7 +115,7 @@ def _judge(learning: Learning, rows: list[TrackClass], found: Hours, hour: int) 
         as_odd = Q(count__gte=rate / 1.25) if count > usual else Q(count__lte=rate * 1.25)
         same_side = Q(count__gt=usual) if count > usual else Q(count__lt=usual)
         if not examples.filter(as_odd & same_side).exists():
-            key, reason = f"{row.id}:{since.isoformat()}", f"“{row.name}”: {odd_count(count, usual)}"
+            key, reason = f"{row.id}:{since.isoformat()}", f"“{row.name}”: {describe_count(count, usual)}"
             period = key, since, since + HOUR
             alarms.raise_for_period(
                 learning.camera, Kind.UNUSUAL_VOLUME, *period, reason, activity=row.id, rate=rate

@@ -13,10 +13,10 @@ from analytics.learning.anomalies import COMBINATION, DELAY, STRETCH, SWERVES, S
 from analytics.learning.codebook import Codebook, distances
 from analytics.learning.cooccurrence import completed, cooccurrence, histograms
 from analytics.learning.names import activity_names
-from analytics.learning.paths import Paths, Scene, Steps, draw
+from analytics.learning.paths import Paths, Scene, Steps, sample
 from analytics.learning.tree import MAX_SEQUENCES, Tree
 
-MAX_LESSONS = 20_000
+MAX_TRAINING_TRACKS = 20_000
 MAX_CLASSES_ASKED = 200
 # What a difference in each column of a state is worth, in radii of the scene.
 WEIGHTS = np.array([1, 1, 0.35, 0.35, 0.12, 0.6], np.float32)
@@ -24,7 +24,7 @@ BLUR = 0.22
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Assessment:
     classes: Array
     unusual: Array
     committed: Array  # the path has come to where only its class goes
@@ -43,13 +43,13 @@ class Activities:
     def learn(cls, paths: Paths, classes: int | None = None, marks: Array | None = None) -> Self:
         if classes is not None and not 1 <= classes <= (most := min(len(paths), MAX_CLASSES_ASKED)):
             raise InputError(f"Cannot make {classes} classes of {len(paths):,} tracks; ask for 1 to {most}.")
-        lessons = draw(len(paths), MAX_LESSONS)
+        lessons = sample(len(paths), MAX_TRAINING_TRACKS)
         paths = paths.take(lessons)
         scene = Scene.around(paths)
         steps = scene.steps(paths)
         codebook = Codebook.learn(steps.states * WEIGHTS, size=max(len(steps.states) // 5, 20))
         codes = codebook.encode(steps.states * WEIGHTS)
-        chosen = draw(len(paths), MAX_SEQUENCES)
+        chosen = sample(len(paths), MAX_SEQUENCES)
         some, rows = steps.take(chosen)
         counts, profiles = histograms(codes[rows], some.runs), completed(codes[rows], some.runs)
         marks = None if marks is None else marks[lessons[chosen]]
@@ -57,9 +57,9 @@ class Activities:
         names = activity_names(tree, some, tree.classify(counts))
         return cls(scene, codebook, cooccurrence(codes, steps.runs), tree, Scorer.learn(steps, codes), names)
 
-    def assess(self, paths: Paths) -> Verdicts:
+    def assess(self, paths: Paths) -> Assessment:
         """Works on whole paths, on those still in view, and on a single observation of two points."""
-        return Verdicts(*map(np.concatenate, zip(*map(self._assess, paths.chunks()), strict=True)))
+        return Assessment(*map(np.concatenate, zip(*map(self._assess, paths.chunks()), strict=True)))
 
     def _assess(self, paths: Paths) -> tuple[Array, Array, Array]:
         steps, codes = self._encode(paths)
@@ -72,12 +72,12 @@ class Activities:
         steps, codes = self._encode(paths.take(np.array([index])))
         cue = self.judge.scores(steps, codes).argmax()
         if cue == COMBINATION:
-            return reasons.ODD_COMBINATION
+            return reasons.RARE_COMBINATION
         if cue == SWERVES:
             return reasons.ERRATIC
         if cue == DELAY:
-            return reasons.odd_delay(np.exp(self.judge.norms.cues(steps, codes)[0, DELAY]))
-        return reasons.odd_states(self.judge.norms, steps.states)
+            return reasons.describe_delay(np.exp(self.judge.norms.cues(steps, codes)[0, DELAY]))
+        return reasons.describe_states(self.judge.norms, steps.states)
 
     def resembles(self, path: Paths, examples: Paths) -> bool:
         """Whether one example went the same way as nearly all of this path, at a like speed and size."""

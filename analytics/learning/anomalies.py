@@ -17,8 +17,8 @@ CUES = STATE, COMBINATION, DELAY, SWERVES = range(4)
 STRETCH = 5  # steps; a tracker's slip is shorter
 ORDINARY = 8.0  # nats
 FOLDS = 5
-WORTH_WORDS = 1.5  # a lower score is ordinary
-WORTH_ALARM = 2.5  # a quiet camera's budget need not be spent
+NOTABLE_SCORE = 1.5  # a lower score is ordinary
+MIN_ALARM_SCORE = 2.5  # a quiet camera's budget need not be spent
 # However regular a site has been so far, no prototype is held to less than these deviations.
 MIN_SPREAD = np.array([0.03, 0.03, 0.15, 0.15, 0.12, 0.18])
 MIN_CUE_SPREAD = np.array([0.4, 0.12, 0.15, 0.4])
@@ -56,7 +56,7 @@ class Norms:
         return np.where(self.visits > 0.01, 2 * np.log1p(3 / (self.visits + 1e-6)), 1e6)
 
     @cached_property
-    def _strangeness(self) -> Array:
+    def _pair_surprise(self) -> Array:
         """Of meeting two prototypes on one path, given the rarer of them."""
         shared = (self.together + 0.1) / (np.minimum.outer(self.visits, self.visits) + 0.1)
         return np.asarray(np.log1p(0.05 / shared), np.float32)
@@ -68,7 +68,7 @@ class Norms:
         cues[:, STATE] = np.maximum.reduceat(_sustained(surprises, steps), steps.runs.first)
         counts, lengths = histograms(codes, steps.runs), steps.runs.lengths
         pairs = np.maximum(lengths, 3 * STRETCH) ** 2
-        cues[:, COMBINATION] = np.sqrt(((counts @ self._strangeness) * counts).sum(axis=1) / pairs)
+        cues[:, COMBINATION] = np.sqrt(((counts @ self._pair_surprise) * counts).sum(axis=1) / pairs)
         cues[:, DELAY] = np.log(self._delays(steps, best))
         usual = steps.runs.mean(self.swerves[best])
         cues[:, SWERVES] = (steps.swerves - usual) / (1 + usual)
@@ -136,7 +136,7 @@ class Scorer:
         known = min(max(share, 20 / len(self.held_out)), 0.1)
         below, top, above = np.quantile(self.held_out, 1 - known * np.array([5, 1, 1 / 5]))
         decay = max(min(top - below, above - top) / np.log(5), 0.7) * (1 + 40 / len(self.held_out))
-        return float(max(top + decay * np.log(max(known / share, 1)), WORTH_ALARM))
+        return float(max(top + decay * np.log(max(known / share, 1)), MIN_ALARM_SCORE))
 
 
 def _held_out_cues(steps: Steps, codes: sparse.csr_array, normal: Array) -> Array:

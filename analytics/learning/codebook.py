@@ -8,7 +8,7 @@ from scipy import sparse
 
 from analytics.core.arrays import Array
 from analytics.core.kernels import kernel
-from analytics.learning.paths import draw
+from analytics.learning.paths import sample
 
 PROTOTYPES = 400
 NEAREST = 10
@@ -22,9 +22,9 @@ class Codebook:
 
     @classmethod
     def learn(cls, observations: Array, size: int) -> Self:
-        """Online k-means: each batch pulls its winners towards it, and older batches fade."""
+        """Mini-batch k-means, in which older batches count less."""
         random = np.random.default_rng(0)
-        prototypes = observations[draw(len(observations), min(size, PROTOTYPES))]
+        prototypes = observations[sample(len(observations), min(size, PROTOTYPES))]
         wins = np.ones((len(prototypes), 1), np.float32)
         for _ in range(40):
             batch = observations[random.integers(len(observations), size=BATCH)]
@@ -52,7 +52,7 @@ class Codebook:
         return sparse.csr_array((shares.ravel(), nearest.ravel(), bounds), (shape[0], len(self)))
 
     def blur(self, histograms: Array, width: float) -> Array:
-        """Lets two sequences on neighbouring prototypes look alike."""
+        """Smooths over neighbouring prototypes, so that sequences on them are similar."""
         near = np.exp(-np.minimum(distances(self.prototypes, self.prototypes) / (2 * width**2), 30))
         return np.asarray(histograms @ shares_of(near))
 

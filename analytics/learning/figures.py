@@ -75,7 +75,7 @@ def tree_figure(tree: Tree, names: Sequence[str], colors: Sequence[str]) -> Figu
 
 
 def _label(name: str, share: float) -> str:
-    """What tells namesakes apart goes on a second line."""
+    """The part in brackets goes on a second line."""
     main, bracket, rest = text(name).partition(" (")
     return f" {main} · {share:.0%}" + (f"<br> ({rest}" if bracket else "")
 
@@ -106,10 +106,10 @@ def arrows(places: Array, headings: Array, color: str, sizes: Array | float = 14
     return {"x": x, "y": y, "mode": "markers", "marker": {**marker, "opacity": 1}, "hoverinfo": "skip"}
 
 
-def _flow(model: Activities, node: int, color: str, most: int) -> Trace:
+def _flow(model: Activities, node: int, color: str, limit: int) -> Trace:
     """The node's likeliest prototypes, each as an arrow."""
     pmf = model.tree.pmfs[node]
-    likeliest = np.argsort(-pmf)[:most]
+    likeliest = np.argsort(-pmf)[:limit]
     likeliest = likeliest[pmf[likeliest] > pmf.max() / 5]
     states = model.codebook.prototypes[likeliest] / WEIGHTS
     return arrows(model.scene.places(states), states[:, HEADING], color, 9 + 6 * pmf[likeliest] / pmf.max())
@@ -121,7 +121,7 @@ def flows(model: Activities, node: int, colors: Sequence[str]) -> list[Trace]:
     return [_flow(model, model.tree.leaves[each], colors[each], max(30 // len(under), 5)) for each in under]
 
 
-def odd_traces(outline: Array, normal: Array, color: str = BRANCH) -> list[Trace]:
+def anomaly_traces(outline: Array, normal: Array, color: str = BRANCH) -> list[Trace]:
     """One path against the normal ones."""
     tip = arrows(outline[-1:], outline[-1:] - outline[-4:-3], ALERT, 18)
     return [lines(normal, color, opacity=0.5), lines(outline[None], ALERT, width=3.5, opacity=1), tip]

@@ -1,6 +1,6 @@
-"""Tracks as learning sees them: paths, cut into steps of one length."""
+"""Tracks as paths, resampled into steps of equal length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from analytics.core.arrays import Array
 from analytics.core.kernels import kernel
+from analytics.vision.records import Label
 
 # A state's columns. The heading is a unit vector; speed and size are logarithms, so ratios are distances.
 X, Y, DX, DY, SPEED, SIZE = range(6)
@@ -16,6 +17,13 @@ PLACE, HEADING = slice(X, Y + 1), slice(DX, DY + 1)
 
 STEP = 0.12  # of the scene's radius: about 25 steps cross a picture
 MAX_STEPS = 256
+LABELS = [Label.UNKNOWN, *(label for label in Label if label != Label.UNKNOWN)]
+
+
+def label_codes(names: Iterable[str]) -> Array:
+    """Indices into LABELS. A name that is not there is unknown, which is 0."""
+    codes = {label.value: code for code, label in enumerate(LABELS)}
+    return np.array([codes.get(name.strip().lower(), 0) for name in names], np.uint8)
 
 
 @dataclass(frozen=True)
@@ -73,21 +81,22 @@ class Paths:
     x: Array
     y: Array
     size: Array
+    labels: Array  # one for each path; see `label_codes`
 
     @classmethod
-    def of(cls, journeys: Sequence[Array], aspect: float) -> Self:
+    def of(cls, tracks: Sequence[Array], aspect: float, labels: Iterable[str]) -> Self:
         """From the tracker's points, which run from 0 to 1 on both axes whatever the picture's shape."""
-        points = np.concatenate(journeys)
+        points = np.concatenate(tracks)
         t, x, y, w, h = (points[name].astype(float) for name in "txywh")
         size = np.sqrt(w * h * aspect).astype(np.float32)
-        return cls(Runs.of([len(journey) for journey in journeys]), t, x * aspect, y, size)
+        return cls(Runs.of([len(track) for track in tracks]), t, x * aspect, y, size, label_codes(labels))
 
     def __len__(self) -> int:
         return len(self.runs)
 
     def take(self, chosen: Array) -> "Paths":
         runs, rows = self.runs.take(chosen)
-        return Paths(runs, self.t[rows], self.x[rows], self.y[rows], self.size[rows])
+        return Paths(runs, self.t[rows], self.x[rows], self.y[rows], self.size[rows], self.labels[chosen])
 
     def chunks(self, size: int = 2000) -> Iterator["Paths"]:
         for start in range(0, len(self), size):
@@ -100,9 +109,9 @@ class Paths:
         return np.stack([self.x[rows], self.y[rows]], axis=-1)
 
 
-def draw(count: int, most: int) -> Array:
-    """Up to `most` of `count` indices, in order, and the same ones every time."""
-    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))
+def sample(count: int, limit: int) -> Array:
+    """Up to `limit` of `count` indices, in order, and the same ones every time."""
+    return np.sort(np.random.default_rng(0).choice(count, min(count, limit), replace=False))
 
 
 @dataclass(frozen=True)
@@ -110,15 +119,16 @@ class Steps:
     runs: Runs
     states: Array
     swerves: Array  # for each path, how sharply and how often it turned within its steps
+    labels: Array
 
     def take(self, chosen: Array) -> tuple["Steps", Array]:
         runs, rows = self.runs.take(chosen)
-        return Steps(runs, self.states[rows], self.swerves[chosen]), rows
+        return Steps(runs, self.states[rows], self.swerves[chosen], self.labels[chosen]), rows
 
 
 @dataclass(frozen=True)
 class Scene:
-    """The ruler that makes paths alike whether they come in pixels, metres or shares of a picture."""
+    """The origin and scale that normalise paths, whether they come in pixels, metres or fractions."""
 
     centre: Array
     radius: float
@@ -137,12 +147,12 @@ class Scene:
         return cls(outlines.mean(axis=(0, 1)), radius, float(np.clip(reach / 8, STEP / 8, STEP)), size)
 
     def steps(self, paths: Paths) -> Steps:
-        runs, fine = self._pace(paths, self.step / 3)
+        runs, fine = self._resample(paths, self.step / 3)
         turns = 1 - (fine[:, HEADING] * np.roll(fine[:, HEADING], 1, axis=0)).sum(axis=1)
         turns[runs.first] = 0
-        return Steps(*self._pace(paths, self.step), swerves=np.sqrt(runs.sum(turns**2)))
+        return Steps(*self._resample(paths, self.step), np.sqrt(runs.sum(turns**2)), paths.labels)
 
-    def _pace(self, paths: Paths, step: float) -> tuple[Runs, Array]:
+    def _resample(self, paths: Paths, step: float) -> tuple[Runs, Array]:
         places = (np.stack([paths.x, paths.y], axis=1) - self.centre) / self.radius
         sizes = np.log(np.where(paths.size > 0, paths.size / self.size, 1).astype(float))
         # Rounded, so that a clock's large numbers give the same steps as seconds from zero.
@@ -150,7 +160,7 @@ class Scene:
         t = (paths.t - paths.runs.spread(paths.t[paths.runs.first])).round(decimals)
         states = np.empty((len(paths) * MAX_STEPS, 6), np.float32)
         bounds = np.zeros(len(paths) + 1, np.int64)
-        _walk(paths.runs.bounds, t, places.clip(-1e3, 1e3), sizes, step, states, bounds)
+        _resample_paths(paths.runs.bounds, t, places.clip(-1e3, 1e3), sizes, step, states, bounds)
         return Runs(bounds), states[: bounds[-1]].copy()
 
     def places(self, states: Array) -> Array:
@@ -159,8 +169,10 @@ class Scene:
 
 
 @kernel
-def _walk(runs: Array, t: Array, at: Array, sizes: Array, step: float, states: Array, bounds: Array) -> None:
-    """Pace each path out with a pair of compasses.
+def _resample_paths(
+    runs: Array, t: Array, at: Array, sizes: Array, step: float, states: Array, bounds: Array
+) -> None:
+    """Resample each path into steps of equal straight-line length.
 
     Jitter on the spot makes no steps, the frame rate does not matter, and the steps of a path still in view
     are the first steps of the finished path.
@@ -177,17 +189,19 @@ def _walk(runs: Array, t: Array, at: Array, sizes: Array, step: float, states: A
                 a, b, c = ux * ux + uy * uy, ox * ux + oy * uy, ox * ox + oy * oy - step * step
                 share = (np.sqrt(max(b * b - a * c, 0.0)) - b) / a
                 dx, dy, now = ox + share * ux, oy + share * uy, t[i - 1] + share * (t[i] - t[i - 1])
-                _note(states[row], x, y, dx, dy, step, now - since, sizes[i])
+                _write_state(states[row], x, y, dx, dy, step, now - since, sizes[i])
                 x, y, since, row = x + dx, y + dy, now, row + 1
         if row == bounds[path]:
             dx, dy, middle = at[last, 0] - x, at[last, 1] - y, (first + last) // 2
-            _note(states[row], x, y, dx, dy, step, t[last] - since if last > first else 1.0, sizes[middle])
+            _write_state(
+                states[row], x, y, dx, dy, step, t[last] - since if last > first else 1.0, sizes[middle]
+            )
             row += 1
         bounds[path + 1] = row
 
 
 @kernel
-def _note(
+def _write_state(
     state: Array, x: float, y: float, dx: float, dy: float, step: float, dt: float, size: float
 ) -> None:
     state[X], state[Y], state[DX], state[DY] = x + dx / 2, y + dy / 2, dx / step, dy / step

@@ -8,52 +8,52 @@ from analytics.learning.paths import DX, DY, HEADING, SIZE, SPEED
 
 OFF_ROUTE = "Where almost nothing usually goes"
 BESIDE_ROUTE = "A little off the usual routes"
-ODD_COMBINATION = "Joins routes that are rarely taken together"
+RARE_COMBINATION = "Joins routes that are rarely taken together"
 ERRATIC = "Swerved or doubled back"
 NUMBERS = dict(enumerate(["twice", "three times", "four times", "five times"], 2))
 FRACTIONS = dict(enumerate(["half", "a third of", "a quarter of", "a fifth of"], 2))
 
 
-def odd_delay(ratio: float) -> str:
+def describe_delay(ratio: float) -> str:
     return f"Stopped or lingered: took {_times(ratio)} the usual time"
 
 
-def odd_states(norms: Norms, states: Array) -> str:
-    """Finds the least that must be overlooked for a path's worst stretch to be ordinary."""
+def describe_states(norms: Norms, states: Array) -> str:
+    """Names the fewest columns of the state without which the path's worst stretch would be ordinary."""
     squares = (states[:, None] - norms.means) ** 2 / norms.variances / 2
     surprises = (squares.sum(axis=-1) + norms.rarity).min(axis=1)
     start = np.convolve(np.sqrt(surprises), np.ones(min(STRETCH, len(states))), "valid").argmax()
     worst = slice(start, start + STRETCH)
-    for overlooked, describe in EXCUSES:
-        rest = np.delete(squares[worst], overlooked, axis=-1).sum(axis=-1) + norms.rarity
+    for ignored, describe in _EXPLANATIONS:
+        rest = np.delete(squares[worst], ignored, axis=-1).sum(axis=-1) + norms.rarity
         if np.median(rest.min(axis=1)) < min(ORDINARY, np.median(surprises[worst]) / 2):
             return describe(states[worst], norms.means[rest.argmin(axis=1)])
     return OFF_ROUTE if np.median(surprises[worst]) > 2 * ORDINARY else BESIDE_ROUTE
 
 
-def _odd_heading(states: Array, usual: Array) -> str:
+def _describe_heading(states: Array, usual: Array) -> str:
     agreement = np.median((states[:, HEADING] * usual[:, HEADING]).sum(axis=1))
     return "Against the usual direction here" if agreement < -0.4 else "Across the usual direction here"
 
 
-def _odd_size(states: Array, usual: Array) -> str:
+def _describe_size(states: Array, usual: Array) -> str:
     ratios = np.exp(np.median(states - usual, axis=0))
     size = "Larger" if ratios[SIZE] > 1 else "Smaller"
     speed = " and faster" if ratios[SPEED] > 1.5 else " and slower" if ratios[SPEED] < 1 / 1.5 else ""
     return f"{size}{speed} than what usually passes here"
 
 
-def _odd_speed(states: Array, usual: Array) -> str:
+def _describe_speed(states: Array, usual: Array) -> str:
     ratio = np.exp(np.median(states[:, SPEED] - usual[:, SPEED]))
     return f"{compared(ratio)} the usual speed here".capitalize()
 
 
-EXCUSES = [
-    ([SPEED], _odd_speed),
-    ([SIZE], _odd_size),
-    ([DX, DY], _odd_heading),
-    ([SIZE, SPEED], _odd_size),
-    ([DX, DY, SIZE, SPEED], _odd_heading),
+_EXPLANATIONS = [
+    ([SPEED], _describe_speed),
+    ([SIZE], _describe_size),
+    ([DX, DY], _describe_heading),
+    ([SIZE, SPEED], _describe_size),
+    ([DX, DY, SIZE, SPEED], _describe_heading),
 ]
 
 

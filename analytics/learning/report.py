@@ -14,21 +14,21 @@ from plotly.offline import get_plotlyjs
 
 from analytics.core.arrays import Array
 from analytics.learning import figures
-from analytics.learning.activities import Activities, Verdicts
-from analytics.learning.paths import draw
+from analytics.learning.activities import Activities, Assessment
+from analytics.learning.paths import sample
 from analytics.learning.trackfile import TrackFile
 
 SHOWN = 900  # paths, over all the classes
-ODDEST = 12
+MAX_UNUSUAL = 12
 FEW = 40
 
 
-def write_labels(path: Path, tracks: TrackFile, verdicts: Verdicts) -> None:
+def write_labels(path: Path, tracks: TrackFile, assessment: Assessment) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["track_id", "class", "unusual"])
-        scores = (f"{score:.4f}" for score in verdicts.unusual)
-        writer.writerows(zip(map(_as_text, tracks.ids), verdicts.classes + 1, scores, strict=True))
+        scores = (f"{score:.4f}" for score in assessment.unusual)
+        writer.writerows(zip(map(_as_text, tracks.ids), assessment.classes + 1, scores, strict=True))
 
 
 def _as_text(cell: str) -> str:
@@ -36,8 +36,12 @@ def _as_text(cell: str) -> str:
     return f"'{cell}" if cell[0] in "=+-@" and not re.fullmatch(r"[+-][\d.]+", cell) else cell
 
 
-def write_report(path: Path, title: str, tracks: TrackFile, model: Activities, verdicts: Verdicts) -> None:
-    data = json.dumps(_Report(tracks, model, verdicts).data(), separators=(",", ":")).replace("<", "\\u003c")
+def write_report(
+    path: Path, title: str, tracks: TrackFile, model: Activities, assessment: Assessment
+) -> None:
+    data = json.dumps(_Report(tracks, model, assessment).data(), separators=(",", ":")).replace(
+        "<", "\\u003c"
+    )
     summary = f"Tracks: {len(tracks.ids):,}. Classes: {len(model.tree.leaves)}."
     if len(tracks.ids) < FEW:
         summary += " That is too few tracks to be sure of the classes, or of what is unusual."
@@ -47,16 +51,16 @@ def write_report(path: Path, title: str, tracks: TrackFile, model: Activities, v
 
 
 class _Report:
-    def __init__(self, tracks: TrackFile, model: Activities, verdicts: Verdicts) -> None:
-        self.tracks, self.model, self.verdicts, self.tree = tracks, model, verdicts, model.tree
+    def __init__(self, tracks: TrackFile, model: Activities, assessment: Assessment) -> None:
+        self.tracks, self.model, self.assessment, self.tree = tracks, model, assessment, model.tree
         classes = range(len(self.tree.leaves))
         self.colors = [figures.COLORS[each % len(figures.COLORS)] for each in classes]
         self.names = model.names.tolist()
         for each, leaf in enumerate(self.tree.leaves):
             self.names[leaf] = f"{each + 1}. {self.names[leaf]}"
-        members = [np.flatnonzero(verdicts.classes == each) for each in classes]
+        members = [np.flatnonzero(assessment.classes == each) for each in classes]
         self.shown = np.concatenate(
-            [each[draw(len(each), min(SHOWN // len(classes), 80))] for each in members]
+            [each[sample(len(each), min(SHOWN // len(classes), 80))] for each in members]
         )
         self.outlines = tracks.paths.take(self.shown).outlines()
 
@@ -65,13 +69,13 @@ class _Report:
         return {
             "tree": figures.tree_figure(self.tree, self.names, self.colors),
             "nodes": [self._node(node) for node in range(len(self.names))],
-            "oddest": [self._oddity(index) for index in np.argsort(-self.verdicts.unusual)[:ODDEST]],
+            "unusual": [self._anomaly(index) for index in np.argsort(-self.assessment.unusual)[:MAX_UNUSUAL]],
             "matrix": figures.cooccurrence_figure(self.model.cooccurrence, self.tree, leaves),
         }
 
     def _node(self, node: int) -> dict[str, Any]:
-        members = self.tree.cover[node][self.verdicts.classes]
-        classes = self.verdicts.classes[self.shown]
+        members = self.tree.cover[node][self.assessment.classes]
+        classes = self.assessment.classes[self.shown]
         under = np.flatnonzero(self.tree.cover[node]).tolist()
         traces = [figures.lines(self.outlines[classes == each], self.colors[each]) for each in under]
         traces += figures.flows(self.model, node, self.colors)
@@ -82,14 +86,14 @@ class _Report:
             "hours": None if self.tracks.clock is None else _hours(self.tracks.clock, members),
         }
 
-    def _oddity(self, index: int) -> dict[str, Any]:
+    def _anomaly(self, index: int) -> dict[str, Any]:
         outline = self.tracks.paths.take(np.array([index])).outlines(100)[0]
-        normal = self.outlines[draw(len(self.outlines), 150)]
+        normal = self.outlines[sample(len(self.outlines), 150)]
         corners = _corners(np.concatenate([self.outlines.reshape(-1, 2), outline]))
         return {
-            "name": f"Track {self.tracks.ids[index]} · score {self.verdicts.unusual[index]:.1f}",
+            "name": f"Track {self.tracks.ids[index]} · score {self.assessment.unusual[index]:.1f}",
             "reason": self.model.reason(self.tracks.paths, index),
-            "paths": figures.scene_figure(figures.odd_traces(outline, normal), corners),
+            "paths": figures.scene_figure(figures.anomaly_traces(outline, normal), corners),
         }
 
 

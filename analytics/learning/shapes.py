@@ -10,7 +10,7 @@ from analytics.core.arrays import Array
 from analytics.learning.codebook import Codebook
 from analytics.learning.cooccurrence import cooccurrence, diffused, histograms
 from analytics.learning.names import shape_names
-from analytics.learning.paths import Runs, draw
+from analytics.learning.paths import Runs, sample
 from analytics.learning.tree import MAX_SEQUENCES, Tree
 from analytics.vision.records import SILHOUETTE_SIDE
 
@@ -26,9 +26,9 @@ class Shapes:
     names: Array  # of the tree's nodes
 
     @classmethod
-    def learn(cls, sequences: Sequence[Array], marks: Array | None = None) -> Self:
+    def learn(cls, sequences: Sequence[Array], labels: Array, marks: Array | None = None) -> Self:
         """Each sequence is one object's silhouettes, and has at least one."""
-        chosen = draw(len(sequences), MAX_SEQUENCES)
+        chosen = sample(len(sequences), MAX_SEQUENCES)
         runs, vectors = _vectors([sequences[index] for index in chosen])
         codebook = Codebook.learn(vectors, size=max(len(runs) // 2, 8))
         codes = codebook.encode(vectors)
@@ -36,7 +36,7 @@ class Shapes:
         profiles = codebook.blur(diffused(counts, matrix), BLUR)
         tree = Tree.grow(counts, profiles, marks=None if marks is None else marks[chosen])
         pictures = (tree.pmfs @ codebook.prototypes).reshape(-1, SIDE, SIDE)
-        return cls(codebook, matrix, tree, shape_names(tree, pictures))
+        return cls(codebook, matrix, tree, shape_names(tree, pictures, tree.classify(counts), labels[chosen]))
 
     def classify(self, sequences: Sequence[Array]) -> Array:
         """A sequence may be a single silhouette."""

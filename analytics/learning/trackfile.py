@@ -1,41 +1,25 @@
-"""Any tracker's tracks, from a CSV file."""
+"""Any tracker's tracks, from a table."""
 
-import csv
-import gzip
-import re
-import zlib
-from array import array
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import count, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
 
 from analytics.core.arrays import Array
 from analytics.core.errors import InputError
-from analytics.learning.cells import Column, Times, fault, shown
-from analytics.learning.paths import Paths, Runs
+from analytics.learning import cells, tables
+from analytics.learning.paths import Paths, Runs, label_codes
 
-MAX_BYTES = 4 * 1024**3  # unpacked
-MAX_LINES = 50_000_000
 MAX_TRACKS = 5_000_000
-LONGEST_LINE = 20_000
-TITLE_LINES = 50
+DAY = 86400
+# Boxes come first: where MOTChallenge rows have one, their x and y are a place on the ground, or -1.
+_SHAPES = ["left top right bottom", "left top w h", "x y w h", "x y w", "x y h", "x y"]
+_NO_ID = ["", "-1", "nan", "none", "null", "total"]
 
-# Each column's names, the most telling first, without case, spaces, punctuation or a unit in brackets.
-NAMES = {
-    "track_id": ["trackid", "trackerid", "track", "objectid", "id"],
-    "t": ["t", "time", "timestamp", "datetime", "seconds", "frame", "frameid"],
-    "x": ["x", "cx", "centrex", "centerx", "xcentre", "xcenter"],
-    "y": ["y", "cy", "centrey", "centery", "ycentre", "ycenter"],
-    "w": ["w", "width"],
-    "h": ["h", "height"],
-}
-NEEDED = ["track_id", "t", "x", "y"]
+Rows = dict[str, Any]  # columns: categoricals of text, and arrays of numbers
 
 
 @dataclass(frozen=True)
@@ -45,167 +29,105 @@ class TrackFile:
     clock: Array | None  # each track's start in seconds of the file's own clock, if it has date-times
 
 
-@dataclass(frozen=True)
-class _Header:
-    line: int
-    delimiter: str
-    cells: list[str]
-    places: dict[str, int]
-
-
 def read_tracks(path: Path) -> TrackFile:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        _check_limits(path.stat().st_size, 0, 0)
-        # Only ids and numbers are read, so a title or a note in another encoding does no harm.
-        with opener(path, "rt", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-            return _read(file)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Cannot read {path.name}: {getattr(error, 'strerror', None) or error}.") from None
+    chunks = tables.read(path, [{"track_id", "t", *shape.split()} for shape in _SHAPES])
+    if not (parts := [part for chunk in chunks if (part := _parse(chunk))]):
+        raise InputError("The file has no tracks. Detections with no id must be joined by a tracker first.")
+    rows = {name: _join([part.pop(name) for part in parts]) for name in list(parts[0])}
+    ids, offsets = _number_tracks(rows), _add_dates(rows)
+    _select(rows, np.lexsort((rows["t"], rows["id"])))
+    _select(rows, _unrepeated(rows, ids))
+    runs = Runs(np.searchsorted(rows["id"], np.arange(len(ids) + 1, dtype=np.int32)))
+    if runs.lengths.max() == 1:
+        raise InputError("Every track has one point, so the ids seem to number the rows and not the tracks.")
+    if not (np.ptp(rows["x"]) or np.ptp(rows["y"])):
+        raise InputError(f"Nothing moves: x is {rows['x'][0]:g} and y is {rows['y'][0]:g} in every row.")
+    labels = label_codes(rows["label"][(runs.first + runs.last) // 2])
+    paths = Paths(runs, rows["t"], rows["x"], rows["y"], rows["size"], labels)
+    clock = None if offsets is None else paths.t[runs.first] + offsets[rows["origin"][runs.first].codes]
+    return TrackFile(ids, paths, clock)
 
 
-def _read(file: TextIO) -> TrackFile:
-    lines = iter(partial(file.readline, LONGEST_LINE), "")
-    table = _Table(_find_header(lines))
-    for rows, numbers in _chunks(lines, table.header):
-        table.add(rows, numbers)
-        _check_limits(file.buffer.tell(), numbers[-1], len(table.ids))
-    return table.finish()
+def read_labels(path: Path, ids: list[str]) -> Array:
+    """From the objects.csv of `surveil analyze`."""
+    rows = pd.concat(tables.read(path, [{"track_id", "label"}]))
+    labels = dict(zip(cells.texts(rows.track_id), rows.label, strict=True))
+    if missing := next((each for each in ids if each not in labels), None):
+        raise InputError(f"It has no row for track {missing[:40]!r}.")
+    return label_codes(labels[each] for each in ids)
 
 
-def _check_limits(size: int, lines: int, tracks: int) -> None:
-    if size > MAX_BYTES or lines > MAX_LINES or tracks > MAX_TRACKS:
-        limits = f"{MAX_BYTES // 1024**3} GB, {MAX_LINES:,} lines or {MAX_TRACKS:,} tracks"
-        raise InputError(f"The file is over the limit of {limits}; learn from a shorter period.")
+def _parse(rows: pd.DataFrame) -> Rows:
+    ids = cells.texts(rows.track_id)
+    wanted = ~ids.categories.str.lower().isin(_NO_ID)[ids.codes]
+    numeric = rows.drop(columns=["track_id", "video", "label"], errors="ignore")
+    if numeric.select_dtypes("number").empty:
+        # Comments, units and repeated headers have no number in these columns.
+        wanted &= numeric.astype(str).apply(lambda column: column.str.match(r"\s*[-+−]?[.,]?\d")).any(axis=1)
+    if (rows := rows[wanted]).empty:
+        return {}
+    t, origin = cells.times(rows.t)
+    texts = {name: cells.texts(rows.get(name, cells.constant("", rows.index))) for name in ("video", "label")}
+    texts |= {"id": cells.texts(rows.track_id), "origin": cells.texts(origin)}
+    return {**texts, "line": rows.index.to_numpy(np.int32), "t": t, **_centres(rows)}
 
 
-def _find_header(lines: Iterator[str]) -> _Header:
-    best = _Header(0, ",", [], {})
-    for number, line in enumerate(islice(lines, TITLE_LINES), 1):
-        for delimiter in ",;\t| ":
-            cells = next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter, skipinitialspace=True))
-            header = _Header(number, delimiter, cells, _places(cells, number))
-            if all(name in header.places for name in NEEDED):
-                return header
-            best = max(best, header, key=lambda each: len(each.places))
-    if len(best.places) < 2:
-        raise InputError(
-            "No header row names the columns track_id, t, x and y; save the tracks as CSV in UTF-8."
-        )
-    raise fault(
-        best.line, f"the header has no column {' or '.join(n for n in NEEDED if n not in best.places)}"
-    )
+def _centres(rows: pd.DataFrame) -> Rows:
+    if "x" in rows:
+        x, y = cells.numbers(rows.x), cells.numbers(rows.y)
+        sides = [cells.numbers(rows[name].replace("", "0")) for name in "wh" if name in rows] or [0 * x]
+    else:
+        names = ["left", "top", *(["w", "h"] if "w" in rows else ["right", "bottom"])]
+        left, top, *rest = (cells.numbers(rows[name]) for name in names)
+        sides = rest if "w" in rows else [rest[0] - left, rest[1] - top]
+        x, y = left + sides[0] / 2, top + sides[1] / 2
+    # Trackers write 0 or -1 for a size that they do not know.
+    return {"x": x, "y": y, "size": np.sqrt(sides[0].clip(0) * sides[-1].clip(0)).astype(np.float32)}
 
 
-def _places(cells: list[str], line: int) -> dict[str, int]:
-    keys = [re.sub(r"[(\[][^()\[\]]*[)\]]|[^a-z0-9\0]", "", cell.lower()) for cell in cells]
-    found = {name: next((key for key in names if key in keys), None) for name, names in NAMES.items()}
-    if all(found[name] for name in NEEDED):
-        for name, key in found.items():
-            if key and keys.count(key) > 1:
-                raise fault(line, f"the header has two columns for {name}")
-    return {name: keys.index(key) for name, key in found.items() if key}
+def _join(parts: list[Any]) -> Any:
+    return union_categoricals(parts) if isinstance(parts[0], pd.Categorical) else np.concatenate(parts)
 
 
-def _chunks(lines: Iterator[str], header: _Header) -> Iterator[tuple[list[list[str]], list[int]]]:
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
-    try:
-        while True:
-            rows, numbers = [], []
-            for row in islice(reader, 2000):
-                rows.append(row)
-                numbers.append(header.line + reader.line_num)
-            if not rows:
-                return
-            yield rows, numbers
-    except csv.Error:
-        raise fault(header.line + reader.line_num, "a quotation mark before here is never closed") from None
+def _number_tracks(rows: Rows) -> list[str]:
+    """Replaces the ids by numbers in their order. Ids that restart in each video get its name."""
+    ids, codes, videos = rows["id"].categories.tolist(), rows["id"].codes, rows.pop("video")
+    if len(names := videos.categories.tolist()) > 1:
+        pair_codes, pairs = pd.factorize(videos.codes.astype(np.int64) * len(ids) + codes)
+        if len(pairs) > len(ids):
+            codes, ids = pair_codes, [f"{names[pair // len(ids)]}:{ids[pair % len(ids)]}" for pair in pairs]
+    if len(ids) > MAX_TRACKS:
+        raise InputError(f"The file is over the limit of {MAX_TRACKS:,} tracks; learn from a shorter period.")
+    order = sorted(range(len(ids)), key=lambda each: (len(ids[each]), ids[each]))  # whole numbers by value
+    rows["id"] = np.argsort(order).astype(np.int32)[codes]
+    return [ids[each] for each in order]
 
 
-class _Table:
-    """The columns, kept as compact arrays while they grow."""
-
-    def __init__(self, header: _Header) -> None:
-        grouping = ",." if header.delimiter == ";" else ","
-        self.header, self.times = header, Times(grouping)
-        self.ids: dict[str, int] = defaultdict(count().__next__)
-        sides = [Column(name, grouping, optional=True) for name in "wh" if name in header.places]
-        self.columns = [self.times, Column("x", grouping), Column("y", grouping), *sides]
-        self.kept = {
-            name: array(kind) for name, kind in zip(["id", "line", *"txy", "size"], "iidddf", strict=True)
-        }
-
-    def add(self, rows: list[list[str]], lines: list[int]) -> None:
-        if not self._is_tidy(rows):
-            tidy = [
-                (self._fitted(row, n), n) for row, n in zip(rows, lines, strict=True) if self._is_data(row)
-            ]
-            rows, lines = [row for row, _ in tidy], [line for _, line in tidy]
-        if rows:
-            self._keep(list(zip(*rows, strict=True)), lines)
-
-    def _is_tidy(self, rows: list[list[str]]) -> bool:
-        place = self.header.places["track_id"]
-        if set(map(len, rows)) != {len(self.header.cells)} or not self.header.cells[-1]:
-            return False
-        one_each = {row[place]: row for row in rows}
-        return all(each.strip() and self._is_data(row) for each, row in one_each.items())
-
-    def _is_data(self, row: list[str]) -> bool:
-        if not any(cell.strip() for cell in row) or row == self.header.cells:
-            return False
-        return row[0].strip().lower() != "total" and not (row[0].startswith("#") and not any(row[1:]))
-
-    def _fitted(self, row: list[str], line: int) -> list[str]:
-        width = len(self.header.cells)
-        if any(cell.strip() for cell in row[width:]):
-            raise fault(line, f"the row has {len(row)} cells, but the header has {width}")
-        row = (row + [""] * width)[:width]
-        if not row[self.header.places["track_id"]].strip():
-            raise fault(line, "track_id is empty")
-        return row
-
-    def _keep(self, cells: list[tuple[str, ...]], lines: list[int]) -> None:
-        places = self.header.places
-        t, x, y, *sides = (column.read(cells[places[column.name]], lines) for column in self.columns)
-        written = cells[places["track_id"]]
-        numbers = {each: self.ids[re.sub(r"^(\d+)[.,]0$", r"\1", each.strip())] for each in set(written)}
-        self.kept["id"].extend(map(numbers.__getitem__, written))
-        self.kept["line"].extend(lines)
-        # Trackers write 0 or -1 for a size that they do not know.
-        size = np.sqrt(np.maximum(sides[0], 0) * np.maximum(sides[-1], 0)) if sides else np.zeros(len(t))
-        for name, values in {"t": t, "x": x, "y": y, "size": size.astype(np.float32)}.items():
-            self.kept[name].frombytes(values.tobytes())
-
-    def finish(self) -> TrackFile:
-        if not self.ids:
-            raise InputError("The file has a header but no tracks.")
-        for column in self.columns:
-            column.finish()
-        ids = sorted(self.ids, key=lambda each: (len(each), each))  # which puts whole numbers in their order
-        columns = {name: np.frombuffer(self.kept.pop(name), kind) for name, kind in self._kinds()}
-        columns["id"] = np.argsort([self.ids[each] for each in ids]).astype(np.int32)[columns["id"]]
-        _select(columns, np.lexsort((columns["t"], columns["id"])))
-        _select(columns, _unrepeated(columns, ids))
-        runs = Runs(np.searchsorted(columns["id"], np.arange(len(ids) + 1, dtype=np.int32)))
-        paths = Paths(runs, columns["t"], columns["x"], columns["y"], columns["size"])
-        return TrackFile(ids, paths, paths.t[runs.first] + self.times.offset if self.times.dated else None)
-
-    def _kinds(self) -> list[tuple[str, str]]:
-        return [(name, values.typecode) for name, values in self.kept.items()]
+def _add_dates(rows: Rows) -> Array | None:
+    """Gives each date's offset from UTC, if there are dates."""
+    origins, codes = rows["origin"].categories.tolist(), rows["origin"].codes
+    if origins == ["clock"] and rows["t"].max() < DAY:
+        # A track's times lie within half a day of one another, so one that crosses midnight goes on.
+        start = rows["t"][np.unique(rows["id"], return_index=True)[1]][rows["id"]]
+        rows["t"] -= DAY * np.round((rows["t"] - start) / DAY)
+    if origins in (["number"], ["clock"]):
+        return None
+    midnights, offsets = cells.midnights(origins, rows["line"][np.unique(codes, return_index=True)[1]])
+    rows["t"] += midnights[codes]
+    return offsets
 
 
-def _select(columns: dict[str, Array], rows: Array) -> None:
+def _select(rows: Rows, chosen: Array) -> None:
     """A column at a time, so that the table is never held twice."""
-    for name in columns:
-        columns[name] = columns[name][rows]
+    for name in rows:
+        rows[name] = rows[name][chosen]
 
 
-def _unrepeated(columns: dict[str, Array], ids: list[str]) -> Array:
-    same = {name: values[1:] == values[:-1] for name, values in columns.items()}
+def _unrepeated(rows: Rows, ids: list[str]) -> Array:
+    same = {name: rows[name][1:] == rows[name][:-1] for name in ("id", "t", "x", "y")}
     repeats = same["id"] & same["t"]
     if (clashes := np.flatnonzero(repeats & ~(same["x"] & same["y"]))).size:
-        first, second = columns["line"][clashes[0] : clashes[0] + 2]
-        track = shown(ids[columns["id"][clashes[0]]])
-        raise fault(second, f"track {track} is in another place at the same time on line {first}")
+        first, second = rows["line"][clashes[0] : clashes[0] + 2]
+        cause = f"track {ids[rows['id'][clashes[0]]][:40]!r} is in another place at the same time on line"
+        raise cells.fault(second, f"{cause} {first}; give finer times, or a column video if the ids restart")
     return np.concatenate([[True], ~repeats])

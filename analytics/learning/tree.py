@@ -11,14 +11,14 @@ from scipy.cluster.hierarchy import linkage
 
 from analytics.core.arrays import Array
 from analytics.learning.codebook import distances, shares_of
-from analytics.learning.paths import draw
+from analytics.learning.paths import sample
 
 MAX_SEQUENCES = 4000  # merging takes their square in time and memory
 MAX_CLASSES = 32
-SMALLEST_CLASS = 4
-# Children are alike if their pmfs overlap by this much, and plainly different below that much.
+MIN_CLASS_SIZE = 4
+# Bhattacharyya coefficients of two children: above the first they merge, and below the second they do not.
 ALIKE, DIFFERENT = 0.9, 0.25
-MINGLED = 0.1
+MAX_MIXING = 0.1
 NOTICEABLE = 0.17  # between profiles: a lane's width is more, and a slightly longer car is less
 
 
@@ -52,7 +52,7 @@ class Tree:
 
     @classmethod
     def _refined(cls, parents: Array, counts: Array, labels: Array) -> Self:
-        """Hard EM: classify, and recount each node from its own sequences. No class may die of it."""
+        """Hard EM: classify, and recount each node from its own sequences. Stops before a class empties."""
         tree = cls._counted(parents, counts, labels)
         for _ in range(3):
             moved = tree.classify(counts)
@@ -132,7 +132,7 @@ class _Merges:
         return np.array([each for each in nodes if each < self.count])
 
     def forks(self, smallest: int) -> Iterator[tuple[int, list[int]]]:
-        """Nodes and their children, the strongest split first. Strays too few for a class are passed over."""
+        """Nodes and their children, the strongest split first. Branches too small for a class are skipped."""
         waiting = [(-self.root, self.root)]  # Ward numbers its merges from the weakest
         while waiting:
             below, node = heapq.heappop(waiting)
@@ -143,13 +143,13 @@ class _Merges:
                 heapq.heappush(waiting, (-child, child if len(large) == 2 else node))
 
     def largest(self, classes: int) -> dict[int, list[int]]:
-        forks = list(self.forks(SMALLEST_CLASS))
+        forks = list(self.forks(MIN_CLASS_SIZE))
         return dict((forks if len(forks) >= classes - 1 else list(self.forks(1)))[: classes - 1])
 
     def pruned(self, marks: Array) -> dict[int, list[int]]:
         """Split too far, then merge back from the leaves for as long as the children are alike."""
         kept: dict[int, list[int]] = {}
-        smallest = max(SMALLEST_CLASS, self.count // 400)
+        smallest = max(MIN_CLASS_SIZE, self.count // 400)
         for node, children in reversed(list(self.forks(smallest))[: MAX_CLASSES - 1]):
             a, b = map(self.members, children)
             told_apart = np.bincount(marks[a]).argmax() != np.bincount(marks[b]).argmax()
@@ -170,13 +170,13 @@ class _Merges:
         if np.linalg.norm(self.points[a].mean(axis=0) - self.points[b].mean(axis=0)) < NOTICEABLE:
             return False
         overlap = np.sqrt(self.shares[a].mean(axis=0) * self.shares[b].mean(axis=0)).sum()
-        return bool(overlap < DIFFERENT or (overlap < ALIKE and self._mingling(a, b) < MINGLED))
+        return bool(overlap < DIFFERENT or (overlap < ALIKE and self._mixing(a, b) < MAX_MIXING))
 
-    def _mingling(self, a: Array, b: Array) -> float:
+    def _mixing(self, a: Array, b: Array) -> float:
         """How many near neighbours lie across the split: few if it runs through a gap, at any scale."""
         both, smaller = np.concatenate([a, b]), min(len(a), len(b))
-        side, asked = np.arange(len(both)) < len(a), draw(len(both), 600)
+        side, queries = np.arange(len(both)) < len(a), sample(len(both), 600)
         count = min(max(6, smaller // 10), len(both) - 1)
-        gaps = distances(self.points[both[asked]], self.points[both])
-        across = side[np.argpartition(gaps, count, axis=1)[:, : count + 1]] != side[asked, None]
-        return float(across.sum() / count / len(asked) * len(both) / smaller)
+        gaps = distances(self.points[both[queries]], self.points[both])
+        across = side[np.argpartition(gaps, count, axis=1)[:, : count + 1]] != side[queries, None]
+        return float(across.sum() / count / len(queries) * len(both) / smaller)

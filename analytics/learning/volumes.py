@@ -10,7 +10,7 @@ from scipy import special
 from analytics.core.arrays import Array
 from analytics.learning.reasons import compared
 
-LIKE_DAYS = 4  # needed before an hour is judged
+LIKE_DAYS = 4  # needed before an hour is checked
 WATCHED = 0.5  # the least share of an hour that must have been seen
 SLOTS = 48
 
@@ -50,7 +50,7 @@ class History:
         total = self.counts[like].sum(axis=0) + 0.5
         mean = total / self.watched[like].sum() * self.watched[index]
         # Days differ from one another, and the usual rate is itself only estimated.
-        return Expectation(mean, 1 / (self._unevenness * (1 + 1 / like.sum()) + 1 / total))
+        return Expectation(mean, 1 / (self._overdispersion * (1 + 1 / like.sum()) + 1 / total))
 
     def normally_empty(self, alarms_a_day: float) -> Array:
         """[slot, class] is true where a class in daily use is next to never seen around that hour.
@@ -75,21 +75,21 @@ class History:
         return self.watched >= WATCHED
 
     @cached_property
-    def _unevenness(self) -> Array:
+    def _overdispersion(self) -> Array:
         """For each class, the squared share by which an hour varies from day to day beyond pure chance."""
         slots = self.slot[self._seen]
         counts, watched = self.counts[self._seen], self.watched[self._seen, None]
         within = np.arange(SLOTS)[:, None] == slots
         means = (within @ counts)[slots] / (within @ watched)[slots] * watched
         days = within.sum(axis=1)[slots, None]
-        # A mean of each hour's own estimate would follow the quiet hours, and sums follow one wild hour:
+        # A mean of each hour's own estimate would follow the quiet hours, and sums follow one outlier:
         # so sum, with each hour's part capped.
         excess = (counts - means) ** 2 * days / np.maximum(days - 1, 1) - means
         excess = np.minimum(excess, 0.25 * means**2 + 10 * means)
         return np.asarray(np.maximum((excess * (days > 1)).sum(axis=0) / ((means**2).sum(axis=0) + 1), 0.01))
 
 
-def odd_count(count: int, usual: float) -> str:
+def describe_count(count: int, usual: float) -> str:
     if not count:
         return f"None in this hour, when about {usual:.0f} are usual"
     if usual < 1:

@@ -31,20 +31,49 @@ def test_fresh_tracks_fall_into_one_named_class_a_route(model, street):
     found = names(model, street.paths(tracks))
     assert one_class_each(found, labels)
     assert dict(zip(labels, found, strict=True)) == {
-        "east": "left to right",
-        "west": "right to left",
-        "turning": "left to bottom",
-        "joining": "top to right",
-        "footpath": "left to right, slow, small",
+        "east": "Left to right (large)",
+        "west": "Right to left",
+        "turning": "Left to bottom",
+        "joining": "Top to right",
+        "footpath": "Left to right (small)",
     }
+
+
+def test_classes_are_named_with_their_labels(street):
+    routes = {**street.ROUTES, "diagonal": ([(0, 400), (250, 230)], 20, 12)}
+    tracks, kinds = street.traffic(30, routes)
+    choices = {
+        "east": ["car", "car", ""],
+        "west": ["car", "bus"],
+        "footpath": ["person"],
+        "turning": ["car", "person"],
+    }
+    labels = [street.random.choice(choices.get(kind, [""])) for kind in kinds]
+    paths = street.paths(tracks, labels)
+    assert dict(zip(kinds, names(Activities.learn(paths), paths), strict=True)) == {
+        "east": "Cars, left to right",
+        "west": "Vehicles, right to left",
+        "footpath": "People, left to right",
+        "turning": "Left to bottom",
+        "joining": "Top to right",
+        "diagonal": "To top right",
+    }
+
+
+def test_many_like_classes_get_short_distinct_names(street):
+    lanes = {y: ([(0, y), (600, y)], 100, 40) for y in range(0, 600, 60)}
+    paths = street.paths(street.traffic(15, lanes)[0], ["car"] * 150)
+    found = set(names(Activities.learn(paths, classes=10), paths))
+    assert len(found) == 10
+    assert max(map(len, found)) <= 35
 
 
 def test_a_single_observation_is_classified(model, street):
     tracks, _ = street.traffic(1)
     west, footpath = tracks[1][30:32], tracks[4][30:32]
     assert list(names(model, street.paths([west, footpath]))) == [
-        "right to left",
-        "left to right, slow, small",
+        "Right to left",
+        "Left to right (small)",
     ]
 
 

@@ -10,17 +10,17 @@ from benchmarks import activities
 def found(tmp_path_factory):
     scene = activities.story(seconds=380, rate=5)
     tracks = activities.tracks_in(scene.write(tmp_path_factory.mktemp("video") / "site.mp4"))
-    return activities.outcome(scene, tracks, lessons_until=260)
+    return activities.outcome(scene, tracks, train_until=260)
 
 
 @pytest.mark.parametrize("pair", ["directions", "road, path", "clutter, the rest"])
 def test_the_activities_part(found, pair):
-    assert activities.partings(found)[pair][0] > 0.95
+    assert activities.separations(found)[pair][0] > 0.95
 
 
 @pytest.mark.parametrize("pair", ["cars, trucks", "individuals, groups", "clutter, the rest"])
 def test_the_shapes_part(found, pair):
-    assert activities.partings(found)[pair][1] > 0.85
+    assert activities.separations(found)[pair][1] > 0.85
 
 
 def test_the_odd_ones_alarm_and_fresh_normal_traffic_does_not(found):

@@ -40,6 +40,17 @@ def test_the_report_explains_the_oddest_track_and_keeps_its_id_as_text(learn, tm
     assert "<script src" not in report
 
 
+def test_classes_are_named_from_the_objects_file_of_the_same_tracks(learn, tmp_path):
+    ids = [*range(100), "=</script><b>"]
+    rows = [f"{each},{'person' if number % 5 == 4 else 'car'},red" for number, each in enumerate(ids)]
+    (tmp_path / "objects.csv").write_text("\n".join(["track_id,label,colours", *rows]))
+    assert "objects.csv" not in learn().output
+    assert "People, left to right" in (tmp_path / "out/report.html").read_text()
+    (tmp_path / "objects.csv").write_text("\n".join(["track_id,label,colours", *rows[1:]]))
+    assert "objects.csv was not used. It has no row for track '0'." in learn().output
+    assert "People" not in (tmp_path / "out/report.html").read_text()
+
+
 def test_bad_input_ends_with_one_line(learn):
     for result, cause in [(learn(name="gone.csv"), "No such file"), (learn("--classes", "500"), "1 to 101")]:
         assert result.exit_code == 1

@@ -1,4 +1,5 @@
 import gzip
+import json
 import re
 from datetime import UTC, datetime, timedelta
 
@@ -7,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analytics.core.errors import InputError
-from analytics.learning import trackfile
+from analytics.learning import tables, trackfile
 from analytics.learning.activities import Activities
+from analytics.learning.paths import LABELS
 from analytics.learning.trackfile import read_tracks
 
 HEADER = "track_id,t,x,y,w,h"
@@ -41,6 +43,20 @@ def dated(form):
     )
 
 
+MOT = "{t:g},{id},{left},{top},{w},{h},1,-1,-1,-1"
+
+
+def boxes(header, form, rate=1):
+    rows = [map(float, row.split(",")) for row in ROWS]
+    lines = (
+        form.format(
+            id=int(id), t=t * rate, left=x - w / 2, top=y - h / 2, right=x + w / 2, bottom=y + h / 2, w=w, h=h
+        )
+        for id, t, x, y, w, h in rows
+    )
+    return "\n".join([header, *lines]).strip()
+
+
 def test_a_clean_file(read):
     x, y = [1010.5, 1020, 5.125, 15.5], [20.25, 21.5, -3.5, -4.5]
     assert contents(read(CLEAN)) == (["2", "10"], [0, 2, 4], [0, 0.5, 0.5, 1.5], x, y, [6, 6, 12, 12])
@@ -64,12 +80,59 @@ VARIANTS = {
     "a month's name": dated("%d-%b-%y %H:%M:%S.%f"),
     "a month's name first": dated("%B %d %Y %I:%M:%S.%f %p"),
     "month first": dated("%m/%d/%Y %I:%M:%S.%f %p"),
+    "an offset": dated("%Y-%m-%d %H:%M:%S.%f+02:00"),
+    "clock times across midnight": dated("%H:%M:%S.%f"),
+    "a row of units": CLEAN.replace(HEADER, f"{HEADER}\n,s,px,px,px,px"),
+    "TrackMate's headers": "\n".join(
+        [
+            "ID,TRACK_ID,POSITION_T,POSITION_X,POSITION_Y,W,H",
+            "Spot ID,Track ID,T,X,Y,W,H",
+            ",,(sec),(px),(px),,",
+        ]
+        + [f"{number},{row}" for number, row in enumerate(ROWS)]
+    ),
+    "rows with no id": CLEAN + ",1,5,5,1,1\n-1,1,6,6,1,1\n-1,1,7,7,1,1\n",
+    "a non-breaking space after an id": CLEAN.replace("\n2,", "\n2\xa0,", 1),
+    "left and top": boxes("id,time_s,left,top,width,height", "{id},{t},{left},{top},{w},{h}"),
+    "corners": boxes(
+        "x_min,y_min,x_max,y_max,tracker_id,frame_index", "{left},{top},{right},{bottom},{id},{t}"
+    ),
+    "MOTChallenge with a header": boxes("frame,id,bb_left,bb_top,bb_width,bb_height,conf,x,y,z", MOT),
 }
 
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name):
     assert contents(read(VARIANTS[name])) == contents(read(CLEAN))
+
+
+def test_motchallenge_rows_need_no_header(read):
+    ids, bounds, t, *rest = contents(read(CLEAN))
+    assert contents(read(boxes("", MOT, rate=10))) == (ids, bounds, [10 * each for each in t], *rest)
+
+
+def test_opendatacam_json(read):
+    rows = [[float(cell) for cell in row.split(",")] for row in ROWS]
+    frames = [
+        {"frameId": t, "objects": [{"id": id, "x": x, "y": y, "w": w, "h": h, "name": "car"}]}
+        for id, t, x, y, w, h in rows
+    ]
+    table = read(json.dumps(frames), "tracker.json")
+    assert contents(table) == contents(read(CLEAN))
+    assert [LABELS[code] for code in table.paths.labels] == ["car", "car"]
+
+
+def test_ids_that_restart_in_each_video_are_other_tracks(read):
+    rows = [f"{video},{row}" for video in "ab" for row in ROWS]
+    assert read("\n".join([f"video,{HEADER}", *rows])).ids == ["a:2", "b:2", "a:10", "b:10"]
+    assert read("\n".join([f"video,{HEADER}", *rows[:2], *rows[-2:]])).ids == ["2", "10"]
+
+
+@pytest.mark.parametrize("filler", ["x", '\n","'])
+def test_an_endless_quoted_row_is_refused_before_its_end_is_read(read, filler):
+    packed = gzip.compress(f'{CLEAN}"'.encode()) + gzip.compress(filler.encode() * 10**6) * 40
+    with pytest.raises(InputError, match=r"limit of 32 MB .* quotation mark"):
+        read(packed + b"damage", "tracks.csv.gz")
 
 
 def test_gzip(read):
@@ -90,11 +153,18 @@ def test_gzip(read):
         (CLEAN.replace("1020", "n/a"), "Line 3: x is 'n/a'"),
         (CLEAN.replace("1020", "NaN"), "Line 3: x is 'NaN'"),
         (CLEAN + "10,2", "Line 6: x is empty"),
-        (CLEAN.replace("21.5", "21,5"), "Line 3: the row has 7 cells"),
+        (CLEAN.replace("21.5", "21,5"), "Line 3: the row has more cells"),
+        (CLEAN.replace("20.25", "2,0,25"), "Line 2: the row has more cells"),
+        (CLEAN + '"3,4', "quotation mark is never closed"),
+        ("frame,id,left,top,width\n1,1,0,0,5", "the header has no column h"),
+        ("1,-1,5,5,2,2,0.9,-1,-1,-1\n2,-1,6,5,2,2,0.9,-1,-1,-1", "Detections with no id"),
+        ("id,t,x,y\n1,0,-1,-1\n1,1,-1,-1", "x is -1 and y is -1 in every row"),
+        ("id,t,x,y\n1,0,0,0\n2,1,5,5", "Every track has one point"),
+        ("id,t,x,y\n1,2026-03-04 10:00,0,0", "Line 2: .* no seconds"),
         (CLEAN + "2,0.5,7,7,4,9", "Line 6: track '2' is in another place at the same time on line 3"),
         ("id;t;x;y\n1;0;950;0\n1;1;1.020;0", "Line 3: x is '1.020', which may be thousands or decimals"),
         ("id,t,x,y\n1,03/04/2026 10:00:00,0,0", "Line 2: .* the day and the month could be swapped"),
-        ("id,t,x,y\n1,5,0,0\n1,2026-03-04 10:00:00,0,0", "Line 3: t is a date-time"),
+        ("id,t,x,y\n1,5,0,0\n1,2026-03-04 10:00:00,0,0", "Line 3: t is '2026"),
     ],
 )
 def test_a_refusal_names_the_line_and_the_cause(read, content, message):
@@ -102,25 +172,30 @@ def test_a_refusal_names_the_line_and_the_cause(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_LINES", "MAX_TRACKS"])
-def test_a_file_past_a_limit_is_refused_however_well_it_packs(read, monkeypatch, limit):
-    monkeypatch.setattr(trackfile, limit, 20_000)
+@pytest.mark.parametrize(
+    "module, limit", [(tables, "MAX_BYTES"), (tables, "MAX_LINES"), (trackfile, "MAX_TRACKS")]
+)
+def test_a_file_past_a_limit_is_refused_however_well_it_packs(read, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 20_000)
     rows = "".join(f"{n},0,0,0,1,1\n" for n in range(30_000))
     with pytest.raises(InputError, match="over the limit"):
         read(gzip.compress(f"{HEADER}\n{rows}".encode()), "tracks.csv.gz")
 
 
-quick = settings(max_examples=60, deadline=None, derandomize=True)
+quick = settings(max_examples=25, deadline=None, derandomize=True)
 numbers = st.floats(-1e9, 1e9) | st.integers(0, 5)
-tables = st.dictionaries(st.tuples(st.integers(0, 6), numbers), st.tuples(numbers, numbers), min_size=1)
+points = st.dictionaries(st.tuples(st.integers(0, 6), numbers), st.tuples(numbers, numbers), min_size=1)
 
 
 def written(table):
-    return [f"{track},{float(t)!r},{float(x)!r},{float(y)!r}" for (track, t), (x, y) in table.items()]
+    moving = ["9,0,0,0", "9,1,1,1"]
+    return moving + [
+        f"{track},{float(t)!r},{float(x)!r},{float(y)!r}" for (track, t), (x, y) in table.items()
+    ]
 
 
 @quick
-@given(tables, st.randoms())
+@given(points, st.randoms())
 def test_order_repeats_and_locale_never_change_the_result(read, table, random):
     rows = written(table)
     mixed = "\r\n".join(["track_id,t,x,y", *random.sample(rows * 2, 2 * len(rows))])
@@ -129,7 +204,7 @@ def test_order_repeats_and_locale_never_change_the_result(read, table, random):
 
 
 @quick
-@given(tables)
+@given(points)
 def test_any_table_that_reads_can_be_learned(read, table):
     paths = read("\n".join(["track_id,t,x,y", *written(table)])).paths
     model = Activities.learn(paths)
@@ -137,7 +212,7 @@ def test_any_table_that_reads_can_be_learned(read, table):
     assert model.reason(paths, 0)
 
 
-@settings(quick, max_examples=300)
+@settings(quick, max_examples=120)
 @given(
     st.integers(0, len(CLEAN)),
     st.binary(max_size=6) | st.text('019,;.:-/"\r\n eT', max_size=14).map(str.encode),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analytics.learning.volumes import Expectation, History, odd_count
+from analytics.learning.volumes import Expectation, History, describe_count
 
 TAIL = 0.5 / (24 * 3 * 2)  # half an alarm a day, over three classes
 
@@ -17,7 +17,7 @@ def history(weeks, seed=0):
     return History(counts, np.ones(len(hours)), hours % 24 + 24 * weekend, hours // 24)
 
 
-def is_odd(history, index):
+def is_unusual(history, index):
     low, high = history.expected(index).band(TAIL)
     return ((history.counts[index] < low) | (history.counts[index] > high)).tolist()
 
@@ -31,13 +31,13 @@ def test_the_band_is_that_of_the_negative_binomial():
 @pytest.mark.parametrize("weeks", [3, 8])
 def test_normal_hours_stay_within_the_budget(weeks):
     normal = history(weeks)
-    assert sum(sum(is_odd(normal, index)) for index in range(len(normal.counts))) <= 0.5 * 7 * weeks
+    assert sum(sum(is_unusual(normal, index)) for index in range(len(normal.counts))) <= 0.5 * 7 * weeks
 
 
 def test_a_count_is_judged_for_its_hour_and_kind_of_day():
     weeks, monday_noon, monday_night, saturday_noon = history(4), 12, 2, 5 * 24 + 12
     weeks.counts[[monday_noon, monday_night, saturday_noon], 0] = 20, 200, 200
-    assert [is_odd(weeks, index)[0] for index in (monday_noon, monday_night, saturday_noon)] == [True] * 3
+    assert [is_unusual(weeks, index)[0] for index in (monday_noon, monday_night, saturday_noon)] == [True] * 3
 
 
 def test_an_hour_is_not_judged_without_like_days_or_without_footage():
@@ -46,7 +46,7 @@ def test_an_hour_is_not_judged_without_like_days_or_without_footage():
     weeks = history(4)
     weeks.watched[[12, 13]], weeks.counts[[12, 13], 0] = (0.1, 0.6), (20, 120)
     assert weeks.expected(12) is None
-    assert not is_odd(weeks, 13)[0]
+    assert not is_unusual(weeks, 13)[0]
 
 
 def test_only_a_dead_hour_of_a_busy_class_is_normally_empty():
@@ -57,6 +57,6 @@ def test_only_a_dead_hour_of_a_busy_class_is_normally_empty():
 
 
 def test_counts_in_words():
-    assert odd_count(60, 20) == "60 in this hour, three times the usual 20"
-    assert odd_count(5, 20) == "5 in this hour, a quarter of the usual 20"
-    assert odd_count(0, 20) == "None in this hour, when about 20 are usual"
+    assert describe_count(60, 20) == "60 in this hour, three times the usual 20"
+    assert describe_count(5, 20) == "5 in this hour, a quarter of the usual 20"
+    assert describe_count(0, 20) == "None in this hour, when about 20 are usual"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from analytics.learning.activities import Activities
-from analytics.learning.paths import Paths, Runs
+from analytics.learning.paths import Paths, Runs, label_codes
 
 
 class Street:
@@ -36,9 +36,16 @@ class Street:
         return [self.track(*routes[name]) for name in names], np.array(names)
 
     @staticmethod
-    def paths(tracks):
+    def paths(tracks, labels=None):
         t, x, y, size = np.concatenate(tracks).T.copy()
-        return Paths(Runs.of([len(track) for track in tracks]), t, x, y, size.astype(np.float32))
+        return Paths(
+            Runs.of([len(track) for track in tracks]),
+            t,
+            x,
+            y,
+            size.astype(np.float32),
+            label_codes([""] * len(tracks) if labels is None else labels),
+        )
 
 
 @pytest.fixture

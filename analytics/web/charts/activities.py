@@ -12,14 +12,14 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from analytics.activities import classes, classifying, volumes
-from analytics.activities.training import ActivityModel, Stored
+from analytics.activities.training import ActivityModel, StoredTrack
 from analytics.core.arrays import Array
 from analytics.learning import figures
 from analytics.learning.activities import Activities
 from analytics.learning.figures import Figure, Trace
 from analytics.learning.paths import Paths
-from analytics.learning.pieces import Pieces
 from analytics.learning.shapes import Shapes
+from analytics.learning.tracklets import Tracklets
 from analytics.learning.volumes import LIKE_DAYS
 from analytics.models.cameras import Camera
 from analytics.models.tracks import Track
@@ -153,8 +153,8 @@ def _paths(node: Node) -> Figure:
 
 def _outlines(camera: Camera, tracks: QuerySet[Track]) -> Array:
     rows = tracks.values_list("packed_points", "segments")
-    stored = [Stored(bytes(points), np.array(segments)) for points, segments in rows]
-    return Pieces.of(stored, camera.aspect).longest().outlines() if stored else np.empty((0, 1, 2))
+    stored = [StoredTrack(bytes(points), np.array(segments)) for points, segments in rows]
+    return Tracklets.of(stored, camera.aspect).longest().outlines() if stored else np.empty((0, 1, 2))
 
 
 def _scene(camera: Camera, traces: list[Trace]) -> Figure:
@@ -172,14 +172,14 @@ def _gallery(node: Node) -> Figure:
     return figures.gallery_figure(np.array(silhouettes), *GALLERY, node.color) if silhouettes else parts.EMPTY
 
 
-def oddity(track: Track) -> Figure:
+def anomaly(track: Track) -> Figure:
     """One track against the normal ones."""
     latest = track.camera.tracks.order_by("-id").values_list("id", "unusual")[:100]
     normal = _outlines(
         track.camera, Track.objects.filter(id__in=[each for each, score in latest if (score or 0) < 1])
     )
-    outline = Paths.of([track.points], track.camera.aspect).outlines(60)[0]
-    return _scene(track.camera, figures.odd_traces(outline, normal, "#ffffff"))
+    outline = Paths.of([track.points], track.camera.aspect, [""]).outlines(60)[0]
+    return _scene(track.camera, figures.anomaly_traces(outline, normal, "#ffffff"))
 
 
 def by_hour(node: Node) -> Figure:

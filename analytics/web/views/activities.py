@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from analytics.accounts import access
 from analytics.activities import anomalies, classes, trees, volumes
-from analytics.learning.anomalies import WORTH_WORDS
+from analytics.learning.anomalies import NOTABLE_SCORE
 from analytics.models.accounts import Role
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
@@ -60,7 +60,7 @@ def _stamp(*shown: object) -> str:
 
 def _oddest(gathered: QuerySet[Track]) -> dict[str, Any]:
     clutter = Q(activity__clutter=True) | Q(shape__clutter=True)
-    odd = gathered.filter(unusual__gt=WORTH_WORDS).exclude(clutter)
+    odd = gathered.filter(unusual__gt=NOTABLE_SCORE).exclude(clutter)
     oddest = list(odd.order_by("-unusual").values("id", "started_at", "start_s", "unusual", "reason")[:6])
     return {"oddest": oddest, "oddest_stamp": _stamp(oddest)}
 
@@ -96,13 +96,13 @@ def chart(request: HttpRequest, camera_id: int, name: str) -> JsonResponse:
 
 
 def track_chart(request: HttpRequest, track_id: int) -> JsonResponse:
-    return JsonResponse(activities.oddity(access.row(request, Track.objects.all(), id=track_id)))
+    return JsonResponse(activities.anomaly(access.row(request, Track.objects.all(), id=track_id)))
 
 
 def alarm_chart(request: HttpRequest, alarm_id: int) -> JsonResponse:
     alarm = access.row(request, Alarm.objects.all(), id=alarm_id)
     if alarm.track:
-        return JsonResponse(activities.oddity(alarm.track))
+        return JsonResponse(activities.anomaly(alarm.track))
     rows = list(alarm.camera.classes.filter(id=alarm.details.get("activity")))
     if not (rows and alarm.since_at):
         return JsonResponse(parts.EMPTY)
