@@ -91,8 +91,8 @@ def outcome(scene: Scene, tracks: list[Track], train_until: float) -> Outcome:
     fresh = np.array([track.points["t"][0] >= train_until for track in tracks])
     tracklets = Tracklets.of(tracks, scene.size[0] / scene.size[1])
     model = Activities.learn(tracklets.longest().take(np.flatnonzero(~fresh)))
-    threshold = model.judge.threshold(PATHS_A_DAY / ((~fresh).sum() / train_until * 86400))
-    classifications, shapes = tracklets.judge(model), np.full(len(tracks), -1)
+    threshold = model.scorer.threshold(PATHS_A_DAY / ((~fresh).sum() / train_until * 86400))
+    classifications, shapes = tracklets.classify(model), np.full(len(tracks), -1)
     seen = [index for index, track in enumerate(tracks) if len(track.silhouettes)]
     training = [tracks[index] for index in seen if not fresh[index]]
     shape_model = Shapes.learn(

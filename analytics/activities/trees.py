@@ -9,8 +9,9 @@ from django.db.models import Max, QuerySet, Sum
 from django.utils import timezone
 
 from analytics.activities import classes, classifying, training, volumes
-from analytics.activities.training import ActivityModel, Finding
+from analytics.activities.training import ActivityModel, StoredTrack
 from analytics.core import checks
+from analytics.core.arrays import Array
 from analytics.core.errors import InputError
 from analytics.jobs import child, events
 from analytics.jobs.leases import Lease, job
@@ -29,8 +30,6 @@ ENOUGH_TRACKS = 80
 MIN_TRACKS = 10  # on request
 REFRESH = timedelta(days=1)
 VERSIONS_KEPT = 20
-VOTERS = 3000
-FAMILIAR = 4.0  # a track that scored higher was in its class only for want of a better one
 
 
 def state(camera: Camera) -> Learning:
@@ -78,17 +77,11 @@ def restore(tree: Tree) -> None:
 
 @transaction.atomic
 def separate(row: TrackClass) -> None:
-    """Undo merging: each of the class's further leaves becomes a class again."""
-    learning, found = classes.locked(row.camera), classifying.in_use(row.camera_id)
-    if not found:
-        return
-    tree, names = found[1], found[2].leaf_names(row.kind)
-    for leaf in [leaf for leaf, each in enumerate(tree.leaves[row.kind]) if each == row.id][1:]:
-        beside = classes.of_leaves(tree, row.kind)
-        tree.leaves[row.kind][leaf] = classes.create(row.camera, row.kind, names[leaf], beside).id
-    tree.save(update_fields=["leaves"])
-    TrackClass.objects.filter(id=row.id).update(merged=False)
-    _use(learning, tree)
+    learning = classes.locked(row.camera)
+    if found := classifying.in_use(row.camera_id):
+        _, tree, model = found
+        classes.separate(row, tree, model.leaf_names(row.kind), model.leaf_priors(row.kind))
+        _use(learning, tree)
 
 
 @transaction.atomic
@@ -102,9 +95,9 @@ def set_budget(camera: Camera, alarms_a_day: float) -> None:
     events.publish("learning", camera.id)
 
 
-def notice(camera: Camera, incidents: Sequence[AlarmRecord]) -> None:
+def notice(camera: Camera, alarms: Sequence[AlarmRecord]) -> None:
     """A turned camera makes its tree stale."""
-    if any(each.reason == REASONS[Fault.TURNED] and each.cleared is None for each in incidents):
+    if any(each.reason == REASONS[Fault.TURNED] and each.cleared is None for each in alarms):
         Learning.objects.filter(camera=camera, tree__isnull=False, turned_after=None).update(
             turned_after=_last_track(camera)
         )
@@ -131,7 +124,7 @@ def keep_up(camera: Camera) -> None:
 
 @job("schedule_learning", queue="control")
 def schedule(lease: Lease) -> float:
-    """Files are left to finish first: each asks for itself, and then teaches all that it holds."""
+    """Files are left to finish first: each asks for a tree when it is done."""
     busy = Camera.objects.filter(footage__status=Status.ANALYSING).values("id")
     for camera in Camera.objects.defer("picture").exclude(id__in=busy):
         keep_up(camera)
@@ -168,24 +161,27 @@ def _fail(camera_id: int) -> None:
 
 
 @job("learn_tree", queue="batch", give_up=_fail)
-def learn(lease: Lease) -> None:
+def learn(lease: Lease) -> float | None:
     if not (camera := Camera.objects.filter(id=lease.subject).first()):
-        return
-    learning, last = state(camera), _last_track(camera)
+        return None
+    learning, last, choices = state(camera), _last_track(camera), _choices(camera)
     ids = list(training_set(learning).order_by("id").values_list("id", flat=True))
     tracks = _read(lease, [ids[index] for index in sample(len(ids), MAX_TRAINING_TRACKS)])
     if len(tracks) < MIN_TRACKS:
-        return
-    columns, voters = [classifying.stored(track) for track in tracks], sample(len(tracks), VOTERS)
-    knowledge = child.call(lease.beat, training.learn, columns, camera.aspect, _marks(learning, tracks))
-    findings = child.call(lease.beat, knowledge.judge, [columns[index] for index in voters], camera.aspect)
-    tree = Tree(camera=camera, since=learning.since, until=learning.until, data=knowledge.dumps())
+        return None
+    columns = list(map(StoredTrack.of, tracks))
+    chosen = _chosen_classes(lease, learning, columns)
+    model = child.call(lease.beat, training.learn, columns, camera.aspect, chosen)
+    leaves = child.call(lease.beat, model.leaves, columns, camera.aspect)
+    tree = Tree(camera=camera, since=learning.since, until=learning.until, data=model.dumps())
     tree.first_track, tree.last_track = first_track(learning), last
     tree.track_count, tree.tracks_a_day = len(ids), len(ids) * 86400 / _seconds_seen(learning)
     with lease.writing():
-        _adopt(
-            tree, knowledge, {tracks[index].id: each for index, each in zip(voters, findings, strict=True)}
-        )
+        if _choices(classes.locked(camera).camera) != choices:
+            return 0  # a user chose a class meanwhile, which the tree must keep
+        before = np.where(chosen > 0, chosen, _other_classes(learning, tracks))
+        _adopt(tree, model, leaves, before)
+    return None
 
 
 def _read(lease: Lease, ids: list[int]) -> list[Track]:
@@ -200,9 +196,30 @@ def _last_track(camera: Camera) -> int:
     return camera.tracks.aggregate(last=Max("id"))["last"] or 0
 
 
-def _marks(learning: Learning, tracks: list[Track]) -> np.ndarray:
-    chosen = {row.id for row in learning.camera.classes.all() if row.chosen and not learning.stale}
-    return np.array([[each if each in chosen else 0 for each in (t.activity_id, t.shape_id)] for t in tracks])
+def _choices(camera: Camera) -> dict[int, int | None]:
+    """For each class that a user has chosen, the version in which that was."""
+    return dict(camera.classes.exclude(chosen_in=None).values_list("id", "chosen_in"))
+
+
+def _chosen_classes(lease: Lease, learning: Learning, tracks: list[StoredTrack]) -> Array:
+    """(tracks, 2): the activity and the shape that users' choices give each track, or 0. The oldest wins."""
+    choices, found = _choices(learning.camera), np.zeros((len(tracks), 2), int)
+    for tree in learning.camera.trees.filter(version__in=choices.values()).defer("data").order_by("version"):
+        leaves = child.call(lease.beat, classifying.model_of(tree).leaves, tracks, learning.camera.aspect)
+        for column, kind in enumerate(ClassKind.values):
+            if kind == ClassKind.SHAPE or tree.first_track == first_track(learning):
+                ids = [each if choices.get(each) == tree.version else 0 for each in tree.leaves[kind]]
+                own = np.array([*ids, 0])[leaves[:, column]]
+                found[:, column] = np.where(found[:, column] > 0, found[:, column], own)
+    return found
+
+
+def _other_classes(learning: Learning, tracks: list[Track]) -> Array:
+    """(tracks, 2): each track's present activity and shape, where no user has chosen them, or 0."""
+    unchosen = set(learning.camera.classes.filter(chosen_in=None).values_list("id", flat=True))
+    fits = [(track.unusual or 0) < training.MAX_FAMILIAR_SCORE and not learning.stale for track in tracks]
+    ids = [(track.activity_id if fit else 0, track.shape_id) for track, fit in zip(tracks, fits, strict=True)]
+    return np.array([[each if each in unchosen else 0 for each in pair] for pair in ids])
 
 
 def _seconds_seen(learning: Learning) -> float:
@@ -217,29 +234,25 @@ def _seconds_seen(learning: Learning) -> float:
     return max(seconds, 60)
 
 
-def _adopt(tree: Tree, knowledge: ActivityModel, findings: dict[int, Finding]) -> None:
+def _adopt(tree: Tree, model: ActivityModel, leaves: Array, before: Array) -> None:
     learning = classes.locked(tree.camera)
-    # Read now, under the lock, since a user may have merged classes while the tree grew.
-    voters = list(Track.objects.filter(id__in=findings).values_list("id", "activity", "shape", "unusual"))
-    votes: dict[str, list[tuple[int, int | None]]] = {kind: [] for kind in ClassKind.values}
-    for track_id, activity, shape, unusual in voters:
-        familiar = (unusual or 0) < FAMILIAR and not learning.stale
-        votes["activity"].append((findings[track_id].activity.leaf, activity if familiar else None))
-        if (leaf := findings[track_id].shape) is not None:
-            votes["shape"].append((leaf, shape))
     tree.leaves = {
-        kind: classes.inherit(tree.camera, kind, knowledge.leaf_names(kind), votes[kind]) for kind in votes
+        kind: classes.inherit(tree.camera, kind, model.leaf_names(kind), leaves[:, column], before[:, column])
+        for column, kind in enumerate(ClassKind.values)
     }
     tree.version = (tree.camera.trees.values_list("version", flat=True).first() or 0) + 1
     tree.save()
     if learning.turned_after is not None and tree.first_track > learning.turned_after:
         learning.turned_after = None
     _use(learning, tree)
-    tree.camera.trees.filter(version__lte=tree.version - VERSIONS_KEPT).only("id", "camera_id").delete()
+    old = tree.camera.trees.filter(version__lte=tree.version - VERSIONS_KEPT)
+    old.exclude(version__in=_choices(tree.camera).values()).only("id", "camera_id").delete()
 
 
 def _use(learning: Learning, tree: Tree) -> None:
-    learning.tree, learning.error = tree, ""
+    learning.tree, learning.error, model = tree, "", classifying.model_of(tree)
+    for kind, ids in tree.leaves.items():
+        classes.name_automatically(ids, model.leaf_names(kind), model.leaf_priors(kind))
     classifying.start_over(learning)
     learning.save()
     events.publish("learning", learning.camera_id)

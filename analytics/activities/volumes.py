@@ -84,7 +84,7 @@ def keep_up(camera: Camera) -> None:
 
 @job("check_volumes", queue="control")
 def check(lease: Lease) -> None:
-    """Judge the hours that have ended since the last time, and note when each class is normally absent."""
+    """Check the hours that have ended since the last time, and note when each class is normally absent."""
     learning = Learning.objects.filter(camera_id=lease.subject, unclassified_below=None).first()
     rows = list(classes.current([lease.subject], "activity").filter(clutter=False))
     if not (learning and rows and (seen := extent(learning.camera))):
@@ -112,9 +112,9 @@ def _check_hour(learning: Learning, rows: list[TrackClass], found: Hours, hour: 
         row, count, usual = rows[column], int(history.counts[hour, column]), expected.mean[column]
         rate, since = count / history.watched[hour], periods.utc(found.edges[hour])
         examples = learning.camera.normal_examples.filter(activity=row, slot=history.slot[hour])
-        as_odd = Q(count__gte=rate / 1.25) if count > usual else Q(count__lte=rate * 1.25)
+        as_far = Q(count__gte=rate / 1.25) if count > usual else Q(count__lte=rate * 1.25)
         same_side = Q(count__gt=usual) if count > usual else Q(count__lt=usual)
-        if not examples.filter(as_odd & same_side).exists():
+        if not examples.filter(as_far & same_side).exists():
             key, reason = f"{row.id}:{since.isoformat()}", f"“{row.name}”: {describe_count(count, usual)}"
             period = key, since, since + HOUR
             alarms.raise_for_period(

@@ -1,4 +1,4 @@
-"""Judges objects while they are still in view."""
+"""Classifies and scores objects while they are still in view."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from analytics.learning.activities import Activities
+from analytics.learning.paths import Paths
 from analytics.learning.tracklets import Classification, Tracklets
 from analytics.vision.records import SILHOUETTE_SIDE, ActiveTrack, Snapshot, Track
 
-LOOK_EVERY = 1.5  # seconds of footage
+INTERVAL = 1.5  # seconds of footage between updates
 
 
 @dataclass
@@ -18,45 +19,39 @@ class OnlineClassifier:
     aspect: float
     names: Sequence[str]  # of the leaves
     threshold: float
-    watched: Sequence[bool]  # for each leaf, whether any object of it is worth an alarm just now
-    _labels: dict[int, str] = field(default_factory=dict)
-    _spotted: set[int] = field(default_factory=set)
-    _looked: float = -np.inf
+    alarming: Sequence[bool]  # for each leaf, whether any object of it is worth an alarm just now
+    normal: Paths | None  # what users have called normal
+    _captions: dict[int, str] = field(default_factory=dict)
+    _reported: set[int] = field(default_factory=set)
+    _updated: float = -np.inf
 
     def label(self, active: ActiveTrack) -> str:
-        """Its class, or why it is unusual, as of the last look."""
-        return self._labels.get(active.id, "")
+        """Its class, or why it is unusual, as of the last update."""
+        return self._captions.get(active.id, "")
 
     def update(self, snapshot: Snapshot) -> list[Track]:
         """The tracks so far of those that may deserve an alarm. Storing one raises it."""
-        if abs(snapshot.t - self._looked) < LOOK_EVERY:
+        if abs(snapshot.t - self._updated) < INTERVAL:
             return []
-        self._looked, active_tracks = snapshot.t, snapshot.active_tracks()
-        self._spotted &= {active.id for active in active_tracks}
-        self._labels = {number: self._labels[number] for number in self._spotted}
-        tracks = [_so_far(active) for active in active_tracks if active.id not in self._spotted]
-        tracks = [track for track in tracks if len(track.points)]
-        odd = [
-            track for track, each in zip(tracks, self._check_hour(tracks), strict=True) if self._is_odd(each)
-        ]
-        self._spotted |= {track.id for track in odd}
-        return odd
+        self._updated, active_tracks = snapshot.t, snapshot.active_tracks()
+        self._reported &= {active.id for active in active_tracks}
+        self._captions = {number: self._captions[number] for number in self._reported}
+        tracks = [_so_far(active) for active in active_tracks if active.id not in self._reported]
+        if not (tracks := [track for track in tracks if len(track.points)]):
+            return []
+        # In one call, since eight tracks cost little more than one.
+        found = Tracklets.of(tracks, self.aspect).classify(self.model, self.normal, self.threshold)
+        for track, each in zip(tracks, found, strict=True):
+            self._captions[track.id] = each.reason or self.names[each.leaf]
+        unusual = [track for track, each in zip(tracks, found, strict=True) if self._deserves_alarm(each)]
+        self._reported |= {track.id for track in unusual}
+        return unusual
 
-    def _is_odd(self, classification: Classification) -> bool:
-        return classification.unusual > self.threshold or (
-            classification.committed and self.watched[classification.leaf]
-        )
-
-    def _check_hour(self, tracks: list[Track]) -> list[Classification]:
-        """All at once: judging eight costs little more than judging one."""
-        classifications = (
-            Tracklets.of(tracks, self.aspect).judge(self.model, self.threshold) if tracks else []
-        )
-        for track, each in zip(tracks, classifications, strict=True):
-            self._labels[track.id] = each.reason if each.unusual > self.threshold else self.names[each.leaf]
-        return classifications
+    def _deserves_alarm(self, found: Classification) -> bool:
+        return found.unusual > self.threshold or (found.committed and self.alarming[found.leaf])
 
 
 def _so_far(active: ActiveTrack) -> Track:
     silhouettes = np.zeros((0, SILHOUETTE_SIDE, SILHOUETTE_SIDE), bool)
-    return Track(active.id, active.points().copy(), active.segments(), silhouettes, b"")
+    points, segments = active.points().copy(), active.segments()
+    return Track(active.id, points, segments, silhouettes, b"", label=active.label, colours=active.colours)

@@ -1,17 +1,24 @@
 """Why a path is unusual, in an operator's words."""
 
+from enum import StrEnum
+
 import numpy as np
 
 from analytics.core.arrays import Array
 from analytics.learning.anomalies import ORDINARY, STRETCH, Norms
 from analytics.learning.paths import DX, DY, HEADING, SIZE, SPEED
 
-OFF_ROUTE = "Where almost nothing usually goes"
-BESIDE_ROUTE = "A little off the usual routes"
-RARE_COMBINATION = "Joins routes that are rarely taken together"
-ERRATIC = "Swerved or doubled back"
 NUMBERS = dict(enumerate(["twice", "three times", "four times", "five times"], 2))
 FRACTIONS = dict(enumerate(["half", "a third of", "a quarter of", "a fifth of"], 2))
+
+
+class Reason(StrEnum):
+    OFF_ROUTE = "Where almost nothing usually goes"
+    BESIDE_ROUTE = "A little off the usual routes"
+    RARE_COMBINATION = "Joins routes that are rarely taken together"
+    ERRATIC = "Swerved or doubled back"
+    WRONG_WAY = "Against the usual direction here"
+    ACROSS = "Across the usual direction here"
 
 
 def describe_delay(ratio: float) -> str:
@@ -28,12 +35,12 @@ def describe_states(norms: Norms, states: Array) -> str:
         rest = np.delete(squares[worst], ignored, axis=-1).sum(axis=-1) + norms.rarity
         if np.median(rest.min(axis=1)) < min(ORDINARY, np.median(surprises[worst]) / 2):
             return describe(states[worst], norms.means[rest.argmin(axis=1)])
-    return OFF_ROUTE if np.median(surprises[worst]) > 2 * ORDINARY else BESIDE_ROUTE
+    return Reason.OFF_ROUTE if np.median(surprises[worst]) > 2 * ORDINARY else Reason.BESIDE_ROUTE
 
 
 def _describe_heading(states: Array, usual: Array) -> str:
     agreement = np.median((states[:, HEADING] * usual[:, HEADING]).sum(axis=1))
-    return "Against the usual direction here" if agreement < -0.4 else "Across the usual direction here"
+    return Reason.WRONG_WAY if agreement < -0.4 else Reason.ACROSS
 
 
 def _describe_size(states: Array, usual: Array) -> str:

@@ -80,7 +80,7 @@ def _read_csv(file: TextIO, layouts: Layouts) -> Iterator[pd.DataFrame]:
     line, delimiter, width, places = _find_header(file, layouts)
     # Between semicolons 1.020 may be a thousand and twenty, so numbers are read from their text.
     text = dict.fromkeys(places if delimiter == ";" else [], "str")
-    text |= {place: "category" for place, name in places.items() if name in _TEXTS} | {width: "category"}
+    text |= {place: "object" for place, name in places.items() if name in _TEXTS} | {width: "category"}
     options = {"sep": delimiter, "dtype": text, "chunksize": CHUNK_ROWS, "low_memory": False}
     source, too_wide = _Metered(file, width, delimiter), f"the row has more cells than the header's {width}"
     try:

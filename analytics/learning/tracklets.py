@@ -1,4 +1,4 @@
-"""The stretches of the tracker's tracks that surely show one object each."""
+"""Tracklets: the parts of the tracker's tracks that surely show one object each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,16 +48,21 @@ class Tracklets:
     def longest(self) -> Paths:
         return self.paths.take(self.runs.first)
 
-    def judge(self, model: Activities, explain_above: float = NOTABLE_SCORE) -> list[Classification]:
-        """Only those that score above `explain_above` get a reason, which costs more than the score."""
-        assessment = model.assess(self.paths)
+    def classify(
+        self, model: Activities, normal: Paths | None = None, explain_above: float = NOTABLE_SCORE
+    ) -> list[Classification]:
+        """A track has the class of its longest tracklet, and the score of its most unusual one.
+
+        A reason costs more than the score, so only those above `explain_above` get one.
+        """
+        assessment = model.assess(self.paths, normal)
         unusual = np.where(self.runs.spread(self.clean), assessment.unusual, 0)
         classifications = []
         for index, longest in enumerate(self.runs.first):
-            oddest = longest + unusual[self.runs[index]].argmax()
-            reason = model.reason(self.paths, oddest) if unusual[oddest] > explain_above else ""
+            worst = longest + unusual[self.runs[index]].argmax()
+            reason = model.reason(self.paths, worst) if unusual[worst] > explain_above else ""
             leaf, committed = int(assessment.classes[longest]), bool(assessment.committed[longest])
-            classifications.append(Classification(leaf, committed, float(unusual[oddest]), reason))
+            classifications.append(Classification(leaf, committed, float(unusual[worst]), reason))
         return classifications
 
 
@@ -65,13 +70,13 @@ def _cut(points: Array, segments: Array) -> list[Array]:
     tracklets: list[Array] = []
     for start, stop in segments:
         segment = points[start:stop]
-        if tracklets and _goes_on(tracklets[-1][-1], segment[min(2, len(segment) - 1)]):
+        if tracklets and _continues(tracklets[-1][-1], segment[min(2, len(segment) - 1)]):
             segment = np.concatenate([tracklets.pop(), segment])
         tracklets.append(segment)
     return sorted(tracklets, key=len, reverse=True)
 
 
-def _goes_on(a: np.void, b: np.void) -> bool:
+def _continues(a: np.void, b: np.void) -> bool:
     """Whether an object kept its size and its course while it was not seen alone."""
     before, after = complex(a["dx"], a["dy"]), complex(b["dx"], b["dy"])
     between = complex(b["x"] - a["x"], b["y"] - a["y"]) / max(b["t"] - a["t"], 1e-3)

@@ -64,10 +64,10 @@ class History:
         apart = np.where(slots // 24 == slots.T // 24, np.abs((slots - slots.T + 12) % 24 - 12), 24)
         for reach in (1, 2, 3):
             around = (apart <= reach) @ totals
-            judged, spare = daily & (days >= LIKE_DAYS), days // 15  # one intruder must not make it normal
+            known, spare = daily & (days >= LIKE_DAYS), days // 15  # one intruder must not make it normal
             # Leaving each passer out in turn: these are the ones that would have raised an alarm.
-            if totals[judged & (around <= spare + 1)].sum() <= alarms_a_day * self._seen.sum() / 24 + 1:
-                return np.asarray(judged & (around <= spare) & (alarms_a_day > 0))
+            if totals[known & (around <= spare + 1)].sum() <= alarms_a_day * self._seen.sum() / 24 + 1:
+                return np.asarray(known & (around <= spare) & (alarms_a_day > 0))
         return np.zeros_like(totals, bool)
 
     @cached_property

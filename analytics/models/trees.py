@@ -9,16 +9,19 @@ class ClassKind(models.TextChoices):
 
 
 class TrackClass(models.Model):
-    """A class as users know it. It outlives the trees, and holds several leaves once they are merged."""
+    """A class as users know it. It outlives the trees, and may hold several leaves."""
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="classes")
     kind = models.CharField(max_length=10, choices=ClassKind)
     name = models.CharField(max_length=100)
     color = models.CharField(max_length=7)
     renamed = models.BooleanField(default=False)
-    merged = models.BooleanField(default=False)
     clutter = models.BooleanField(default=False)
     always_alarm = models.BooleanField(default=False)
+    # The version of the tree in which a user first decided anything about it. See `activities.classes`.
+    chosen_in = models.IntegerField(null=True)
+    # A merged class keeps its leaves and its name for when it is separated, but has no tracks.
+    merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="parts")
 
     class Meta:
         verbose_name_plural = "track classes"
@@ -26,11 +29,6 @@ class TrackClass(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-    @property
-    def chosen(self) -> bool:
-        """Whether a user has decided anything about it."""
-        return self.renamed or self.merged or self.clutter or self.always_alarm
 
 
 class Tree(models.Model):
@@ -45,8 +43,8 @@ class Tree(models.Model):
     tracks_a_day = models.FloatField()
     first_track = models.BigIntegerField()  # ids: where the camera's view began, and the latest at the time
     last_track = models.BigIntegerField()
-    leaves = models.JSONField()  # for each kind, the id of each leaf's class
-    data = models.BinaryField()  # see `analytics.knowledge.lessons`
+    leaves = models.JSONField()  # for each kind, the id of each leaf's class, before any merging
+    data = models.BinaryField()  # see `activities.training.ActivityModel`
 
     class Meta:
         ordering = ["-version"]
@@ -68,7 +66,7 @@ class Learning(models.Model):
     error = models.TextField(blank=True)
     turned_after = models.BigIntegerField(null=True)  # the old view's last track, while the tree is stale
     unclassified_below = models.BigIntegerField(null=True)  # a track id, which falls as they are reclassified
-    volumes_from = models.DateTimeField(null=True)  # hours from here on are still to be judged
+    volumes_from = models.DateTimeField(null=True)  # hours from here on are still to be checked
     empty_slots = models.JSONField(default=dict)  # for an activity's id, the hours when it is normally absent
 
     @property
@@ -77,12 +75,14 @@ class Learning(models.Model):
 
 
 class NormalExample(models.Model):
-    """What a user called normal: a journey, or an hour's count. It is a copy, so that it outlasts both."""
+    """What a user called normal: a copy of a track's path or of an hour's count, which outlasts both."""
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="normal_examples")
     alarm = models.OneToOneField("analytics.Alarm", models.SET_NULL, null=True, related_name="normal_example")
     created_at = models.DateTimeField(auto_now_add=True)
-    reason = models.TextField()  # the alarm's
+    track = models.OneToOneField("analytics.Track", models.SET_NULL, null=True, related_name="normal_example")
+    reason = models.TextField()  # why it was unusual
+    label = models.CharField(max_length=16, default="unknown")
     slot = models.IntegerField(null=True)  # see `learning.volumes.slot_of`
     packed_points = models.BinaryField(default=b"")
     segments = models.JSONField(default=list)

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from analytics.activities import classifying, trees, volumes
 from analytics.analysis import results
+from analytics.models.jobs import Job
 from analytics.models.trees import Learning, Tree
 from analytics.tracks import coverage
 from analytics.tracks.sources import Source
@@ -145,7 +146,38 @@ def test_choices_carry_over_to_the_next_tree_but_not_to_a_new_route(trained, ope
     assert trained.see("footpath").activity.clutter
     assert not trained.see(([(0, 380), (600, 380)], 20, 12)).activity.clutter
     operator.post(reverse("class-separate", args=[east.id]))
-    assert trained.see("east").activity != trained.see("west").activity
+    assert [trained.see(route).activity.name for route in ("east", "west")] == ["Road", "Right to left"]
+
+
+@pytest.mark.parametrize("kept, merged", [("east", "west"), ("west", "east")])
+def test_separating_gives_each_route_its_own_name_back(trained, operator, kept, merged):
+    rows = {route: trained.see(route).activity for route in (kept, merged)}
+    for route, row in rows.items():
+        patch(operator, row, name=route)
+    operator.post(f"/api/classes/{rows[merged].id}/merge", {"into": rows[kept].id}, "application/json")
+    trained.relearn()
+    listed = operator.get(f"/api/cameras/{trained.camera.id}/classes").json()["items"]
+    assert (trained.see(merged).activity.name, merged in [row["name"] for row in listed]) == (kept, False)
+    assert patch(operator, rows[merged], name="Gone").status_code == 404
+    operator.post(f"/api/classes/{rows[kept].id}/separate")
+    assert [trained.see(route).activity.name for route in rows] == list(rows)
+
+
+@pytest.mark.parametrize("named", [["cars"], ["cars", "lorries", "west"]])
+def test_names_outlast_trees_that_lack_their_tracks(gate, operator, monkeypatch, named):
+    monkeypatch.setattr(trees, "VERSIONS_KEPT", 1)
+    routes = {"cars": "east", "lorries": ([(0, 200), (600, 200)], 90, 62), "west": "west"}
+    gate.see(*[*routes.values()] * 30)
+    gate.keep_up()
+    for name in named:
+        patch(operator, gate.see(routes[name]).activity, name=name)
+    gate.see(*["east"] * 15, at=DAY)
+    for since in (MONDAY + timedelta(days=1), MONDAY + timedelta(days=1), None):
+        trees.request(gate.camera, since)
+        run_jobs()
+    found = {name: gate.see(route).activity for name, route in routes.items()}
+    assert len(set(found.values())) == 3
+    assert {name: row.name for name, row in found.items() if row.renamed} == {name: name for name in named}
 
 
 def test_clutter_never_alarms_and_a_marked_class_always_does(trained, operator):
@@ -162,6 +194,39 @@ def test_this_is_normal_quiets_the_like_and_nothing_else(trained, operator):
     trained.see(WRONG_WAY, ([(0, 60), (600, 60)], 62, 12))
     assert trained.reasons == ["Against the usual direction here", "Three times the usual speed here"]
     assert trained.camera.alarms.get(id=alarm.id).state == "dismissed"
+
+
+def test_any_track_called_normal_leaves_the_lists_of_the_unusual_with_its_like(trained, operator):
+    operator.patch(f"/api/cameras/{trained.camera.id}/learning", {"alarms_a_day": 0}, "application/json")
+    called, like, other = (
+        trained.see(each) for each in (WRONG_WAY, WRONG_WAY, ([(0, 60), (600, 60)], 62, 12))
+    )
+
+    def unusual():
+        run_jobs()
+        found = operator.get(f"/api/cameras/{trained.camera.id}/search?min_unusual=2.5").json()["items"]
+        page = operator.get(reverse("activities-part", args=[trained.camera.id, "unusual"])).context[
+            "unusual"
+        ]
+        assert {each["track_id"] for each in found} == {each["id"] for each in page if each["unusual"] > 2.5}
+        return {each["track_id"] for each in found}
+
+    assert "This is normal" in operator.get(reverse("track", args=[called.id])).text
+    for _ in range(2):
+        operator.post(reverse("track-normal", args=[called.id]))
+    assert unusual() == {other.id}
+    page = operator.get(reverse("activities", args=[trained.camera.id])).text
+    assert page.count(f'alt="Track {called.id}"') == 1
+    assert operator.delete(f"/api/tracks/{called.id}/normal").status_code == 204
+    assert unusual() == {called.id, like.id, other.id}
+
+
+def test_an_ordinary_track_called_normal_does_not_excuse_a_long_stop(trained, operator):
+    operator.post(f"/api/tracks/{trained.see('east').id}/normal")
+    record = trained.record(trained.street.ROUTES["east"], at=DAY)
+    record.points["t"][10:] += 120
+    results.store(trained.source, [record])
+    assert [reason.partition(":")[0] for reason in trained.reasons] == ["Stopped or lingered"]
 
 
 def test_a_budget_of_nothing_is_silence(trained, operator):
@@ -209,7 +274,7 @@ def test_a_view_that_was_only_blocked_keeps_its_tree(trained):
     assert (trained.learning.stale, trained.learning.tree.version) == (False, 1)
 
 
-def test_odd_volumes_and_empty_hours(gate, operator):
+def test_unusual_volumes_and_empty_hours(gate, operator):
     """Each noon has the same traffic, until Friday's road is closed. Tuesday's noon was not recorded."""
     for day in (0, 2, 3, 4, 7, 8, 11):
         gate.see(*["footpath"] * 10, *["east"] * (0 if day == 11 else 30), at=day * DAY + 12 * HOUR)
@@ -232,6 +297,26 @@ def test_odd_volumes_and_empty_hours(gate, operator):
     volumes.keep_up(gate.camera)
     run_jobs()
     assert gate.reasons == []
+
+
+def test_a_week_of_history_leads_to_a_volume_alarm_and_its_chart(gate, operator):
+    """Four working days have 20 cars at noon and a few at five. On Friday 70 come at noon."""
+    for day in range(7):
+        gate.see(*["east"] * [20, 22, 19, 21, 70, 3, 2][day], *["footpath"] * 6, at=day * DAY + 12 * HOUR)
+        gate.see(*["east"] * 4, at=day * DAY + 17 * HOUR)
+        gate.watch(day * DAY, (day + 1) * DAY)
+    for _ in range(2):  # the first round learns the tree, and the second checks the hours
+        trees.schedule.request()
+        Job.objects.update(due_at=timezone.now())
+        run_jobs()
+    (alarm,) = operator.get("/api/alarms?kind=unusual_volume").json()["items"]
+    assert alarm["reason"] == "“Left to right (large)”: 70 in this hour, three times the usual 21"
+    chart = reverse("alarm-chart", args=[alarm["id"]])
+    assert chart in operator.get(reverse("alarm-panel", args=[alarm["id"]])).text
+    band, bars = operator.get(chart).json()["data"]
+    hour = bars["y"].index(70)
+    assert bars["x"][hour].startswith("2026-03-06") and bars["x"][hour][11:13] == "12"
+    assert band["base"][hour] < 19 and 22 < band["base"][hour] + band["y"][hour] < 70
 
 
 def test_hours_without_footage_are_gaps_and_names_stay_text(trained, operator):

@@ -122,29 +122,29 @@ def test_the_unit_and_origin_of_the_coordinates_do_not_matter(street):
         ([(350, 0), (350, 160), (0, 160)], 100, 40, "Joins routes that are rarely taken together"),
     ],
 )
-def test_an_odd_path_is_over_the_threshold_and_explained(model, street, corners, speed, size, reason):
+def test_an_unusual_path_is_over_the_threshold_and_explained(model, street, corners, speed, size, reason):
     paths = street.paths([street.track(corners, speed, size)])
-    assert model.assess(paths).unusual[0] > model.judge.threshold(BUDGET)
+    assert model.assess(paths).unusual[0] > model.scorer.threshold(BUDGET)
     assert model.reason(paths, 0) == reason
 
 
 def test_a_long_stop_is_unusual(model, street):
     track = street.track(ROAD, 100, 40)
     track[30:, 0] += 60
-    assert model.assess(street.paths([track])).unusual[0] > model.judge.threshold(BUDGET)
+    assert model.assess(street.paths([track])).unusual[0] > model.scorer.threshold(BUDGET)
     assert model.reason(street.paths([track]), 0).startswith("Stopped or lingered")
 
 
 @pytest.mark.parametrize("share", [0.02, 0.002])
 def test_fresh_normal_tracks_stay_within_the_budget(model, street, share):
     scores = model.assess(street.paths(street.traffic(400)[0])).unusual
-    assert (scores > model.judge.threshold(share)).mean() <= share
+    assert (scores > model.scorer.threshold(share)).mean() <= share
 
 
-def test_an_odd_track_among_the_lessons_does_not_teach_that_it_is_normal(street):
+def test_an_unusual_track_in_the_training_set_does_not_make_itself_normal(street):
     paths = street.paths([*street.traffic(25)[0], street.track(ROAD[::-1], 100, 40)])
     model = Activities.learn(paths)
-    over = model.assess(paths).unusual > model.judge.threshold(BUDGET)
+    over = model.assess(paths).unusual > model.scorer.threshold(BUDGET)
     assert np.flatnonzero(over).tolist() == [125]
 
 

@@ -32,7 +32,7 @@ def test_every_track_gets_a_class_and_a_score(learn, tmp_path, options, classes)
     assert max(rows, key=lambda row: float(row["unusual"])) is rows[-1]
 
 
-def test_the_report_explains_the_oddest_track_and_keeps_its_id_as_text(learn, tmp_path):
+def test_the_report_explains_the_most_unusual_track_and_keeps_its_id_as_text(learn, tmp_path):
     learn()
     report = (tmp_path / "out/report.html").read_text()
     assert "Against the usual direction here" in report
@@ -48,7 +48,7 @@ def test_classes_are_named_from_the_objects_file_of_the_same_tracks(learn, tmp_p
     assert "People, left to right" in (tmp_path / "out/report.html").read_text()
     (tmp_path / "objects.csv").write_text("\n".join(["track_id,label,colours", *rows[1:]]))
     assert "objects.csv was not used. It has no row for track '0'." in learn().output
-    assert "People" not in (tmp_path / "out/report.html").read_text()
+    assert "People, " not in (tmp_path / "out/report.html").read_text()
 
 
 def test_bad_input_ends_with_one_line(learn):

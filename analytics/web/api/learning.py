@@ -9,10 +9,11 @@ from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
 from analytics.accounts import access
-from analytics.activities import anomalies, classes, trees
+from analytics.activities import classes, examples, trees
 from analytics.models.accounts import Role
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
+from analytics.models.tracks import Track
 from analytics.models.trees import NormalExample, TrackClass, Tree
 
 router = Router(tags=["Learning"])
@@ -44,6 +45,10 @@ class TreeOut(Period):
     created_at: datetime
     track_count: int
     leaves: dict[str, list[int]] = Field(description="For activities and shapes, each leaf's class")
+
+    @staticmethod
+    def resolve_leaves(tree: Tree) -> dict[str, list[int]]:
+        return classes.leaf_ids(tree)
 
 
 class ClassOut(Schema):
@@ -80,7 +85,7 @@ def _status(camera: Camera) -> LearningOut:
 
 
 def _class(request: HttpRequest, class_id: int) -> TrackClass:
-    return access.row(request, TrackClass.objects.all(), Role.OPERATOR, id=class_id)
+    return access.row(request, TrackClass.objects.filter(merged_into=None), Role.OPERATOR, id=class_id)
 
 
 @router.get("/cameras/{int:camera_id}/learning", response=LearningOut)
@@ -152,11 +157,25 @@ def separate_class(request: HttpRequest, class_id: int) -> TrackClass:
 @router.post("/alarms/{int:alarm_id}/normal", response={204: None})
 def call_normal(request: HttpRequest, alarm_id: int) -> Status[None]:
     alarm = access.row(request, Alarm.objects.all(), Role.OPERATOR, id=alarm_id)
-    anomalies.call_normal(alarm, access.require(request))
+    examples.add_alarm(alarm, access.require(request))
     return Status(204, None)
 
 
 @router.delete("/alarms/{int:alarm_id}/normal", response={204: None})
 def alarm_again(request: HttpRequest, alarm_id: int) -> Status[None]:
-    anomalies.alarm_again(access.row(request, NormalExample.objects.all(), Role.OPERATOR, alarm_id=alarm_id))
+    examples.delete(access.row(request, NormalExample.objects.all(), Role.OPERATOR, alarm_id=alarm_id))
+    return Status(204, None)
+
+
+@router.post("/tracks/{int:track_id}/normal", response={204: None})
+def call_track_normal(request: HttpRequest, track_id: int) -> Status[None]:
+    examples.add_track(
+        access.row(request, Track.objects.all(), Role.OPERATOR, id=track_id), access.require(request)
+    )
+    return Status(204, None)
+
+
+@router.delete("/tracks/{int:track_id}/normal", response={204: None})
+def forget_track_normal(request: HttpRequest, track_id: int) -> Status[None]:
+    examples.delete(access.row(request, NormalExample.objects.all(), Role.OPERATOR, track_id=track_id))
     return Status(204, None)

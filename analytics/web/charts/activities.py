@@ -38,14 +38,14 @@ class Node:
 
     learning: Learning
     version: Tree
-    knowledge: ActivityModel
+    learned: ActivityModel
     kind: str
     number: int = 0
 
     @classmethod
     def root(cls, camera: Camera, kind: str) -> Self | None:
         found = classifying.in_use(camera.id)
-        return cls(*found, kind) if found and found[2].model(kind) else None
+        return cls(*found, kind) if found and found[2].of_kind(kind) else None
 
     def at(self, number: int) -> Self:
         return replace(self, number=number if 0 <= number < len(self.model.names) else 0)
@@ -56,7 +56,7 @@ class Node:
 
     @property
     def model(self) -> Activities | Shapes:
-        model = self.knowledge.model(self.kind)
+        model = self.learned.of_kind(self.kind)
         assert model
         return model
 
@@ -148,7 +148,7 @@ def _paths(node: Node) -> Figure:
     paths = [
         figures.lines(_outlines(node.camera, node.latest(row, total)), row.color, 1.5) for row in node.rows
     ]
-    return _scene(node.camera, paths + figures.flows(node.knowledge.activities, node.number, colors))
+    return _scene(node.camera, paths + figures.flows(node.learned.activities, node.number, colors))
 
 
 def _outlines(camera: Camera, tracks: QuerySet[Track]) -> Array:
@@ -214,8 +214,8 @@ def against_band(learning: Learning, rows: Sequence[TrackClass], start: datetime
     edges, history = found.edges[first:], found.history
     figure = _bars(rows, edges, history.counts[first:], history.watched[first:], "an hour")
     total = replace(history, counts=history.counts.sum(axis=1, keepdims=True))
-    judged = classes.current([learning.camera_id], "activity").filter(clutter=False).count()
-    tail = volumes.tail(learning.alarms_a_day or 2, judged)
+    checked = classes.current([learning.camera_id], "activity").filter(clutter=False).count()
+    tail = volumes.tail(learning.alarms_a_day or 2, checked)
     expected = [total.expected(index) for index in range(first, len(total.counts))]
     bands = [each.band(tail)[:, 0].tolist() if each else None for each in expected]
     if any(bands):

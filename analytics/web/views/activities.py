@@ -1,6 +1,7 @@
 import hashlib
 from typing import Any
 
+import numpy as np
 from django import forms
 from django.contrib import messages
 from django.db.models import Q, QuerySet
@@ -10,7 +11,9 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from analytics.accounts import access
-from analytics.activities import anomalies, classes, trees, volumes
+from analytics.activities import classes, examples, trees, volumes
+from analytics.activities.anomalies import MAX_EXAMPLES
+from analytics.activities.training import StoredTrack
 from analytics.learning.anomalies import NOTABLE_SCORE
 from analytics.models.accounts import Role
 from analytics.models.alarms import Alarm
@@ -58,30 +61,46 @@ def _stamp(*shown: object) -> str:
     return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
 
 
-def _oddest(gathered: QuerySet[Track]) -> dict[str, Any]:
+def _most_unusual(gathered: QuerySet[Track]) -> dict[str, Any]:
     clutter = Q(activity__clutter=True) | Q(shape__clutter=True)
-    odd = gathered.filter(unusual__gt=NOTABLE_SCORE).exclude(clutter)
-    oddest = list(odd.order_by("-unusual").values("id", "started_at", "start_s", "unusual", "reason")[:6])
-    return {"oddest": oddest, "oddest_stamp": _stamp(oddest)}
+    notable = gathered.filter(unusual__gt=NOTABLE_SCORE).exclude(clutter)
+    unusual = list(
+        notable.order_by("-unusual").values("id", "started_at", "start_s", "unusual", "reason")[:6]
+    )
+    return {"unusual": unusual, "unusual_stamp": _stamp(unusual)}
+
+
+def _listed(example: NormalExample) -> dict[str, Any]:
+    """With the path of its box's foot, for an SVG."""
+    if not example.packed_points:
+        return {"row": example}
+    points = StoredTrack.of(example).points
+    points = points[np.linspace(0, len(points) - 1, 24).astype(int)]
+    corners = [f"{each['x']:.3f} {each['y'] + each['h'] / 2:.3f}" for each in points]
+    return {"row": example, "line": "M" + "L".join(corners), "end": f"M{corners[-1]}h0"}
 
 
 def page(request: HttpRequest, camera_id: int) -> HttpResponse:
     context = _context(request, camera_id)
     camera = context["camera"]
-    examples = list(camera.normal_examples.order_by("-id").values("id", "reason", "created_at")[:50])
+    normal = list(camera.normal_examples.order_by("-id")[:MAX_EXAMPLES])
     learning = Learning.objects.filter(camera=camera).values("tree", *SHOWN).first()
-    stamp = _stamp(learning, context["busy"], examples, list(camera.classes.values()))
+    stamp = _stamp(learning, context["busy"], [each.id for each in normal], list(camera.classes.values()))
     if request.GET.get("shown") == stamp:
         return HttpResponse(status=204)
-    context |= {"stamp": stamp, "examples": examples, "versions": camera.trees.defer("data")}
-    return render(request, "learning/page.html", context | _oddest(context["gathered"]))
+    context |= {
+        "stamp": stamp,
+        "examples": list(map(_listed, normal)),
+        "versions": camera.trees.defer("data"),
+    }
+    return render(request, "learning/page.html", context | _most_unusual(context["gathered"]))
 
 
 def part(request: HttpRequest, camera_id: int, name: str) -> HttpResponse:
     context = _context(request, camera_id)
-    if name == "oddest":
-        context |= _oddest(context["gathered"])
-        if request.GET.get("shown") == context["oddest_stamp"]:
+    if name == "unusual":
+        context |= _most_unusual(context["gathered"])
+        if request.GET.get("shown") == context["unusual_stamp"]:
             return HttpResponse(status=204)
     elif name not in ("status", "node", "share"):
         raise Http404
@@ -103,7 +122,7 @@ def alarm_chart(request: HttpRequest, alarm_id: int) -> JsonResponse:
     alarm = access.row(request, Alarm.objects.all(), id=alarm_id)
     if alarm.track:
         return JsonResponse(activities.anomaly(alarm.track))
-    rows = list(alarm.camera.classes.filter(id=alarm.details.get("activity")))
+    rows = [row.merged_into or row for row in alarm.camera.classes.filter(id=alarm.details.get("activity"))]
     if not (rows and alarm.since_at):
         return JsonResponse(parts.EMPTY)
     period = alarm.since_at - 36 * volumes.HOUR, alarm.since_at + 12 * volumes.HOUR
@@ -134,7 +153,7 @@ def restore(request: HttpRequest, tree_id: int) -> HttpResponse:
 
 
 def _class(request: HttpRequest, class_id: int) -> TrackClass:
-    return access.row(request, TrackClass.objects.all(), Role.OPERATOR, id=class_id)
+    return access.row(request, TrackClass.objects.filter(merged_into=None), Role.OPERATOR, id=class_id)
 
 
 @require_POST
@@ -161,14 +180,23 @@ def separate(request: HttpRequest, class_id: int) -> HttpResponse:
 @require_POST
 def call_normal(request: HttpRequest, alarm_id: int) -> HttpResponse:
     alarm = access.row(request, Alarm.objects.all(), Role.OPERATOR, id=alarm_id)
-    anomalies.call_normal(alarm, access.require(request))
+    examples.add_alarm(alarm, access.require(request))
     messages.success(request, "The like of this will raise no more alarms.")
     return redirect(alarm)
 
 
 @require_POST
+def call_track_normal(request: HttpRequest, track_id: int) -> HttpResponse:
+    examples.add_track(
+        access.row(request, Track.objects.all(), Role.OPERATOR, id=track_id), access.require(request)
+    )
+    messages.success(request, "This track and its like no longer count as unusual.")
+    return redirect("track", track_id)
+
+
+@require_POST
 def forget_normal(request: HttpRequest, example_id: int) -> HttpResponse:
-    anomalies.alarm_again(access.row(request, NormalExample.objects.all(), Role.OPERATOR, id=example_id))
+    examples.delete(access.row(request, NormalExample.objects.all(), Role.OPERATOR, id=example_id))
     return HttpResponse(status=204)
 
 
@@ -185,5 +213,6 @@ urlpatterns = [
     path("tracks/<int:track_id>/against-normal", track_chart, name="track-chart"),
     path("alarms/<int:alarm_id>/against-normal", alarm_chart, name="alarm-chart"),
     path("alarms/<int:alarm_id>/normal", call_normal, name="alarm-normal"),
+    path("tracks/<int:track_id>/normal", call_track_normal, name="track-normal"),
     path("normal/<int:example_id>/delete", forget_normal, name="normal-delete"),
 ]
