@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from django.db.models import Case, Count, Prefetch, Q, QuerySet, When
 from django.db.models.functions import Coalesce
@@ -10,14 +10,13 @@ from django.http import HttpRequest
 from pydantic import BaseModel, Field, field_validator
 
 from analytics.accounts import access
-from analytics.core import checks
+from analytics.core.checks import MAX_YEAR, MIN_YEAR, Id
 from analytics.models.alarms import OPEN, URGENT, Alarm, State
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.site import Site
 from analytics.vision.records import Kind
 
-Id = Annotated[int, Field(ge=0, lt=2**63)]
 COLUMNS = (
     "id", "camera", "kind", "state", "since", "raised", "cleared", "file", "second", "reason", "history",
 )  # fmt: skip
@@ -36,16 +35,17 @@ class Filter(BaseModel):
     end: datetime | None = Field(default=None, description="Raised before then")
     after: Id | None = Field(default=None, description="Only higher ids, which came later")
     up_to: Id | None = Field(default=None, description="Only this id and lower ones")
+    possible: bool | None = Field(default=None, description="True for the possible changes instead")
 
     @field_validator("start", "end")
     @classmethod
     def _in_range(cls, moment: datetime | None) -> datetime | None:
-        if moment and not checks.MIN_YEAR <= moment.year <= checks.MAX_YEAR:
-            raise ValueError(f"the year must be from {checks.MIN_YEAR} to {checks.MAX_YEAR}")
+        if moment and not MIN_YEAR <= moment.year <= MAX_YEAR:
+            raise ValueError(f"the year must be from {MIN_YEAR} to {MAX_YEAR}")
         return moment
 
     def find(self, request: HttpRequest) -> QuerySet[Alarm]:
-        alarms = access.visible(request, Alarm.objects.all())
+        alarms = access.visible(request, Alarm.with_possible.filter(possible=bool(self.possible)))
         lookups = {
             "camera": None if self.camera is None else access.camera(request, self.camera),
             "footage_id": self.footage,
@@ -66,7 +66,7 @@ def in_order(alarms: QuerySet[Alarm]) -> QuerySet[Alarm]:
     # Fetched afterwards, or every alarm would be joined to these large rows before the sort.
     return alarms.order_by(rank, Coalesce("raised_at", "created_at").desc(), "-id").prefetch_related(
         Prefetch("camera", Camera.objects.only("name", "is_demo")),
-        Prefetch("footage", Footage.objects.only("name")),
+        Prefetch("footage", Footage.with_deleted.only("name", "status")),
     )
 
 

@@ -1,9 +1,10 @@
-"""An alarm's clip, which shows the cause and then the moment of the alarm, however far apart they were."""
+"""An alarm's clip, pictures and tracks, and freezing them when it is confirmed."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
+from uuid import uuid4
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -11,14 +12,17 @@ from django.db.models import QuerySet
 from analytics.core.errors import InputError
 from analytics.jobs import child, events
 from analytics.jobs.leases import Lease, job
-from analytics.media import disk, segments
-from analytics.models.alarms import Alarm, Clip, Pictures
-from analytics.models.footage import Footage
-from analytics.video.clips import AFTER_CAUSE, AROUND_ALARM, BEFORE_CAUSE, Stretch, write_clip
+from analytics.media import disk, playback, segments
+from analytics.models.alarms import Alarm, Clip, KeptTrack, Pictures
+from analytics.models.footage import Footage, Status
+from analytics.models.site import Site
+from analytics.video.clips import AFTER_CAUSE, AROUND_ALARM, BEFORE_CAUSE, Excerpt, write_with_clock
 from analytics.vision.records import Kind
 
 MAX_PREPARED = 10  # clips of a file that are cut before anyone asks for them
-LARGEST_CLIP = 50 * 10**6  # bytes
+MAX_CLIP_BYTES = 50 * 10**6
+AROUND_MOMENT = 6.0  # seconds shown on each side of the setting down, and of the owner's leaving
+MIN_JUMP = 4.0  # seconds; a shorter one is not worth the break
 WITHOUT_CLIP = (Kind.OFFLINE, Kind.UNUSUAL_VOLUME)
 
 
@@ -26,23 +30,25 @@ def periods(alarm: Alarm) -> list[tuple[float, float]]:
     """What the clip shows, in seconds from the raising of the alarm."""
     if alarm.kind in WITHOUT_CLIP:
         return []
-    cause = -alarm.waited
-    if cause + AFTER_CAUSE >= -2 * AROUND_ALARM:
-        return [(cause - BEFORE_CAUSE, AROUND_ALARM)]
-    return [(cause - BEFORE_CAUSE, cause + AFTER_CAUSE), (-AROUND_ALARM, AROUND_ALARM)]
+    wanted = [(-alarm.waited - BEFORE_CAUSE, -alarm.waited + AFTER_CAUSE), (-AROUND_ALARM, AROUND_ALARM)]
+    wanted += [(moment - AROUND_MOMENT, moment + AROUND_MOMENT) for moment in alarm.moments.values()]
+    merged: list[tuple[float, float]] = []
+    for start, end in sorted(wanted):
+        if merged and start - merged[-1][1] <= MIN_JUMP:
+            start, end = merged[-1][0], max(merged.pop()[1], end)
+        merged.append((start, min(end, AROUND_ALARM)))
+    return merged
 
 
-def _moments(alarm: Alarm) -> list[tuple[datetime, datetime]]:
-    raised = alarm.raised_at
-    assert raised  # a live alarm's time is always known
-    return [
-        (raised + timedelta(seconds=start), raised + timedelta(seconds=end)) for start, end in periods(alarm)
-    ]
+def _live_periods(alarm: Alarm) -> Iterator[tuple[float, datetime, datetime]]:
+    assert alarm.raised_at  # a live alarm's time is always known
+    for start, end in periods(alarm):
+        yield start, alarm.raised_at + timedelta(seconds=start), alarm.raised_at + timedelta(seconds=end)
 
 
-def keep(alarm: Alarm) -> None:
+def keep_live_video(alarm: Alarm) -> None:
     """Live video cannot be revisited, so its clip is cut as soon as all of it has happened."""
-    for start, end in _moments(alarm):
+    for _, start, end in _live_periods(alarm):
         segments.keep(alarm.camera_id, start, end)
     if alarm.clip == Clip.PENDING:
         cut.request(alarm.id, after=AROUND_ALARM)
@@ -58,51 +64,110 @@ def ask(alarm: Alarm) -> None:
         cut.request(alarm.id)
 
 
+def freeze(alarm: Alarm) -> None:
+    """Copy what a later analysis or a deletion could change. Calling it again fills in what was missing."""
+    kept = set(alarm.kept_tracks.values_list("candidate", flat=True))
+    if alarm.track and False not in kept:
+        KeptTrack.of(alarm, alarm.track).save()
+    if True not in kept:
+        KeptTrack.objects.bulk_create(
+            KeptTrack.of(alarm, it, candidate=True) for it in alarm.candidate_tracks
+        )
+    Pictures.objects.filter(alarm=alarm, after=b"", scene=b"").update(scene=alarm.camera.picture)
+    if alarm.clip == Clip.PENDING and alarm.footage and not alarm.clip_parts:
+        alarm.clip_parts = _parts(alarm, alarm.footage)
+        ask(alarm)
+    alarm.frozen = True
+    alarm.save(update_fields=["frozen", "clip_parts"])
+
+
 @transaction.atomic
 def _give_up(alarm_id: int) -> None:
-    drop_clips(Alarm.objects.filter(id=alarm_id))
+    alarms = Alarm.with_withdrawn.filter(id=alarm_id)
+    drop_clips(alarms)
+    for alarm in alarms:
+        purge_deleted(alarm.camera_id)
 
 
 @job("cut_clip", queue="batch", give_up=_give_up)
 def cut(lease: Lease) -> float | None:
-    alarm = Alarm.objects.filter(id=lease.subject, clip=Clip.PENDING).first()
+    alarm = Alarm.with_possible.filter(id=lease.subject, clip=Clip.PENDING).first()
     if alarm is None:
         return None
-    stretches = list(_in_footage(alarm, alarm.footage)) if alarm.footage else _in_stream(alarm)
-    if stretches is None:
+    excerpts = _in_footage(alarm, alarm.footage) if alarm.footage else _in_stream(alarm)
+    if excerpts is None:
         return 2
-    if not disk.has_room(LARGEST_CLIP):
+    if not disk.has_room(MAX_CLIP_BYTES):
         return 60
-    with suppress(InputError):
-        child.call(lease.beat, write_clip, stretches, alarm.clip_path, alarm.footage and alarm.footage.rate)
-    with lease.writing():
-        unchanged = Alarm.objects.filter(id=alarm.id, clip_key=alarm.clip_key, clip=Clip.PENDING)
-        if not unchanged.update(clip=Clip.READY if alarm.clip_path.exists() else Clip.NONE):
-            alarm.clip_path.unlink(missing_ok=True)
-        events.publish("alarms", alarm.camera_id, id=alarm.id)
+    zero = alarm.raised_at.astimezone(Site.get().zone) if alarm.raised_at else alarm.raised_s
+    try:
+        with suppress(InputError):
+            child.call(lease.beat, write_with_clock, excerpts, alarm.clip_path, zero)
+        _store_clip(lease, alarm)
+    finally:
+        if not Alarm.with_withdrawn.filter(clip_key=alarm.clip_key, id=alarm.id).exclude(clip=Clip.NONE):
+            alarm.clip_path.unlink(missing_ok=True)  # the alarm changed or went meanwhile
     return None
 
 
-def _in_stream(alarm: Alarm) -> list[Stretch] | None:
+def _store_clip(lease: Lease, alarm: Alarm) -> None:
+    with lease.writing():
+        unchanged = Alarm.with_withdrawn.filter(id=alarm.id, clip_key=alarm.clip_key, clip=Clip.PENDING)
+        unchanged.update(
+            clip=Clip.READY if alarm.clip_path.exists() else Clip.NONE, clip_clock=alarm.raised_at
+        )
+        purge_deleted(alarm.camera_id)
+        events.publish("alarms", alarm.camera_id, id=alarm.id)
+
+
+def _in_stream(alarm: Alarm) -> list[Excerpt] | None:
     """None while some of it is still to come."""
-    parts = [segments.stretches(alarm.camera_id, start, end) for start, end in _moments(alarm)]
-    return None if None in parts else [stretch for part in parts for stretch in part or []]
+    excerpts = []
+    for clock, start, end in _live_periods(alarm):
+        if (stretches := segments.stretches(alarm.camera_id, start, end)) is None:
+            return None
+        excerpts += [Excerpt(*stretch, clock) for stretch in stretches]
+    return excerpts
 
 
-def _in_footage(alarm: Alarm, footage: Footage) -> Iterator[Stretch]:
-    """The cause may lie in an earlier file of the same run."""
-    files = Footage.objects.filter(run=footage.run).order_by("offset") if footage.run else [footage]
-    for start, end in periods(alarm):
-        for file in files:
-            raised = alarm.raised_s + footage.offset - file.offset
-            first, last = max(raised + start, 0), min(raised + end, file.duration)
-            if first < last and file.path.exists():
-                yield file.path, first, last
+def _in_footage(alarm: Alarm, footage: Footage) -> list[Excerpt]:
+    parts = alarm.clip_parts or _parts(alarm, footage)
+    files = Footage.with_deleted.in_bulk([part[0] for part in parts])
+    return [
+        Excerpt(file.path, start, end, clock, file.rate)
+        for file_id, start, end, clock in parts
+        if (file := files.get(file_id)) and file.path.exists()
+    ]
+
+
+def _parts(alarm: Alarm, footage: Footage) -> list[tuple[int, float, float, float]]:
+    """A file's id, seconds in it from and to, and the seconds from the alarm to that start."""
+    return [
+        (file.id, first, last, first + file.offset - footage.offset - alarm.raised_s)
+        for start, end in periods(alarm)
+        for file, first, last in playback.parts(footage, alarm.raised_s + start, alarm.raised_s + end)
+    ]
+
+
+def purge_deleted(camera_id: int) -> None:
+    """A deleted file's video stays until confirmed alarms have their clips, and its row while it has any."""
+    deleted = Footage.with_deleted.filter(camera_id=camera_id, status=Status.DELETED)
+    uncut = Alarm.with_withdrawn.filter(camera_id=camera_id, frozen=True, clip=Clip.PENDING)
+    needed = {part[0] for parts in uncut.values_list("clip_parts", flat=True) for part in parts}
+    if unneeded := list(deleted.exclude(id__in=needed)):
+        disk.discard(unneeded)
+        deleted.exclude(id__in=needed).filter(alarms=None).delete()
+
+
+def recut(alarms: QuerySet[Alarm]) -> None:
+    for alarm in alarms.exclude(clip=Clip.NONE):
+        transaction.on_commit(partial(alarm.clip_path.unlink, missing_ok=True))
+        alarms.filter(id=alarm.id).update(clip=Clip.PENDING, clip_key=uuid4())
 
 
 def drop_clips(alarms: QuerySet[Alarm]) -> None:
     """They are not cut again."""
-    for alarm in alarms.filter(clip=Clip.READY):
+    for alarm in alarms.exclude(clip=Clip.NONE):
         transaction.on_commit(partial(alarm.clip_path.unlink, missing_ok=True))
     for camera_id in set(alarms.values_list("camera_id", flat=True)):
         events.publish("alarms", camera_id)
@@ -110,6 +175,6 @@ def drop_clips(alarms: QuerySet[Alarm]) -> None:
 
 
 def discard(alarms: QuerySet[Alarm]) -> None:
-    """Delete their pictures as well."""
+    """Delete their clips and pictures."""
     Pictures.objects.filter(alarm__in=alarms).delete()
     drop_clips(alarms)

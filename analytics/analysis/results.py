@@ -7,10 +7,10 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import F, Max, Q
 
 from analytics.activities import classifying, trees
-from analytics.alarms import alarms, evidence
+from analytics.alarms import alarms
 from analytics.analysis.session import Config, Results
 from analytics.jobs import events
 from analytics.models import tracks
@@ -77,7 +77,7 @@ def replace_checkpoint(row: Footage | Stream, name: str) -> None:
 
 def finished(footage: Footage) -> None:
     """A file has been analysed to its end."""
-    evidence.prepare(footage)
+    alarms.finished(footage)
     trees.footage_added(footage)
     events.publish("tracks", footage.camera_id)
 
@@ -91,9 +91,13 @@ def redate(footage: Footage) -> None:
     events.publish("tracks", footage.camera_id)
 
 
-def forget(footage: Footage) -> None:
-    """A file is about to be analysed afresh, or deleted."""
-    alarms.withdraw(footage.alarms.all())
-    writer.delete(footage.tracks.all())
-    footage.coverage.all().delete()
-    events.publish("tracks", footage.camera_id)
+def forget(*files: Footage) -> None:
+    """Files of one camera are about to be analysed afresh, or deleted."""
+    # A confirmed alarm keeps its file even if it was found again in one that overlaps it.
+    borrowed = Q(run__in={file.run for file in files} - {None}) & ~Q(footage__run=F("run"))
+    ids = Alarm.with_withdrawn.filter(Q(footage__in=files) | borrowed).values("id")
+    alarms.withdraw(Alarm.with_withdrawn.filter(id__in=ids))
+    for file in files:  # only now: an alarm may have needed a copy of another file's track
+        writer.delete(file.tracks.all())
+        file.coverage.all().delete()
+    events.publish("tracks", files[0].camera_id)

@@ -6,12 +6,15 @@ from django.db import transaction
 from django.db.models import F
 
 from analytics.alarms import evidence
-from analytics.analysis.files import footage, job
+from analytics.analysis.files import job
 from analytics.analysis.live import streams
 from analytics.core import checks
 from analytics.jobs import events
+from analytics.media import disk
 from analytics.models.accounts import User
+from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
+from analytics.models.footage import Footage
 from analytics.models.site import Site
 from analytics.vision.settings import Settings
 
@@ -59,8 +62,7 @@ def delete(camera: Camera) -> None:
     job.analyse.cancel(camera.id)
     if camera.is_demo:
         Site.objects.update(demo_removed=True)
-    for file in camera.footage.only("key", "checkpoint", "camera_id"):
-        footage.discard_files(file)
-    evidence.drop_clips(camera.alarms.all())
+    disk.discard(Footage.with_deleted.filter(camera=camera).only("key"))
+    evidence.drop_clips(Alarm.with_withdrawn.filter(camera=camera))
     camera.delete()
     events.publish("cameras")

@@ -9,6 +9,7 @@ from analytics.analysis.files import config, footage
 from analytics.cameras import zones
 from analytics.jobs import child
 from analytics.jobs.leases import Lease, job
+from analytics.media import disk
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
@@ -53,7 +54,7 @@ def generate(lease: Lease) -> float | None:
     _add_episode(lease, camera, number, _next_start(last, number))
     excess = max(camera.footage.count() - MAX_EPISODES, 0)
     for old in camera.footage.filter(status=Status.DONE)[OPENING_EPISODES : OPENING_EPISODES + excess]:
-        footage.delete(old)
+        footage.expire(old)
     return 0
 
 
@@ -79,5 +80,5 @@ def _add_episode(lease: Lease, camera: Camera, number: int, started_at: datetime
         with lease.writing():
             footage.arrived(episode)
     except BaseException:
-        footage.discard_files(episode)
+        disk.discard([episode])
         raise

@@ -113,7 +113,7 @@ class Sweeper:
             if not still_wanted.exists():
                 return 0
             file.coverage.update(footage=None)  # its counts stay, and so does the time that they are of
-            footage.delete(file)
+            footage.expire(file)
         return freed
 
     def _expire(self, rows: QuerySet[Track]) -> int:

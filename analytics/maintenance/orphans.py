@@ -50,7 +50,7 @@ def claim_media() -> None:
 
 
 def _of_an_upload() -> Callable[[Path], bool]:
-    keys = {key.hex for key in Footage.objects.values_list("key", flat=True)}
+    keys = {key.hex for key in Footage.with_deleted.values_list("key", flat=True)}
     return lambda path: path.name.partition(".")[0] in keys
 
 

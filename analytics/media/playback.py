@@ -3,15 +3,16 @@
 from typing import Any
 
 import numpy as np
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from analytics.core.errors import InputError
 from analytics.jobs import child, events
 from analytics.jobs.leases import Lease, job
-from analytics.media.disk import NO_ROOM, has_room
-from analytics.models.footage import Footage
+from analytics.media import disk
+from analytics.models.footage import Footage, Status
 from analytics.models.tracks import Track
 from analytics.video.clips import plays_in_browser, write_playable
+from analytics.vision.records import Label
 
 
 def is_ready(footage: Footage) -> bool:
@@ -37,15 +38,17 @@ def prepare(lease: Lease) -> None:
         needs_copy = needs_copy or not child.call(lease.beat, plays_in_browser, footage.path)
         if needs_copy:
             _copy(lease, footage)
-        Footage.objects.filter(id=footage.id).update(needs_copy=needs_copy)
+        Footage.objects.filter(id=footage.id, rate=footage.rate).update(needs_copy=needs_copy)
     except InputError as error:
         _give_up(footage.id, str(error))
+    finally:
+        disk.discard_if_deleted(footage)
     events.publish("playable", footage.camera_id)
 
 
 def _copy(lease: Lease, footage: Footage) -> None:
-    if not has_room(footage.size):
-        raise InputError(NO_ROOM)
+    if not disk.has_room(footage.size):
+        raise InputError(disk.NO_ROOM)
     patience = child.PATIENCE + 5 * footage.duration
     child.call(
         lease.beat,
@@ -58,23 +61,57 @@ def _copy(lease: Lease, footage: Footage) -> None:
     )
 
 
-def tracks(footage: Footage, start: float, end: float) -> list[dict[str, Any]]:
-    """Those in view between two of the file's seconds, including any that began in the file before."""
-    before = Footage.objects.filter(run=footage.run, offset__lt=footage.offset).order_by("offset").last()
-    found = _overlapping(footage, 0.0, start, end)
-    if footage.run and before:
-        found += _overlapping(before, before.offset - footage.offset, start, end)
+def parts(footage: Footage, start: float, end: float) -> list[tuple[Footage, float, float]]:
+    """The files that hold a period of this one's seconds, which may reach past its ends, and their share."""
+    files = footage.run_files().filter(
+        offset__lt=footage.offset + end, offset__gt=footage.offset + start - F("duration")
+    )
+    found, reached = [], footage.offset + start
+    for file in files:
+        first, last = max(reached - file.offset, 0), min(footage.offset + end - file.offset, file.duration)
+        if first < last:
+            found.append((file, first, last))
+            reached = file.offset + last  # files may overlap
     return found
 
 
-def _overlapping(footage: Footage, shift: float, start: float, end: float) -> list[dict[str, Any]]:
-    rows = Track.objects.filter(
-        footage=footage, start_s__lte=end - shift, start_s__gte=start - shift - F("duration")
+def locate(footage: Footage, seconds: float, within: float) -> tuple[Footage, float] | None:
+    """The first file that can be played from a moment in this one's seconds, and the seconds into it."""
+    onward = parts(footage, seconds, seconds + within)
+    return next(((file, first) for file, first, _ in onward if file.path.exists()), None)
+
+
+def following(footage: Footage) -> tuple[Footage, float] | None:
+    """Where playing goes on after a file's end. It passes over failed files, and what was just shown."""
+    if not footage.ended_at:
+        return None
+    later = footage.camera.footage.filter(started_at__gt=footage.started_at).exclude(status=Status.FAILED)
+    for file in later.exclude(sha256="").filter(copy_error="").iterator(20):
+        assert file.started_at
+        shown = (footage.ended_at - file.started_at).total_seconds()
+        if shown < file.duration - 1 and file.path.exists():
+            return file, shown if shown > 1 else 0
+    return None
+
+
+def tracks_in(footage: Footage, start: float, end: float) -> QuerySet[Track, Any]:
+    """Those in view between two of the file's seconds, wherever they began; `begins` is in those seconds."""
+    # A track is stored with the file in which it was confirmed, which may be after the one where it begins.
+    files = footage.run_files().filter(offset__range=(footage.tracks_from, footage.offset + end + 60))
+    rows = Track.objects.filter(footage__in=files.order_by()).annotate(
+        begins=F("start_s") + F("footage__offset") - footage.offset
     )
-    return [_drawn(row, shift) for row in rows.only("number", "start_s", "packed_points")]
+    return rows.filter(begins__lte=end, begins__gte=start - F("duration"))
 
 
-def _drawn(track: Track, shift: float) -> dict[str, Any]:
+def tracks(footage: Footage, start: float, end: float) -> list[dict[str, Any]]:
+    """For the player to draw."""
+    rows = tracks_in(footage, start, end).only("number", "label", "packed_points")
+    return [_drawn(row, row.begins) for row in rows]
+
+
+def _drawn(track: Track, begins: float) -> dict[str, Any]:
     points = track.points
-    columns = np.column_stack([points["t"] + track.start_s + shift, *(points[name] for name in "xywh")])
-    return {"id": track.number, "points": columns.round(4).tolist()}
+    columns = np.column_stack([points["t"] + begins, *(points[name] for name in "xywh")])
+    label = None if track.label in ("", Label.UNKNOWN) else f"{track.label.capitalize()} {track.number}"
+    return {"id": track.number, "label": label, "points": columns.round(4).tolist()}

@@ -14,12 +14,12 @@ _RED, _AMBER = (70, 60, 255), (60, 200, 255)
 
 
 def picture(alarm: Alarm, name: str) -> bytes:
-    """The JPEG from "before" or "after", if there is one."""
+    """The JPEG from "before", "after" or "scene", if there is one."""
     return bytes(Pictures.objects.filter(alarm=alarm).values_list(name, flat=True).first() or b"")
 
 
 def who(alarm: Alarm) -> bytes:
-    return bytes(alarm.track.thumbnail) if alarm.track else b""
+    return bytes(alarm.who.thumbnail) if alarm.who else b""
 
 
 def outline(alarm: Alarm) -> list[list[float]]:
@@ -35,9 +35,9 @@ def corners(box: Box) -> list[list[float]]:
 
 def path(alarm: Alarm) -> list[list[float]]:
     """Where the feet of its track went."""
-    if alarm.track is None:
+    if alarm.who is None:
         return []
-    points = alarm.track.points
+    points = alarm.who.points
     points = points[np.linspace(0, len(points) - 1, min(len(points), MAX_PATH_POINTS)).astype(int)]
     return [[round(float(it["x"]), 4), round(float(it["y"] + it["h"] / 2), 4)] for it in points]
 
@@ -52,7 +52,7 @@ def close_up(box: Box | None) -> Box:
 
 def marked(alarm: Alarm) -> bytes:
     """The scene with the outline and the path drawn on it. Empty if the camera has never given a picture."""
-    if (image := _scene(alarm)) is None:
+    if (image := _decoded_scene(alarm)) is None:
         return b""
     _draw(image, np.array(path(alarm)), _AMBER, closed=False)
     _draw(image, np.array(outline(alarm)), _RED, closed=True)
@@ -60,9 +60,9 @@ def marked(alarm: Alarm) -> bytes:
 
 
 def thumbnail(alarm: Alarm) -> bytes:
-    if not picture(alarm, "after") and alarm.track:
+    if not picture(alarm, "after") and alarm.who:
         return who(alarm)
-    if (image := _scene(alarm)) is None:
+    if (image := _decoded_scene(alarm)) is None:
         return b""
     height, width = image.shape[:2]
     left, top, side, _ = close_up(alarm.box)
@@ -76,8 +76,12 @@ def thumbnail(alarm: Alarm) -> bytes:
     return to_jpeg(image)
 
 
-def _scene(alarm: Alarm) -> Image | None:
-    data = picture(alarm, "after") or alarm.camera.picture
+def scene(alarm: Alarm) -> bytes:
+    return picture(alarm, "after") or picture(alarm, "scene") or bytes(alarm.camera.picture)
+
+
+def _decoded_scene(alarm: Alarm) -> Image | None:
+    data = scene(alarm)
     return (
         np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR), np.uint8) if data else None
     )

@@ -8,11 +8,13 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from analytics.core.arrays import Array
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
-from analytics.models.footage import Footage
+from analytics.models.footage import Footage, Status
 from analytics.models.tracks import Track
-from analytics.vision.records import Kind
+from analytics.vision import packing
+from analytics.vision.records import Kind, Label
 
 KINDS = {
     Kind.ABANDONED.value: "Left object",
@@ -46,22 +48,27 @@ class Clip(models.TextChoices):
     NONE = "none"
 
 
-class Standing(models.Manager["Alarm"]):
+class Listed(models.Manager["Alarm"]):
+    """Leaves out those that a new analysis has not found again, unless they were confirmed."""
+
     def get_queryset(self) -> models.QuerySet["Alarm"]:
-        """What a person has confirmed stands, whatever a later analysis finds."""
-        return super().get_queryset().filter(models.Q(withdrawn=False) | models.Q(state=State.CONFIRMED))
+        return super().get_queryset().filter(models.Q(withdrawn=False) | models.Q(frozen=True))
+
+
+class Certain(Listed):
+    def get_queryset(self) -> models.QuerySet["Alarm"]:
+        return super().get_queryset().filter(possible=False)
 
 
 class Alarm(models.Model):
-    """One incident."""
-
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="alarms")
     footage = models.ForeignKey(Footage, models.CASCADE, null=True, related_name="alarms")  # None if live
     kind = models.CharField(max_length=20, choices=KINDS)
-    key = models.CharField(max_length=100)  # names the incident, so that it is stored only once
+    key = models.CharField(max_length=100)  # names the event, so that it is stored only once
     run = models.UUIDField(null=True, db_index=True)
-    number = models.BigIntegerField(null=True)  # the pipeline's id for the incident within the run
+    number = models.BigIntegerField(null=True)  # the pipeline's id for it within the run
     reason = models.TextField()
+    possible = models.BooleanField(default=False)  # a doubtful change: listed apart, and nobody is notified
     details = models.JSONField(default=dict)  # the figures behind an unusual volume
 
     created_at = models.DateTimeField(default=timezone.now)
@@ -70,20 +77,27 @@ class Alarm(models.Model):
     raised_s = models.FloatField(default=0)  # into its footage
     waited = models.FloatField(default=0)  # seconds from the cause to the alarm
     lasted = models.FloatField(null=True)  # seconds from the alarm to its clearing, once it has cleared
+    moments = models.JSONField(default=dict)  # "settled" and "alone", in seconds from the alarm
 
     box = models.JSONField(null=True)
     outline = models.JSONField(default=list)
     zone_number = models.BigIntegerField(null=True)  # the zone may since have been deleted
-    track_number = models.BigIntegerField(null=True)  # a track is stored only when its journey ends
+    track_number = models.BigIntegerField(null=True)  # a track is stored only when it ends
+    candidates = models.JSONField(default=list)  # numbers of tracks that may have caused it, likeliest first
+    label = models.CharField(max_length=12, default=Label.UNKNOWN.value)
 
     state = models.CharField(max_length=12, choices=State, default=State.NEW)
     accepted = models.BooleanField(default=False)  # its object belongs to the background
     clip = models.CharField(max_length=10, choices=Clip, default=Clip.PENDING)
     clip_key = models.UUIDField(default=uuid4)  # names its file
-    # Its footage is being analysed afresh. If the incident is found again, it gets this row and its reviews.
+    clip_parts = models.JSONField(default=list)  # where to cut it from, fixed when the alarm is confirmed
+    clip_clock = models.DateTimeField(null=True)  # `raised_at` as the clock in the clip shows it
+    frozen = models.BooleanField(default=False)  # it has been confirmed, so no analysis changes or hides it
+    # Its footage is being analysed afresh. If the event is found again, it gets this row and its reviews.
     withdrawn = models.BooleanField(default=False)
 
-    objects = Standing()
+    objects = Certain()
+    with_possible = Listed()
     with_withdrawn = models.Manager["Alarm"]()
 
     class Meta:
@@ -101,7 +115,7 @@ class Alarm(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.get_kind_display()
+        return f"Possible {self.get_kind_display().lower()}" if self.possible else self.get_kind_display()
 
     def get_absolute_url(self) -> str:
         return reverse("alarm", args=[self.id])
@@ -111,8 +125,12 @@ class Alarm(models.Model):
         return self.footage_id is None
 
     @property
+    def file_deleted(self) -> bool:
+        return self.footage is not None and self.footage.status == Status.DELETED
+
+    @property
     def urgent(self) -> bool:
-        return self.kind in URGENT
+        return self.kind in URGENT and not self.possible
 
     @property
     def is_open(self) -> bool:
@@ -149,6 +167,39 @@ class Alarm(models.Model):
     def track(self) -> Track | None:
         return self.tracks.first()
 
+    @cached_property
+    def kept_track(self) -> "KeptTrack | None":
+        return self.kept_tracks.filter(candidate=False).first() if self.frozen or self.withdrawn else None
+
+    @cached_property
+    def who(self) -> Track | None:
+        """Its track as evidence: once it is confirmed, the copy that was made then."""
+        return self.kept_track.as_track() if self.kept_track else self.track
+
+    @property
+    def object_label(self) -> str:
+        """Of its track. That is settled only when the track ends, and until then is the record's."""
+        return self.who.label if self.who and self.who.label != Label.UNKNOWN else self.label
+
+    @property
+    def colours(self) -> str:
+        return self.who.colours if self.who else ""
+
+    @cached_property
+    def candidate_tracks(self) -> list[Track]:
+        if self.frozen and (kept := self.kept_tracks.filter(candidate=True)):
+            return [it.as_track() for it in kept]
+        tracks = Track.objects.filter(run=self.run, number__in=self.candidates) if self.run else []
+        return sorted(tracks, key=lambda track: self.candidates.index(track.number))
+
+    def seconds_to(self, track: Track) -> float:
+        """From the raising to the start of a track of the same run."""
+        if self.footage and track.footage and self.footage.run == track.footage.run:
+            return track.footage.offset + track.start_s - self.footage.offset - self.raised_s
+        if track.started_at and self.raised_at:
+            return (track.started_at - self.raised_at).total_seconds()
+        return track.start_s - self.raised_s
+
     @property
     def clip_path(self) -> Path:
         return Path(settings.MEDIA_ROOT, "clips", f"{self.clip_key.hex}.mp4")
@@ -160,6 +211,40 @@ class Pictures(models.Model):
     alarm = models.OneToOneField(Alarm, models.CASCADE, primary_key=True, related_name="pictures")
     before = models.BinaryField(default=b"")
     after = models.BinaryField(default=b"")
+    scene = models.BinaryField(default=b"")  # the camera's background at confirmation, if there is no `after`
+
+
+class KeptTrack(models.Model):
+    """A copy of an alarm's track, which outlasts the analysis that found it."""
+
+    alarm = models.ForeignKey(Alarm, models.CASCADE, related_name="kept_tracks")
+    candidate = models.BooleanField(default=False)
+    track_id = models.BigIntegerField()  # of the original, which may be gone
+    start = models.FloatField()  # seconds from the raising of the alarm
+    duration = models.FloatField()
+    label = models.TextField()
+    colours = models.TextField()
+    packed_points = models.BinaryField()
+    thumbnail = models.BinaryField()
+
+    COPIED = ("duration", "label", "colours", "packed_points", "thumbnail")
+
+    class Meta:
+        ordering = ["id"]
+
+    @classmethod
+    def of(cls, alarm: Alarm, track: Track, **changes: object) -> "KeptTrack":
+        fields = {name: getattr(track, name) for name in cls.COPIED} | changes
+        return cls(alarm=alarm, track_id=track.id, start=alarm.seconds_to(track), **fields)
+
+    @property
+    def points(self) -> Array:
+        return packing.unpack_points(self.packed_points)
+
+    def as_track(self) -> Track:
+        """Not to be saved."""
+        times = {"started_at": self.alarm.when(self.start), "start_s": self.alarm.raised_s + self.start}
+        return Track(id=self.track_id, **times, **{name: getattr(self, name) for name in self.COPIED})
 
 
 class Action(models.TextChoices):
@@ -168,6 +253,8 @@ class Action(models.TextChoices):
     DISMISS = "dismiss", "Dismissed"
     ACCEPT = "accept", "Marked as belonging here"
     REOPEN = "reopen", "Reopened"
+    RAISE = "raise", "Raised to an alarm"
+    UNDO = "undo", "Undone"
     NOTE = "note", "Noted"
 
 
@@ -180,6 +267,7 @@ class Review(models.Model):
     action = models.CharField(max_length=12, choices=Action)
     note = models.TextField(blank=True)
     at = models.DateTimeField(default=timezone.now)
+    previous = models.JSONField(default=dict)  # the alarm's fields that it changed, as they were
 
     class Meta:
         ordering = ["id"]

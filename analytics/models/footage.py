@@ -16,16 +16,24 @@ class Status(models.TextChoices):
     DONE = "done"
     FAILED = "failed"
     CANCELLED = "cancelled"
+    DELETED = "deleted"  # only its row remains, to say where its confirmed alarms came from
 
 
 BUSY = (Status.QUEUED, Status.ANALYSING)
+STOPPED = (Status.FAILED, Status.CANCELLED)
 
 
 class StartSource(models.TextChoices):
     NAME = "name", "from the file's name"
     CLOCK = "clock", "from the recorder's clock"
     METADATA = "metadata", "from the file's metadata"
+    COPY = "copy", "from a copy of the file"
     USER = "user", "set by hand"
+
+
+class Existing(models.Manager["Footage"]):
+    def get_queryset(self) -> models.QuerySet["Footage"]:
+        return super().get_queryset().exclude(status=Status.DELETED)
 
 
 class Footage(models.Model):
@@ -41,7 +49,7 @@ class Footage(models.Model):
     started_at = models.DateTimeField(null=True)
     start_source = models.CharField(max_length=10, choices=StartSource, blank=True)
     rate = models.FloatField(null=True)  # a user's frame rate for a file that has no timestamps
-    digest = models.CharField(max_length=64, blank=True)  # empty until the file has been looked into
+    sha256 = models.CharField(max_length=64, blank=True, db_index=True)  # empty until it has been inspected
     duration = models.FloatField(default=0)
     width = models.IntegerField(default=0)
     height = models.IntegerField(default=0)
@@ -58,6 +66,7 @@ class Footage(models.Model):
     # Consecutive files share one run of the pipeline; the offset is its clock at this file's first frame.
     run = models.UUIDField(null=True, db_index=True)
     offset = models.FloatField(default=0)
+    tracks_from = models.FloatField(default=0)  # no file at a lower offset has a track that reaches this one
     after_gap = models.BooleanField(default=False)
     revision = models.IntegerField(default=0)  # the camera's, when the run began
     checkpoint = models.CharField(max_length=80, blank=True)  # a file: megabytes are too slow for a row
@@ -70,15 +79,18 @@ class Footage(models.Model):
     track_count = models.IntegerField(default=0)
     activity = models.JSONField(default=list)  # mean number of objects in view, in equal parts of the file
 
+    objects = Existing()
+    with_deleted = models.Manager["Footage"]()
+
     RESULT_FIELDS = (
-        *("progress", "seconds_left", "strikes", "error", "copy_error", "run", "frames", "complete"),
+        *("progress", "seconds_left", "strikes", "copy_error", "run", "frames", "complete"),
         *("warnings", "skipped", "spans", "stays", "track_count", "activity"),
     )
 
     class Meta:
         verbose_name_plural = "footage"
         ordering = [models.F("started_at").asc(nulls_last=True), "id"]
-        indexes = [models.Index(fields=["camera", "status"])]
+        indexes = [models.Index(fields=["camera", "status"]), models.Index(fields=["camera", "started_at"])]
 
     def __str__(self) -> str:
         return self.name
@@ -115,8 +127,25 @@ class Footage(models.Model):
         return self.status in BUSY
 
     @property
+    def analysed(self) -> bool:
+        """False for a file that is done only because other footage already covers all of it."""
+        return bool(self.spans)
+
+    @property
+    def aspect(self) -> float:
+        return self.width / self.height if self.height else 0
+
+    @property
+    def length(self) -> timedelta:
+        return timedelta(seconds=self.duration)
+
+    @property
     def ended_at(self) -> datetime | None:
         return self.when(self.duration)
+
+    def run_files(self) -> models.QuerySet["Footage"]:
+        """This file and those that were analysed as one recording with it, in order."""
+        return Footage.objects.filter(**{"run": self.run} if self.run else {"id": self.id}).order_by("offset")
 
     def locked(self) -> "Footage":
         """The row as it is now, held until the transaction ends."""

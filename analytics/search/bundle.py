@@ -1,4 +1,4 @@
-"""An incident in one zip file, to hand to someone who has no account."""
+"""An alarm's evidence in one zip file, to hand to someone who has no account."""
 
 import hashlib
 import io
@@ -36,8 +36,8 @@ def _files(alarm: Alarm, by: str) -> dict[str, bytes]:
         "after.jpg": stills.picture(alarm, "after"),
         "marked.jpg": stills.marked(alarm),
         "who.jpg": stills.who(alarm),
-        "track.csv": "".join(export.points(alarm.camera, [alarm.track])).encode() if alarm.track else b"",
-    }
+        "track.csv": "".join(export.points(alarm.camera, [alarm.who])).encode() if alarm.who else b"",
+    } | {f"candidate-{n}.jpg": bytes(track.thumbnail) for n, track in enumerate(alarm.candidate_tracks, 1)}
 
 
 def _facts(alarm: Alarm, by: str) -> dict[str, object]:
@@ -45,6 +45,7 @@ def _facts(alarm: Alarm, by: str) -> dict[str, object]:
         "since": alarm.since_at,
         "raised": alarm.raised_at,
         "cleared": alarm.cleared_at,
+        "clip_shows_raised": alarm.clip_clock,
         "exported": timezone.now(),
     }
     footage = alarm.footage
@@ -54,6 +55,8 @@ def _facts(alarm: Alarm, by: str) -> dict[str, object]:
         "kind": alarm.kind,
         "reason": alarm.reason,
         "state": alarm.state,
+        "label": alarm.object_label,
+        "colours": alarm.colours.split(),
         **{
             f"{name}_at": time and timezone.localtime(time).isoformat(timespec="seconds")
             for name, time in times.items()
@@ -62,5 +65,11 @@ def _facts(alarm: Alarm, by: str) -> dict[str, object]:
         "time_zone": timezone.get_current_timezone_name(),
         "box": alarm.box,
         "outline": alarm.outline,
-        "recording": footage and {"name": footage.name, "since_s": alarm.since_s, "raised_s": alarm.raised_s},
+        "recording": footage
+        and {
+            "name": footage.name,
+            "sha256": footage.sha256,
+            "since_s": alarm.since_s,
+            "raised_s": alarm.raised_s,
+        },
     }

@@ -4,20 +4,19 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F
 
 from analytics.core.errors import InputError
 from analytics.jobs import child
 from analytics.jobs.leases import Lease, job
-from analytics.media.disk import NO_ROOM, has_room
+from analytics.media import disk, playback
 from analytics.models.digests import Digest
-from analytics.models.footage import Footage
-from analytics.models.tracks import Track
-from analytics.search.summary_video import condense
+from analytics.models.footage import Footage, Status
+from analytics.search.summary_video import write_summary
 from analytics.tracks import simplified
 
 MARGIN = 1.5  # seconds before and after
-SHORTEST_SKIP = 2.0
+MIN_SKIP = 2.0  # seconds
+MIN_SPEED = 0.02  # of an object's own size a second, since distant ones cross the picture slowly
 
 
 def stretches(footage: Footage) -> list[list[float]]:
@@ -25,7 +24,7 @@ def stretches(footage: Footage) -> list[list[float]]:
     merged: list[list[float]] = []
     for start, end in sorted(_movements(footage)):
         start, end = round(max(start - MARGIN, 0), 2), round(min(end + MARGIN, footage.duration), 2)
-        if merged and start - merged[-1][1] < SHORTEST_SKIP:
+        if merged and start - merged[-1][1] < MIN_SKIP:
             merged[-1][1] = max(merged[-1][1], end)
         elif start < end:
             merged.append([start, end])
@@ -46,14 +45,22 @@ def state(footage: Footage) -> dict[str, Any]:
     }
 
 
+def why_empty(footage: Footage) -> str:
+    if not footage.analysed:
+        return "This file has not been analysed yet" if footage.busy else "This file was not analysed"
+    if footage.status != Status.DONE or footage.skipped or not footage.complete:
+        return "Nothing moves in the part that was analysed"
+    return "Nothing moves in this recording"
+
+
 def request(footage: Footage) -> None:
     now = state(footage)
     if not now["stretches"]:
-        raise InputError("Nothing moves in this recording, so it has no digest.")
+        raise InputError(f"{why_empty(footage)}, so it has no digest.")
     if now["progress"] is not None:
         return
-    if not has_room(footage.size):
-        raise InputError(NO_ROOM)
+    if not disk.has_room(footage.size):
+        raise InputError(disk.NO_ROOM)
     fresh = {"stretches": now["stretches"], "progress": 0, "error": ""}
     with transaction.atomic():
         make.cancel(footage.id)
@@ -73,31 +80,33 @@ def make(lease: Lease) -> None:
     footage = digest.footage
     try:
         for share in child.stream(
-            lease.beat, condense, footage.path, digest.stretches, footage.digest_path, footage.rate
+            lease.beat, write_summary, footage.path, digest.stretches, footage.digest_path, footage.rate
         ):
             with lease.writing():
                 rows.update(progress=share)
     except InputError as error:
         _give_up(footage.id, str(error))
         return
+    finally:
+        disk.discard_if_deleted(footage)
     with lease.writing():
-        if not rows.update(progress=1):
-            footage.digest_path.unlink()  # the recording was deleted meanwhile
+        rows.update(progress=1)
 
 
 def _movements(footage: Footage) -> list[tuple[float, float]]:
-    """Of its own tracks, and of those that began in an earlier file of the same run."""
-    earlier = Footage.objects.filter(run=footage.run, offset__lte=footage.offset).order_by("-offset")[:2]
-    tracks = Track.objects.filter(
-        footage__in=list(earlier.values_list("id", flat=True)) if footage.run else []
-    )
-    tracks = tracks.exclude(activity__clutter=True).exclude(shape__clutter=True).exclude(simplified_path=b"")
+    """Of all tracks in view, wherever they began. Coming and going count, however slowly it is done."""
+    tracks = playback.tracks_in(footage, 0, footage.duration).exclude(simplified_path=b"")
+    tracks = tracks.exclude(activity__clutter=True).exclude(shape__clutter=True)
     movements = []
-    for start, simplified_path in tracks.values_list(
-        F("start_s") + F("footage__offset") - footage.offset, "simplified_path"
-    ):
-        path = simplified.path(simplified.read(simplified_path)[1])
-        steps = np.diff(path, axis=0)
-        for n in np.flatnonzero(np.hypot(steps[:, 1], steps[:, 2]) > simplified.STILL * steps[:, 0]):
-            movements.append((start + float(path[n, 0]), start + float(path[n + 1, 0])))
+    for start, packed in tracks.values_list("begins", "simplified_path"):
+        measures, corners = simplified.read(packed)
+        path = simplified.path(corners)
+        times, steps = (start + path[:, 0]).tolist(), np.diff(path, axis=0)
+        still = min(MIN_SPEED * np.sqrt(measures["size"]), simplified.STILL)
+        moving = np.flatnonzero(np.hypot(steps[:, 1], steps[:, 2]) > still * steps[:, 0])
+        movements += [
+            (times[0], times[0]),
+            (times[-1], times[-1]),
+            *((times[n], times[n + 1]) for n in moving),
+        ]
     return movements

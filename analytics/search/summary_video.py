@@ -9,10 +9,10 @@ import numpy as np
 
 from analytics.video.clips import Stretch, write_clip
 
-LONGEST_PIECE = 30.0  # seconds of video between reports of progress
+MAX_PIECE = 30.0  # seconds of video between reports of progress
 
 
-def condense(
+def write_summary(
     path: Path, stretches: Sequence[Sequence[float]], out: Path, rate: float | None
 ) -> Iterator[float]:
     """Gives the share that is done, now and then."""
@@ -22,9 +22,9 @@ def condense(
     def pieces() -> Iterator[Stretch]:
         done = 0.0
         for start, end in stretches:
-            for first in np.arange(start, end - 1e-6, LONGEST_PIECE).tolist():
+            for first in np.arange(start, end - 1e-6, MAX_PIECE).tolist():
                 shares.put(done / total)
-                last = min(first + LONGEST_PIECE, end)
+                last = min(first + MAX_PIECE, end)
                 done += last - first
                 yield path, first, last
 

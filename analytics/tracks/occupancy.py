@@ -3,6 +3,7 @@
 import numpy as np
 
 from analytics.core.arrays import Array
+from analytics.media import playback
 from analytics.models.footage import Footage
 
 MAX_PARTS_A_FILE = 600
@@ -10,11 +11,12 @@ MAX_PARTS_A_FILE = 600
 
 def of_footage(footage: Footage) -> tuple[int, list[float]]:
     """How many tracks began in the file, and the mean number in view in equal parts of it."""
-    starts, lengths = np.array(footage.tracks.values_list("start_s", "duration")).reshape(-1, 2).T
+    in_view = playback.tracks_in(footage, 0, footage.duration)
+    starts, lengths = np.array(in_view.values_list("begins", "duration")).reshape(-1, 2).T
     parts = int(np.clip(footage.duration, 1, MAX_PARTS_A_FILE))
     edges = np.linspace(0, max(footage.duration, 1e-3), parts + 1)
     seen = _time_since(starts, edges) - _time_since(starts + lengths, edges)
-    return len(starts), (np.diff(seen) / np.diff(edges)).clip(0).round(2).tolist()
+    return footage.tracks.count(), (np.diff(seen) / np.diff(edges)).clip(0).round(2).tolist()
 
 
 def _time_since(moments: Array, edges: Array) -> Array:

@@ -1,22 +1,26 @@
 """H.264 MP4s that a browser plays and seeks in: evidence clips, and playable copies of footage."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from fractions import Fraction
 from itertools import chain, dropwhile, takewhile
 from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 import av
 from av.container import OutputContainer
 
 from analytics.core.errors import InputError
+from analytics.video import captions
 from analytics.video.clock import LONGEST_GAP, TICK
 from analytics.video.containers import pixel_aspect
 from analytics.video.decoding import PROGRESSIVE, Packet, has_pts
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame
-from analytics.video.pixels import fit, to_encodable
+from analytics.video.pixels import Size, fit, to_encodable
 from analytics.video.reading import Reader
 from analytics.video.timing import from_first_keyframe, timed_packets
 
@@ -24,14 +28,23 @@ Stretch = tuple[Path, float, float]  # a file, and seconds in it from and to
 Progress = Callable[[float], None]
 
 BEFORE_CAUSE, AFTER_CAUSE, AROUND_ALARM = 6.0, 12.0, 4.0  # the seconds that an alarm's clip shows
-LONGEST_SIDE = 1280
-FASTEST = 30.0  # frames a second
+MAX_SIDE = 1280
+MAX_RATE = 30.0  # frames a second
 KEYFRAME_EVERY = 2.0  # seconds
-LONGEST_STILL = 1.0  # what is left, in a clip, of a gap in the recording
+MAX_STILL = 1.0  # what is left, in a clip, of a gap in the recording
+MIN_JUMP, JUMP_SHOWN_FOR = 2.5, 2.5  # seconds
 
 # Milliseconds, since a frame that lasts through a night's gap overflows MP4's usual 1/90000.
 _UNIT = Fraction(1, 1000)
 _BROWSER_PROFILES = {"Baseline", "Constrained Baseline", "Main", "High"}
+
+
+class Excerpt(NamedTuple):
+    path: Path
+    start: float
+    end: float
+    clock: float  # the clip's clock at `start`, in seconds
+    rate: float | None = None
 
 
 class _NeedsEncoding(Exception):
@@ -43,13 +56,34 @@ def write_clip(stretches: Iterable[Stretch], out: Path, rate: float | None = Non
     return write_frames(joined(read_stretch(*stretch, rate) for stretch in stretches), out)
 
 
+def write_with_clock(excerpts: Iterable[Excerpt], out: Path, zero: datetime | float) -> float:
+    """Like `write_clip`, but each frame shows its time, and says so when that has jumped."""
+    return write_frames(joined([_captioned(excerpts, zero)]), out)
+
+
+def _captioned(excerpts: Iterable[Excerpt], zero: datetime | float) -> Iterator[Frame]:
+    last, jumped_at, jump = math.inf, -math.inf, ""
+    for path, start, end, clock, rate in excerpts:
+        for frame in read_stretch(path, start, end, rate):
+            t = clock + frame.t - start
+            if t - last > MIN_JUMP:
+                jumped_at, jump = t, captions.jump(t - last)
+            last, source = t, to_encodable(frame.source, _encoded_size(frame))
+            source.colorspace = frame.source.colorspace
+            captions.draw(
+                source, [captions.clock(zero, t), *([jump] if t - jumped_at < JUMP_SHOWN_FOR else [])]
+            )
+            yield Frame(frame.index, t, frame.size, source)
+
+
 def joined(runs: Iterable[Iterable[Frame]]) -> Iterator[Frame]:
     """Retime runs of frames so that each follows the last."""
     t, step = None, 0.1
     for run in runs:
         last = None
         for frame in run:
-            step = step if last is None else min(frame.t - last, LONGEST_STILL)
+            if last is not None and frame.t > last:
+                step = min(frame.t - last, MAX_STILL)
             last, t = frame.t, 0.0 if t is None else t + step
             yield Frame(frame.index, t, frame.size, frame.source)
 
@@ -63,13 +97,13 @@ def write_frames(frames: Iterable[Frame], out: Path) -> float:
         stream = _encoder(output, first)
         end = keyed = last = -KEYFRAME_EVERY
         for frame in chain([first], frames):
-            if frame.t - last < 0.75 / FASTEST:
+            if frame.t - last < 0.75 / MAX_RATE:
                 continue
             source = to_encodable(frame.source, (stream.width, stream.height))
             source.pts, source.time_base = round(frame.t / _UNIT), _UNIT
             if frame.t - keyed >= KEYFRAME_EVERY:
                 source.pict_type, keyed = av.video.frame.PictureType.I, frame.t
-            step = min(frame.t - last, LONGEST_STILL) if frame is not first else 1 / FASTEST
+            step = min(frame.t - last, MAX_STILL) if frame is not first else 1 / MAX_RATE
             _mux(output, stream.encode(source), step)
             last, end = frame.t, frame.t + step
         _mux(output, stream.encode(None), step)
@@ -119,7 +153,7 @@ def _reporting(video: VideoFile, progress: Progress) -> Iterator[Frame]:
 def _mp4(out: Path) -> Iterator[OutputContainer]:
     """`out` appears only once it is whole."""
     out.parent.mkdir(parents=True, exist_ok=True)
-    partial = out.with_name(f".{uuid4().hex}.part")
+    partial = out.with_name(f"{out.name}.{uuid4().hex}.part")
     options = {"movflags": "faststart", "video_track_timescale": str(_UNIT.denominator)}
     try:
         with av.open(f"file:{partial}", "w", "mp4", container_options=options) as output:
@@ -132,10 +166,15 @@ def _mp4(out: Path) -> Iterator[OutputContainer]:
 def _encoder(output: OutputContainer, first: Frame) -> av.VideoStream:
     options = {"preset": "superfast", "crf": "25", "bf": "0", "rc-lookahead": "0"}
     stream = output.add_stream("libx264", options=options, time_base=_UNIT)
-    stream.width, stream.height = (max(side - side % 2, 2) for side in fit(first.size, LONGEST_SIDE))
+    stream.width, stream.height = _encoded_size(first)
     stream.codec_context.thread_count = 1
     stream.codec_context.colorspace = first.source.colorspace or 2  # 0 is RGB, and 2 unspecified
     return stream
+
+
+def _encoded_size(frame: Frame) -> Size:
+    width, height = (max(side - side % 2, 2) for side in fit(frame.size, MAX_SIDE))
+    return width, height
 
 
 def _mux(output: OutputContainer, packets: Iterable[Packet], step: float) -> None:

@@ -56,7 +56,7 @@ def to_yuv(source: av.VideoFrame, size: Size, region: Region | None = None) -> I
 def to_encodable(source: av.VideoFrame, size: Size) -> av.VideoFrame:
     """A new, upright frame in the format that every player takes."""
     frame = av.VideoFrame(*size, "yuv420p")
-    _draw(source, _planes(frame))
+    _draw(source, planes(frame))
     return frame
 
 
@@ -78,7 +78,7 @@ def yuv_to_jpeg(picture: Image) -> bytes:
 def _draw(source: av.VideoFrame, outs: list[Image], region: Region | None = None) -> None:
     turns = _turns(source)
     source = _planar(source)
-    for plane, out, levels in zip(_planes(source), outs, _TO_VIDEO_RANGE, strict=True):
+    for plane, out, levels in zip(planes(source), outs, _TO_VIDEO_RANGE, strict=True):
         if region:
             plane = np.rot90(_crop(np.rot90(plane, turns), region), -turns)
         if turns:  # after shrinking, when there is less to turn
@@ -109,7 +109,7 @@ def _planar(source: av.VideoFrame) -> av.VideoFrame:
     )
 
 
-def _planes(source: av.VideoFrame) -> list[Array]:
+def planes(source: av.VideoFrame) -> list[Array]:
     """Views of the decoder's memory. Of two fields, which show two moments, only one is taken."""
     step = 2 if source.interlaced_frame else 1
     return [

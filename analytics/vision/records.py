@@ -109,6 +109,15 @@ class AlarmRecord:
     settled: float | None = None  # when it was set down, taken or parked
     alone: float | None = None  # when its owner had gone, and the wait began
     label: Label = Label.UNKNOWN  # of the track
+    trail: tuple[
+        tuple[float, ...], ...
+    ] = ()  # t, x, y, w, h of some of the track's points, when it is raised
+
+
+def trail(points: Array, since: float, count: int = 20) -> tuple[tuple[float, ...], ...]:
+    """Some of a track's points from a moment on, to tell which alarm of an earlier analysis this is."""
+    recent = points[min(np.searchsorted(points["t"], since), len(points) - 1) :]
+    return tuple(recent[:: len(recent) // count + 1][["t", "x", "y", "w", "h"]].tolist())
 
 
 @dataclass(frozen=True, slots=True)

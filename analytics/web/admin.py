@@ -37,7 +37,7 @@ class History(ReadOnly, admin.TabularInline):  # type: ignore[type-arg]
 def _action(action: Action, description: str) -> Callable[..., None]:
     @admin.action(description=description)
     def act(page: "AlarmAdmin", request: HttpRequest, alarms: QuerySet[Alarm]) -> None:
-        count = reviews.review(alarms, access.require(request, Role.OPERATOR), action)
+        count = len(reviews.review(alarms, access.require(request, Role.OPERATOR), action).reviewed)
         page.message_user(request, f"{action.label}: {count} of {len(alarms)}.")
 
     act.__name__ = action.value

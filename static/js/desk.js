@@ -1,10 +1,10 @@
 // <review-desk> keeps the chosen alarm and the selection while the server redraws the queue, and reviews by key.
-import { request, toast } from "./page.js";
+import { toast } from "./page.js";
+import { Reviewer, counted } from "./reviewer.js";
 
-const ASKS_FOR_NOTE = { dismiss: "Dismiss", note: "Add a note to" };
-const DONE = { acknowledge: "acknowledged", confirm: "confirmed", dismiss: "dismissed", accept: "taken into the background", reopen: "reopened", note: "noted" };
-const MOVES_ON = ["confirm", "dismiss", "accept"];
-const counted = (count) => (count === 1 ? "1 alarm" : `${count.toLocaleString("en")} alarms`);
+const MOVES_ON = ["confirm", "dismiss", "accept", "raise"];
+// After a verdict the next alarm takes its place, and a second press within this time was not meant for it.
+const PAUSE_MS = 400;
 const idOf = (node) => Number(node?.closest("[data-alarm]")?.dataset.alarm) || null;
 
 class ReviewDesk extends HTMLElement {
@@ -12,16 +12,21 @@ class ReviewDesk extends HTMLElement {
   asked = 0;
   answered = {};
   everything = null; // the filter and its count, once all that it finds are selected
+  place = []; // the list as it was when it last held the chosen alarm
+  pausedUntil = 0;
 
   get queue() { return this.querySelector("#queue"); }
   get ids() { return [...this.querySelectorAll("[data-alarm]")].map(idOf); }
   get shown() { return Number(this.querySelector("[data-shown]")?.dataset.shown); }
+  get summary() { return this.querySelector("#summary")?.dataset; }
   get selected() { return this.everything?.count ?? this.ticked.size; }
+  get paused() { return this.reviewer.busy || performance.now() < this.pausedUntil; }
 
   connectedCallback() {
     this.panel = this.querySelector("#panel");
     this.filter = this.queue.dataset.filter;
     this.query = `${this.filter}&page=${this.queue.dataset.page}`;
+    this.reviewer = new Reviewer(this);
     const filters = this.querySelector("#filters");
     this.addEventListener("click", (event) => this.clicked(event));
     this.addEventListener("refresh", () => this.loadQueue());
@@ -53,6 +58,10 @@ class ReviewDesk extends HTMLElement {
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   }
 
+  turnTo(page) {
+    return this.loadQueue(`${this.filter}&page=${page}`);
+  }
+
   choose(id) {
     this.current = id;
     this.mark();
@@ -69,8 +78,10 @@ class ReviewDesk extends HTMLElement {
     if (status === 404) return this.choose(null); // it went with its footage, or for a new analysis
     if (status !== 200) return;
     this.panel.ariaBusy = false;
-    if (this.shown === id) replaceChanged(this.panel, html);
-    else this.panel.innerHTML = html;
+    if (this.shown !== id) return void (this.panel.innerHTML = html);
+    const { state } = this.summary;
+    replaceChanged(this.panel, html);
+    if (this.summary.state !== state && !this.reviewer.busy) this.pause(); // a colleague's verdict, not yet read
   }
 
   reveal() {
@@ -82,7 +93,6 @@ class ReviewDesk extends HTMLElement {
     this.ticked = new Set(ids.filter((id) => this.ticked.has(id)));
     if (filter !== this.filter) {
       this.filter = filter;
-      history.replaceState(null, "", `${this.getAttribute("home")}?${filter}`);
       for (const part of this.querySelectorAll("[data-query]")) part.setAttribute(part.href ? "href" : "src", part.dataset.query + filter);
       this.tick([]);
       if (!ids.includes(this.current)) this.choose(ids[0]);
@@ -91,10 +101,17 @@ class ReviewDesk extends HTMLElement {
   }
 
   mark() {
+    if (this.ids.includes(this.current)) this.place = this.ids;
+    const { page } = this.queue.dataset, path = this.getAttribute("home") + (this.current ? `${this.current}/` : "");
+    history.replaceState(null, "", `${path}?${this.filter}${page === "1" ? "" : `&page=${page}`}`);
     for (const row of this.querySelectorAll("[data-alarm]")) {
       row.querySelector("a").ariaCurrent = idOf(row) === this.current || null;
       for (const box of row.querySelectorAll("input")) box.checked = this.ticked.has(idOf(row));
     }
+    this.markSelection();
+  }
+
+  markSelection() {
     const bulk = this.querySelector("#bulk"), page = this.querySelector("#tick-page");
     if (!page) return;
     page.checked = this.ticked.size === this.ids.length;
@@ -104,14 +121,14 @@ class ReviewDesk extends HTMLElement {
   }
 
   tick(ids) {
+    if (!this.selected) this.seenWhenTicked = this.queue.dataset.seen;
     this.ticked = new Set(ids);
     this.everything = null;
     this.mark();
   }
 
   toggle(id) {
-    if (!this.ticked.delete(id) && this.ids.includes(id)) this.ticked.add(id);
-    this.tick(this.ticked);
+    this.tick(this.ids.filter((each) => this.ticked.has(each) !== (each === id)));
   }
 
   tickEverything() {
@@ -122,30 +139,49 @@ class ReviewDesk extends HTMLElement {
 
   clicked(event) {
     const { target } = event, button = target.closest("[data-action]");
-    if (button) this.review(button.dataset.action, Boolean(button.closest("#bulk")));
-    else if (target.matches("#queue nav button")) this.loadQueue(`${this.filter}&page=${target.value}`);
+    if (button) event.detail > 1 || this.review(button);
+    else if (target.matches("#queue nav button")) this.turnTo(target.value);
     else if (target.id === "tick-page") this.tick(target.checked ? this.ids : []);
     else if (target.id === "tick-all") this.tickEverything();
+    else if (target.id === "show-others") this.showOthers();
     else if (target.matches("[data-alarm] input")) this.toggle(idOf(target));
     else if (target.closest("[data-alarm] a") && !(event.ctrlKey || event.metaKey)) {
       event.preventDefault();
+      this.pausedUntil = 0;
       this.choose(idOf(target)).then(() => this.reveal());
     }
   }
 
+  showOthers() {
+    const { possible } = this.querySelector("#filters").elements;
+    possible.value = possible.value ? "" : "true";
+    possible.form.requestSubmit();
+  }
+
   pressed(event) {
-    const typing = event.target.closest("select, textarea, dialog[open], input:not([type=checkbox])");
-    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.closest("textarea, dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
     const key = event.key.toLowerCase(), inList = event.target.closest("[data-alarm]");
     const step = { j: 1, k: -1, ...(inList && { arrowdown: 1, arrowup: -1 }) }[key];
     const video = this.panel.querySelector("video");
     if (step) this.step(step);
-    else if (event.repeat) return; // a held key must not pass verdicts on one alarm after another
+    else if (event.target.closest("select, input:not([type=checkbox])") || event.repeat) return;
     else if (key === "x") this.toggle(this.current);
     else if (key === "escape") this.tick([]);
     else if (key === "p" && video) video.paused ? video.play() : video.pause();
-    else if (!this.press(key)) return;
+    else if (key === "u") this.reviewer.undo();
+    else if (this.paused && !this.selected && key.length === 1) this.hurried(key === "m");
+    else if (!this.press(event.shiftKey && key === "c" ? "shift+c" : key)) return;
     event.preventDefault();
+  }
+
+  pause() {
+    this.pausedUntil = performance.now() + PAUSE_MS;
+  }
+
+  /** A note that is begun now is for the alarm just reviewed. Other keys may be the rest of a sentence. */
+  hurried(wantsNote) {
+    if (wantsNote && this.reviewer.target) this.reviewer.review("note", this.reviewer.target);
+    else this.pause();
   }
 
   /** With a selection, keys act on it; otherwise on the chosen alarm, once it is the one on show. */
@@ -156,41 +192,53 @@ class ReviewDesk extends HTMLElement {
     return button;
   }
 
-  step(by) {
-    const id = this.ids[Math.max(this.ids.indexOf(this.current) + by, 0)];
-    if (!id) return;
-    if (id !== this.current) this.choose(id);
-    this.querySelector(`#alarm-${id}`).focus();
+  /** The next row up or down from where the chosen alarm is, or was. */
+  neighbour(by, passOver = []) {
+    const { ids } = this, order = by > 0 ? this.place : this.place.toReversed(), at = order.indexOf(this.current);
+    const next = order.slice(at + 1).find((id) => ids.includes(id) && !passOver.includes(id));
+    if (at < 0) return ids[0];
+    if (next || by < 0) return next;
+    // Rows that moved up from the next page.
+    return ids.slice(ids.findLastIndex((id) => order.includes(id)) + 1).find((id) => !passOver.includes(id));
   }
 
-  async review(action, inBulk) {
-    const { ids, everything, shown } = this;
-    const chosen = inBulk ? [...this.ticked] : [shown];
-    const note = ASKS_FOR_NOTE[action] ? await this.askNote(action, inBulk ? counted(this.selected) : "this alarm") : "";
-    if (note === null) return;
-    const which = inBulk && everything ? { matching: everything.matching } : { ids: chosen };
-    try {
-      const reply = await request("/api/alarms/reviews", { method: "POST", body: JSON.stringify({ action, note, ...which }) });
-      if (inBulk) toast(`${counted((await reply.json()).reviewed)} ${DONE[action]}.`, "good");
-    } catch (error) {
-      return toast(error.message);
-    }
-    if (inBulk) this.tick([]);
-    const next = MOVES_ON.includes(action) && chosen.includes(this.current) && following(ids, chosen, this.current);
-    if (next) this.choose(next);
-    else this.updatePanel();
-    this.loadQueue();
+  async findNext(by, passOver) {
+    const page = this.querySelector(by > 0 ? "#page-on" : "#page-back")?.value, next = this.neighbour(by, passOver);
+    if (next || !page) return next;
+    await this.turnTo(page);
+    return this.ids.at(by > 0 ? 0 : -1);
   }
 
-  /** Resolves to null if the operator thinks better of it. */
-  askNote(action, what) {
-    const dialog = this.querySelector("#noting"), { note } = dialog.querySelector("form").elements;
-    dialog.querySelector("h2").textContent = `${ASKS_FOR_NOTE[action]} ${what}`;
-    dialog.querySelector(".primary").textContent = action === "note" ? "Save" : "Dismiss";
-    Object.assign(note, { value: "", required: action === "note", placeholder: action === "note" ? "" : "Optional: why it needs no action" });
-    dialog.returnValue = "";
-    dialog.showModal();
-    return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue ? note.value : null)));
+  async step(by) {
+    this.pausedUntil = 0;
+    const id = this.neighbour(by) ?? (await this.findNext(by));
+    if (id && id !== this.current) this.choose(id);
+    this.querySelector(`#alarm-${this.current}`)?.focus();
+  }
+
+  review(button) {
+    const { action } = button.dataset, inBulk = button.closest("#bulk");
+    if (inBulk ? this.reviewer.busy : this.paused) return this.hurried(action === "note");
+    if (!inBulk && this.shown !== this.current) return;
+    const target = inBulk
+      ? { ids: [...this.ticked], matching: this.everything?.matching, seen: this.seenWhenTicked, name: counted(this.selected), bulk: true }
+      : { ids: [this.shown], seen: this.summary.seen, name: this.summary.name };
+    this.reviewer.review(action, target, "withNote" in button.dataset);
+  }
+
+  /** The reviewer calls these. */
+  saving(action) {
+    if (MOVES_ON.includes(action)) this.pause();
+  }
+
+  async saved(action, { ids, bulk }) {
+    const was = this.current, movesOn = MOVES_ON.includes(action) && ids.includes(was), { place } = this;
+    if (bulk) this.tick([]);
+    await this.loadQueue();
+    if (action === "undo") return this.choose(ids[0]);
+    if (!movesOn || this.current !== was) return this.updatePanel();
+    this.place = place; // a verdict can move its alarm down the list
+    await this.choose((await this.findNext(1, ids)) ?? this.neighbour(-1, ids) ?? was);
   }
 }
 
@@ -198,14 +246,8 @@ class ReviewDesk extends HTMLElement {
 function replaceChanged(panel, html) {
   for (const part of new DOMParser().parseFromString(html, "text/html").querySelectorAll("[data-changes]")) {
     const old = panel.querySelector(`#${part.id}`);
-    if (!old.isEqualNode(part)) old.outerHTML = part.outerHTML;
+    if (old && !old.isEqualNode(part)) old.outerHTML = part.outerHTML;
   }
-}
-
-/** The next alarm down the list that was not just reviewed, or else the nearest above. */
-function following(ids, reviewed, current) {
-  const at = ids.indexOf(current), spared = (id) => !reviewed.includes(id);
-  return ids.slice(at + 1).find(spared) ?? ids.slice(0, at).findLast(spared);
 }
 
 customElements.define("review-desk", ReviewDesk);

@@ -25,6 +25,7 @@ export function reveal(error) {
 
 /** The sentence to show for a failed request. */
 export function complaint(status, type, body) {
+  if (status === 401) return "You are signed out. Sign in again in another tab, then try once more.";
   if (type?.startsWith("text/plain")) return body;
   const detail = type?.startsWith("application/json") && JSON.parse(body).detail;
   if (typeof detail === "string") return detail;
@@ -35,7 +36,8 @@ export function complaint(status, type, body) {
 export async function request(url, options = {}) {
   const response = await fetch(url, { ...options, headers: { ...csrfHeader, ...options.headers } }).catch(() => null);
   if (response?.ok) return response;
-  throw new Error(complaint(response?.status ?? 0, response?.headers.get("Content-Type"), await response?.text()));
+  const status = response?.status ?? 0;
+  throw Object.assign(new Error(complaint(status, response?.headers.get("Content-Type"), await response?.text())), { status });
 }
 
 /** Runs at once and then at most once in each interval, never losing the last call. */

@@ -23,17 +23,29 @@ class TrackPlayer extends HTMLElement {
     this.canvas = this.appendChild(element("canvas", { ariaHidden: true }));
     this.video.currentTime = Number(this.getAttribute("seconds"));
     this.video.onerror = () => this.replaceChildren(element("div", { className: "empty" }, "This browser cannot play the file."));
+    this.addEventListener("refresh", () => this.reload());
     this.draw();
+  }
+
+  /** An analysis has stored more tracks. Those on show stay until the new ones have come. */
+  reload() {
+    const start = Math.floor(this.video.currentTime / WINDOW) * WINDOW;
+    this.windows = new Map([[start, this.tracksAt(start)]]);
+    this.load(start);
+  }
+
+  load(start) {
+    request(`${this.getAttribute("tracks")}?t=${start}`).then((reply) => reply.json()).then(
+      ({ tracks }) => { this.windows.set(start, tracks); this.drawn = null; },
+      () => setTimeout(() => this.windows.delete(start), 3000),
+    );
   }
 
   tracksAt(t) {
     const start = Math.floor(t / WINDOW) * WINDOW;
     if (!this.windows.has(start)) {
       this.windows.set(start, []);
-      request(`${this.getAttribute("tracks")}?t=${start}`).then((reply) => reply.json()).then(
-        ({ tracks }) => { this.windows.set(start, tracks); this.drawn = null; },
-        () => setTimeout(() => this.windows.delete(start), 3000),
-      );
+      this.load(start);
     }
     return this.windows.get(start);
   }
@@ -45,9 +57,9 @@ class TrackPlayer extends HTMLElement {
       this.drawn = view;
       const only = Number(this.closest("[data-only-track]")?.dataset.onlyTrack);
       const tracks = this.tracksAt(t).flatMap((track) => (!only ? [track] : track.id === only ? [{ ...track, label: "This track" }] : []));
-      const active_tracks = tracks.map((track) => moverAt(track, t)).filter(Boolean);
-      drawMovers(fitted(this.canvas), active_tracks);
-      this.dataset.active_tracks = active_tracks.length;
+      const inView = tracks.map((track) => moverAt(track, t)).filter(Boolean);
+      drawMovers(fitted(this.canvas), inView);
+      this.dataset.inView = inView.length;
       if (t + 5 < this.video.duration) this.tracksAt(t + 5);
     }
     requestAnimationFrame(this.draw);

@@ -14,7 +14,13 @@ class CameraStage extends HTMLElement {
     on(this, "frame", () => this.sawFrame());
     on(this, "play", () => (this.chosen = true), true);
     on(this, "ended", () => this.playFollowing(), true);
+    on(this, "error", ({ target }) => target.matches("video") && this.playingOn && this.playFollowing(), true);
     on(this, "loadedmetadata", ({ target }) => this.autoplay && target.play().catch(() => {}), true);
+    on(this, "htmx:afterSettle", () => this.playingOn && this.querySelector("[data-unplayable]") && this.playFollowing());
+    // Nothing is replaced under an open dialog or menu, or it would close and lose what was typed.
+    on(this, "htmx:beforeSwap", (event) => this.holdsStill(event));
+    on(this, "close", () => this.catchUp(), true);
+    on(this, "toggle", () => this.catchUp(), true);
     this.timer = setInterval(() => this.settle(), 500);
     if (this.hasAttribute("footage")) this.play(this.getAttribute("footage"), this.getAttribute("seconds"));
     else this.settle();
@@ -27,13 +33,28 @@ class CameraStage extends HTMLElement {
 
   clicked(event) {
     const link = event.target.closest("[data-play]"), button = event.target.closest("[data-show]");
-    if (link && !(event.ctrlKey || event.metaKey)) {
+    if (event.target.closest("[data-dialog]")) {
+      this.chosen = true;
+      this.querySelector("video")?.pause();
+    } else if (link && !(event.ctrlKey || event.metaKey)) {
       event.preventDefault();
       this.play(link.dataset.play, link.dataset.seconds ?? 0);
     } else if (button) {
       this.chosen = true;
       this.show(button.dataset.show);
     }
+  }
+
+  holdsStill(event) {
+    if (!event.detail.target.querySelector("dialog[open], .menu[open]")) return;
+    event.preventDefault();
+    this.behind = true;
+  }
+
+  catchUp() {
+    if (!this.behind || this.querySelector("dialog[open], .menu[open]")) return;
+    this.behind = false;
+    this.querySelector("#file-facts")?.dispatchEvent(new Event("refresh"));
   }
 
   sawFrame() {
@@ -60,19 +81,21 @@ class CameraStage extends HTMLElement {
     htmx.ajax("GET", `/footage/${footage}/player?t=${seconds}`, { target: this.panel, source: this.panel });
   }
 
-  play(footage, seconds) {
+  /** While playing on, a file that cannot be played is passed over. */
+  play(footage, seconds, playingOn = false) {
+    this.playingOn = playingOn === true;
     this.chosen = this.autoplay = true;
     const video = this.footage === String(footage) && this.querySelector("video");
     if (video) Object.assign(video, { currentTime: seconds }).play().catch(() => {});
     else this.load(footage, seconds);
     this.show("playback");
     history.replaceState(null, "", `/footage/${footage}/?t=${Number(seconds)}`);
-    this.scrollIntoView({ block: "nearest" });
+    if (!this.playingOn) this.scrollIntoView({ block: "nearest" });
   }
 
   playFollowing() {
-    const following = this.querySelector("track-player").getAttribute("following");
-    if (following) this.play(following, 0);
+    const next = this.querySelector("#next-file")?.dataset;
+    if (next && !this.querySelector("dialog[open], .menu[open]")) this.play(next.play, next.seconds, true);
   }
 }
 

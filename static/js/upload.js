@@ -7,7 +7,8 @@ const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
 // The queue outlives the element, which is replaced when a drop on the home page opens its new camera.
 const queue = [];
-let total = 0, sent = 0, count = 0;
+const SIGNED_OUT = "You were signed out, so the upload has stopped. Sign in, then drop the same files again: only what is missing is sent.";
+let signedOut = false, total = 0, sent = 0, count = 0;
 
 async function upload(files, camera) {
   if (!files.length) return;
@@ -43,14 +44,18 @@ async function open(camera) {
 async function drain() {
   const finished = [];
   let whole = true;
+  signedOut = false;
+  showStopped("");
   for (; queue.length; sent += queue.shift().file.size) {
+    if (signedOut) continue;
     await send(queue[0]).then((transfer) => finished.push(transfer), ({ originalResponse: reply }) => {
       whole = false;
-      toast(`${queue[0].file.name} was not uploaded. ${complaint(reply?.getStatus() ?? 0, reply?.getHeader("Content-Type"), reply?.getBody())}`);
+      if (!signedOut) toast(`${queue[0].file.name} was not uploaded. ${complaint(reply?.getStatus() ?? 0, reply?.getHeader("Content-Type"), reply?.getBody())}`);
     });
   }
   total = sent = count = 0;
   showProgress(0);
+  showStopped(signedOut ? SIGNED_OUT : "");
   // Remembered until all are in, so that dropping them again sends only what is missing.
   if (whole) await Promise.all(finished.map(forget));
 }
@@ -64,7 +69,9 @@ function send({ file, endpoint, earlier, batch }) {
     const transfer = new tus.Upload(file, {
       endpoint, headers: csrfHeader, metadata: { filename: file.name, batch },
       chunkSize: CHUNK_BYTES, retryDelays: RETRY_DELAYS,
-      onShouldRetry: ({ originalResponse: reply }) => [0, 409, 423, 500, 502, 503, 504].includes(reply?.getStatus() ?? 0),
+      // Thrown, because tus would answer a refusal by forgetting how far the file had got.
+      onAfterResponse: (_, reply) => { if ((signedOut = reply.getStatus() === 401)) throw new Error(SIGNED_OUT); },
+      onShouldRetry: ({ originalResponse: reply }) => !signedOut && [0, 409, 423, 500, 502, 503, 504].includes(reply?.getStatus() ?? 0),
       onProgress: showProgress, onSuccess: () => resolve(transfer), onError,
     });
     showProgress(0);
@@ -79,6 +86,12 @@ function showProgress(bytes) {
   const share = (sent + bytes) / (total || 1);
   panel.querySelector("progress").value = share;
   panel.querySelector("p").textContent = `Uploading ${count - queue.length + 1} of ${count}, ${Math.floor(share * 100)}%: ${queue[0].file.name}`;
+}
+
+function showStopped(text) {
+  const notice = document.querySelector("footage-drop [role=alert]");
+  if (notice) Object.assign(notice, { textContent: text, hidden: !text });
+  else if (text) toast(text);
 }
 
 async function filesIn(entry) {

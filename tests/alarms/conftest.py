@@ -35,6 +35,6 @@ def found(file):
     def store(number=1, kind=Kind.ABANDONED, since=10.0, wait=30, box=(0.4, 0.5, 0.1, 0.1), **fields):
         incident = AlarmRecord(kind, number, since, since + wait, "Something happened.", box=box, **fields)
         results.store(Source.of(file), [incident])
-        return Alarm.objects.get(run=file.run, kind=kind, number=number)
+        return Alarm.with_possible.get(run=file.run, kind=kind, number=number)
 
     return store

@@ -1,14 +1,18 @@
 from datetime import timedelta
 from uuid import uuid4
 
+import numpy as np
 import pytest
 
 from analytics.alarms import alarms, reviews
 from analytics.analysis import results
 from analytics.analysis.files import dating
+from analytics.media import stills
 from analytics.models.alarms import Action, Alarm, Clip, State
+from analytics.models.notifications import Delivery
 from analytics.tracks.sources import Source
-from analytics.vision.records import AlarmRecord, Kind
+from analytics.vision.records import POINT, AlarmRecord, Kind, Track, trail
+from tests.support.alarms import add_rule
 
 
 def analyse_afresh(file):
@@ -59,6 +63,61 @@ def test_reviews_come_back_to_the_same_kind_time_and_place(found, file, operator
         "A real bag",
     )
     assert (new_right.id, alarms.accepted(file.run)) == (right.id, [4])
+
+
+def walk(number, x, y=0.5):
+    """Drifts right by a hundredth of the picture a second, for 30 s."""
+    points = np.zeros(31, POINT)
+    points["t"], points["y"], points["w"], points["h"] = np.arange(31), y, 0.03, 0.1
+    points["x"] = x + points["t"] / 100
+    return Track(number, points, np.empty((0, 2), int), np.empty((0, 32, 32), bool), b"picture %d" % number)
+
+
+def loitering(found, track, wait):
+    so_far = track.points[: 6 + wait]
+    box = (so_far["x"][-1] - 0.015, 0.45, 0.03, 0.1)
+    return found(track.id, Kind.LOITERING, 5.0, wait, box, track_id=track.id, trail=trail(so_far, 5))
+
+
+def test_a_verdict_follows_its_person_and_not_the_place_where_the_alarm_was_raised(found, file, operator):
+    """With a wait that is 4 s shorter, the one in front is where the one behind was."""
+    behind, ahead = walk(1, 0.3), walk(2, 0.34)
+    first = [loitering(found, track, wait=10) for track in (behind, ahead)]
+    results.store(Source.of(file), [behind, ahead])
+    reviews.review(first[:1], operator.user, Action.CONFIRM, "The one behind")
+    reviews.review(first[1:], operator.user, Action.DISMISS)
+    analyse_afresh(file)
+
+    stranger, ahead, behind = walk(1, 0.32), walk(2, 0.34), walk(3, 0.3)
+    again = [loitering(found, track, wait=6) for track in (stranger, ahead, behind)]
+    assert [alarm.state for alarm in again] == [State.NEW, State.DISMISSED, State.CONFIRMED]
+    assert again[:0:-1] == first
+    assert [(alarm.raised_s, stills.who(alarm)) for alarm in again[1:]] == [(11, b""), (15, b"picture 1")]
+
+
+def test_a_possible_change_is_listed_apart_and_notifies_only_once_it_is_an_alarm(found, file, admin):
+    def listed(**filters):
+        return [alarm["id"] for alarm in admin.get("/api/alarms", filters).json()["items"]]
+
+    add_rule(admin, "https://alarms.example/hook", with_uploads=True, kinds=["abandoned"])
+    raised, promoted = found(1, possible=True), found(2, box=(0.1, 0.1, 0.1, 0.1), possible=True)
+    assert (listed(), len(listed(possible=True)), Delivery.objects.count()) == ([], 2, 0)
+    assert "Possible left object" in admin.get(f"/footage/{file.id}/alarms").text
+
+    reviews.review([raised], admin.user, Action.RAISE)
+    assert found(2, wait=50).id == promoted.id
+    assert (listed(), Delivery.objects.count()) == ([promoted.id, raised.id], 2)
+    analyse_afresh(file)
+    assert (found(possible=True).possible, Delivery.objects.count()) == (False, 2)
+
+
+def test_candidates_are_shown_in_order_and_kept_with_a_confirmation(found, file, operator):
+    results.store(Source.of(file), [walk(1, 0.3), walk(2, 0.5)])
+    alarm = found(candidates=(2, 1))
+    reviews.review([alarm], operator.user, Action.CONFIRM)
+    analyse_afresh(file)
+    assert "Not certain" in operator.get(f"/alarms/{alarm.id}/panel").text
+    assert operator.get(f"/api/alarms/{alarm.id}/candidates/0.jpg").content == b"picture 2"
 
 
 def test_a_review_outlasts_an_analysis_that_misses_its_incident(found, file, operator):

@@ -39,7 +39,7 @@ def test_the_queue_filters_by_camera_kind_state_and_time(found, operator, camera
 def test_a_bad_filter_is_refused_by_name(viewer, bad):
     for address, status in ("/alarms/", 400), ("/api/alarms", 422):
         reply = viewer.get(address, bad)
-        assert (reply.status_code, next(iter(bad)) in reply.text) == (status, True)
+        assert (reply.status_code, next(iter(bad)) in reply.text.lower()) == (status, True)
 
 
 def test_who_did_what_is_kept_even_when_their_account_goes(found, operator, admin):
@@ -55,6 +55,29 @@ def test_who_did_what_is_kept_even_when_their_account_goes(found, operator, admi
         ("operator", "dismiss", "The cleaner's trolley"),
         ("admin", "note", "I agree"),
     ]
+
+
+def test_a_colleagues_newer_verdict_is_not_overwritten_in_silence(found, operator, admin):
+    taken, free = found(1), found(2)
+    review(admin, "confirm", ids=[taken.id])
+    address = f"/api/alarms/{taken.id}/reviews"
+
+    reply = operator.post(address, {"action": "dismiss", "seen": 0}, "application/json")
+    assert (reply.status_code, "Confirmed by admin" in reply.json()["detail"]) == (409, True)
+    outcome = review(operator, "dismiss", matching={}, seen=0).json()
+    assert outcome == {"reviewed": 1, "ids": [free.id], "conflicts": 1}
+    reply = operator.post(address, {"action": "dismiss", "seen": taken.reviews.get().id}, "application/json")
+    assert reply.json()["state"] == "dismissed"
+
+
+def test_only_ones_own_last_verdict_can_be_undone(found, operator, admin):
+    alarm = found()
+    for action in "acknowledge", "accept":
+        review(operator, action, ids=[alarm.id])
+    review(admin, "note", ids=[alarm.id], note="Are you sure?")
+    undone = [review(who, "undo", ids=[alarm.id]).json()["reviewed"] for who in (admin, operator, operator)]
+    alarm.refresh_from_db()
+    assert (undone, alarm.state, alarm.accepted) == ([0, 1, 0], "acknowledged", False)
 
 
 def test_reviewing_all_that_match_spares_what_came_later(found, operator):

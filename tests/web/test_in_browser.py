@@ -28,7 +28,7 @@ def test_a_drop_on_the_home_page_shows_live_masks_and_then_plays_with_tracks(pag
     page.locator("#timeline").scroll_into_view_if_needed()
     page.locator("#timeline [drawn] .nsewdrag").click(force=True)
     wait_for(lambda: 40 < page.locator("video").evaluate("video => video.currentTime") < 55, 20)
-    wait_for(lambda: int(page.locator("track-player").get_attribute("data-active_tracks") or 0) >= 1)
+    wait_for(lambda: int(page.locator("track-player").get_attribute("data-in-view") or 0) >= 1)
 
 
 def test_dropping_files_again_after_an_interruption_sends_only_what_is_missing(page, site, walk, tmp_path):

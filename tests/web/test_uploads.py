@@ -51,6 +51,12 @@ def test_odd_headers_and_names_are_accepted_or_refused_without_a_fault(
     assert stored(begin(operator, camera, 1, name)["Location"]).name.isprintable()
 
 
+def test_a_sender_who_has_been_signed_out_is_told_so_and_not_sent_to_a_page(operator, camera):
+    url = begin(operator, camera, 3)["Location"]
+    operator.logout()
+    assert operator.head(url, headers={"Tus-Resumable": "1.0.0"}).status_code == 401
+
+
 def test_more_than_the_size_given_is_refused(operator, camera):
     url = begin(operator, camera, 3)["Location"]
     assert send(operator, url, 0, b"four").status_code == 413

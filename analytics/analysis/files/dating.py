@@ -5,11 +5,9 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from analytics.analysis import results
-from analytics.analysis.files import job, sequence
+from analytics.analysis.files import invalidation, job, sequence
 from analytics.core import checks
 from analytics.core.errors import InputError
-from analytics.jobs import events
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, StartSource, Status
 from analytics.models.site import Site
@@ -21,9 +19,17 @@ def set_start(footage: Footage, start: datetime, with_batch: bool = False) -> No
     """With its batch, dated files all move by the same amount, and undated ones follow on one another."""
     footage, start = footage.locked(), checked(start)
     files = list(batch_of(footage).select_for_update()) if with_batch else [footage]
-    for file in files:
+    starts = _starts(files, footage, start)
+    for file, moment in list(starts.items()):
+        # Copies follow their original. A copy that is moved by itself is said to be of another time.
+        if not (file.started_at and sequence.original(file)):
+            copies = sequence.copies(file).filter(started_at=file.started_at).select_for_update()
+            starts = dict.fromkeys(copies, moment) | starts
+    for file, moment in starts.items():
+        checks.moment(moment)
         file.start_source = StartSource.USER
-    _move(footage.camera, files, _starts(files, footage, start))
+    invalidation.move(footage.camera, starts)
+    job.wake(footage.camera_id)
 
 
 @transaction.atomic
@@ -34,24 +40,17 @@ def set_time_zone(name: str) -> None:
     site = Site.get()
     for camera in Camera.objects.defer("picture") if site.zone != old else []:
         files = list(filter(_is_local, camera.footage.select_for_update()))
-        readings = [file.started_at.astimezone(old) for file in files if file.started_at]
+        readings = [(file, file.started_at.astimezone(old)) for file in files if file.started_at]
         if files:
-            _move(camera, files, [site.aware(reading.replace(tzinfo=None)) for reading in readings])
+            invalidation.move(camera, {file: site.aware(it.replace(tzinfo=None)) for file, it in readings})
+            job.wake(camera.id)
 
 
 def _is_local(footage: Footage) -> bool:
+    if footage.start_source == StartSource.COPY:
+        return any(map(_is_local, sequence.copies(footage).exclude(start_source=StartSource.COPY)))
     named = footage.start_source == StartSource.NAME and start_from_name(footage.name)
     return footage.start_source == StartSource.CLOCK or bool(named and not named.tzinfo)
-
-
-def _move(camera: Camera, files: list[Footage], starts: list[datetime]) -> None:
-    for file, start in zip(files, starts, strict=True):
-        file.started_at = checked(start)
-        file.save(update_fields=["started_at", "start_source"])
-        results.redate(file)
-    settle_overlaps(camera.id, files)
-    _settle_times(camera, files)
-    events.publish("footage", camera.id)
 
 
 def batch_of(footage: Footage) -> QuerySet[Footage]:
@@ -60,37 +59,16 @@ def batch_of(footage: Footage) -> QuerySet[Footage]:
     return alike.filter(~Q(status=Status.FAILED) | Q(id=footage.id))
 
 
-def _starts(files: list[Footage], anchor: Footage, start: datetime) -> list[datetime]:
+def _starts(files: list[Footage], anchor: Footage, start: datetime) -> dict[Footage, datetime]:
     if anchor.started_at:
-        return [start + (file.started_at - anchor.started_at) for file in files if file.started_at]
+        return {file: start + (file.started_at - anchor.started_at) for file in files if file.started_at}
     if len(files) > 1 and not all(file.duration for file in files):
         raise InputError("The length of some files in this batch is not known yet. Wait for their analysis.")
-    starts = [start - timedelta(seconds=sum(file.duration for file in files[: files.index(anchor)]))]
-    for file in files[:-1]:
-        starts.append(starts[-1] + timedelta(seconds=file.duration))
-    return starts
-
-
-def settle_overlaps(camera_id: int, moved: list[Footage]) -> None:
-    """Analyse again what is now counted twice, or no longer counted at all."""
-    skipping = Footage.objects.filter(camera_id=camera_id).exclude(skipped=[])
-    for file in dict.fromkeys([*moved, *skipping]):
-        file = file.locked()
-        if file.status != Status.DONE or (not file.run and sequence.twin(file)):
-            continue
-        counted_elsewhere = sequence.seconds_in(sequence.covered(file), file)
-        if not file.run or abs(counted_elsewhere - sequence.seconds_in(file.skipped, file)) > sequence.SEAM:
-            job.restart(file)
-
-
-def _settle_times(camera: Camera, moved: list[Footage]) -> None:
-    """Analyse again what now falls in other hours of a zone's schedule, or now leads into another file."""
-    scheduled = any(zone.schedule for zone in camera.plain_zones())
-    earlier = camera.footage.filter(started_at__lt=moved[0].started_at).last()
-    for file in filter(None, [earlier, *moved]):
-        file = file.locked()
-        if file.run and ((scheduled and file != earlier) or sequence.latecomers_successor(file)):
-            job.restart(file)
+    offsets, end = dict[str, timedelta](), timedelta()
+    for file in files:
+        if file.sha256 not in offsets:  # a second copy takes no time of its own
+            offsets[file.sha256], end = end, end + file.length
+    return {file: start + offsets[file.sha256] - offsets[anchor.sha256] for file in files}
 
 
 def checked(start: datetime) -> datetime:

@@ -2,7 +2,6 @@
 
 import os
 from datetime import datetime
-from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -10,15 +9,17 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.db.models import QuerySet
 
-from analytics.alarms import alarms
+from analytics.alarms import alarms, evidence
 from analytics.analysis import results
-from analytics.analysis.files import dating, job
+from analytics.analysis.files import dating, invalidation, job, sequence
 from analytics.core.errors import InputError
 from analytics.jobs import events
 from analytics.media.disk import NO_ROOM, has_room
+from analytics.models.alarms import Alarm, State
 from analytics.models.cameras import Camera
-from analytics.models.footage import BUSY, Footage, StartSource, Status
+from analytics.models.footage import STOPPED, Footage, StartSource, Status
 from analytics.models.site import Site
 from analytics.video.starts import start_from_name
 
@@ -54,22 +55,22 @@ def arrived(footage: Footage) -> None:
     with transaction.atomic():
         footage.status = Status.QUEUED
         footage.save(update_fields=["status"] if footage.id else None)
-        _wake(footage.camera_id)
+        job.wake(footage.camera_id)
 
 
 @transaction.atomic
 def cancel(footage: Footage) -> None:
-    busy = Footage.objects.filter(id=footage.id, status__in=BUSY)
-    busy.update(status=Status.CANCELLED, seconds_left=None)
-    events.publish("footage", footage.camera_id)
+    if (footage := footage.locked()).busy:
+        invalidation.stop(footage, Status.CANCELLED)
+        job.wake(footage.camera_id)
 
 
 @transaction.atomic
 def retry(footage: Footage) -> None:
     """Go on from the last checkpoint."""
-    stopped = Footage.objects.filter(id=footage.id, status__in=[Status.FAILED, Status.CANCELLED])
+    stopped = Footage.objects.filter(id=footage.id, status__in=STOPPED)
     stopped.update(status=Status.QUEUED, error="", strikes=0)
-    _wake(footage.camera_id)
+    job.wake(footage.camera_id)
 
 
 @transaction.atomic
@@ -77,12 +78,26 @@ def reanalyse(footage: Footage) -> None:
     footage = footage.locked()
     never_begun = footage.status == Status.QUEUED and not footage.run
     if footage.status != Status.UPLOADING and not never_begun:
-        job.restart(footage)
+        _restart(footage)
+
+
+def _restart(footage: Footage) -> None:
+    if missing := sequence.without_video(footage):
+        raise InputError(f"The video of {missing.name} is missing, so nothing was analysed again.")
+    footage.status, footage.error = Status.QUEUED, ""
+    invalidation.restart(footage, whole_run=True)
+    job.wake(footage.camera_id)
 
 
 def reanalyse_outdated(camera: Camera) -> None:
-    for footage in camera.footage.filter(status=Status.DONE).exclude(revision=camera.revision):
-        reanalyse(footage)
+    outdated = camera.footage.filter(status=Status.DONE).exclude(revision=camera.revision)
+    runs = {file.run or file.id: file for file in outdated}
+    missing = {file: sequence.without_video(file) for file in runs.values()}
+    for file in runs.values():
+        if not missing[file]:
+            reanalyse(file)
+    if names := ", ".join(file.name for file in list(filter(None, missing.values()))[:3]):
+        raise InputError(f"Some files keep their earlier results, since the video is missing of {names}.")
 
 
 @transaction.atomic
@@ -90,26 +105,41 @@ def set_rate(footage: Footage, rate: float | None) -> None:
     footage = footage.locked()
     if footage.status == Status.UPLOADING:
         raise InputError("Wait for the upload to finish before setting its frame rate.")
-    footage.rate, footage.digest, footage.needs_copy = rate, "", None
-    job.restart(footage)
+    affected = invalidation.dependents(footage)
+    footage.rate, footage.sha256, footage.needs_copy = rate, "", None
+    _restart(footage)
+    invalidation.settle(affected)
+
+
+def confirmed(footage: Footage) -> QuerySet[Alarm]:
+    return Alarm.objects.filter(footage=footage, state=State.CONFIRMED)
 
 
 @transaction.atomic
-def delete(footage: Footage) -> None:
+def delete(footage: Footage, with_confirmed: bool = False) -> None:
+    """The other files end up with the results that they would have had without it."""
+    footage = footage.locked()
+    affected = invalidation.dependents(footage)
+    invalidation.restart(footage)
+    if with_confirmed:
+        alarms.delete(confirmed(footage))
+    if copy := sequence.copies(footage).filter(started_at=footage.started_at).first():
+        Alarm.with_withdrawn.filter(footage=footage).update(footage=copy)  # it will find them again
+    _remove(footage)
+    invalidation.settle(affected)
+    job.wake(footage.camera_id)
+
+
+@transaction.atomic
+def expire(footage: Footage) -> None:
+    """Delete a file for its age. What the others found with its help was real, and stays."""
     results.forget(footage)
-    alarms.delete(footage.alarms.all())
-    discard_files(footage)
-    footage.delete()
-    dating.settle_overlaps(footage.camera_id, [])
+    _remove(footage)
     events.publish("footage", footage.camera_id)
 
 
-def discard_files(footage: Footage) -> None:
-    paths = (footage.path, footage.copy_path, footage.digest_path, footage.lock_path, footage.checkpoint_path)
-    for path in filter(None, paths):
-        transaction.on_commit(partial(path.unlink, missing_ok=True))
-
-
-def _wake(camera_id: int) -> None:
-    job.analyse.request(camera_id)
-    events.publish("footage", camera_id)
+def _remove(footage: Footage) -> None:
+    alarms.delete(Alarm.with_withdrawn.filter(footage=footage).exclude(state=State.CONFIRMED))
+    results.replace_checkpoint(footage, "")
+    Footage.objects.filter(id=footage.id).update(status=Status.DELETED, run=None, checkpoint="")
+    evidence.purge_deleted(footage.camera_id)

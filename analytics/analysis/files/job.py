@@ -9,7 +9,7 @@ from functools import partial
 from django.db.models import F
 
 from analytics.analysis import jit_warmup, results
-from analytics.analysis.files import config, process, sequence
+from analytics.analysis.files import config, invalidation, process, sequence
 from analytics.analysis.files.process import FileUpdate
 from analytics.core.errors import InputError
 from analytics.jobs import child, events, leases
@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 # A file fails at nine strikes with no checkpoint between them. A crash of its child process counts three;
 # the loss of the whole worker, which is seldom the file's fault, counts one.
 MAX_STRIKES, CRASH_STRIKES = 9, 3
+KEPT_CHECKPOINTS = 4  # of a camera's finished runs, for later files to go on from
 CRASHED = "Reading this file keeps crashing or hanging. It is probably damaged; try exporting it again."
 
 
@@ -52,11 +53,16 @@ def analyse(lease: Lease) -> float | None:
     return None
 
 
+def wake(camera_id: int) -> None:
+    analyse.request(camera_id)
+    events.publish("footage", camera_id)
+
+
 def _next(camera_id: int) -> Footage | None:
     """Only when all have been inspected is their order known."""
     waiting = Footage.objects.filter(camera_id=camera_id, status__in=BUSY)
     return (
-        waiting.filter(digest="").first()
+        waiting.filter(sha256="").first()
         or waiting.filter(status=Status.ANALYSING).first()
         or waiting.first()
     )
@@ -65,12 +71,21 @@ def _next(camera_id: int) -> Footage | None:
 def _try(lease: Lease, footage: Footage) -> None:
     try:
         _attempt(lease, footage)
+        return
     except InputError as error:
         _fail(lease, footage, str(error))
     except child.ChildFailed as error:
         logger.warning("The analysis of footage %s stopped: %s", footage.id, error)
     except Withdrawn:
         pass
+    _drop_unused_checkpoints(footage)
+
+
+def _drop_unused_checkpoints(footage: Footage) -> None:
+    """A child that was stopped may have written one that no row names."""
+    for path in footage.path.parent.glob(f"{footage.key.hex}.*.npz"):
+        if not Footage.objects.filter(camera_id=footage.camera_id, checkpoint=path.name).exists():
+            path.unlink(missing_ok=True)
 
 
 def _attempt(lease: Lease, footage: Footage) -> None:
@@ -80,7 +95,7 @@ def _attempt(lease: Lease, footage: Footage) -> None:
     # Counted first: whatever kills this process will not be able to count itself.
     row.update(strikes=F("strikes") + 1)
     try:
-        if footage.digest:
+        if footage.sha256:
             _analyse(lease, footage)
         else:
             _inspect(lease, footage)
@@ -94,8 +109,8 @@ def _attempt(lease: Lease, footage: Footage) -> None:
 
 def _fail(lease: Lease, footage: Footage, error: str) -> None:
     with lease.writing():
-        Footage.objects.filter(id=footage.id).update(status=Status.FAILED, error=error, seconds_left=None)
-        events.publish("footage", footage.camera_id)
+        if row := Footage.objects.select_for_update().filter(id=footage.id, status__in=BUSY).first():
+            invalidation.stop(row, Status.FAILED, error)
 
 
 def _current(footage: Footage) -> Footage:
@@ -114,19 +129,32 @@ def _inspect(lease: Lease, footage: Footage) -> None:
     assert info
     with lease.writing():
         footage = _current(footage)
-        footage.digest, footage.duration, footage.strikes = info.sha256, info.duration, 0
+        footage.sha256, footage.duration, footage.strikes = info.sha256, info.duration, 0
         footage.width, footage.height = info.size
         # A name is trusted over the metadata, which often holds the time of the export.
         if info.recorded_at and not footage.started_at:
             footage.started_at = Site.get().aware(info.recorded_at)
             footage.start_source = StartSource.METADATA if info.recorded_at.tzinfo else StartSource.CLOCK
         footage.save()
+        _share_start(footage)
+
+
+def _share_start(footage: Footage) -> None:
+    """Of two files with the same bytes, one that has a start dates one that has none."""
+    files = [footage, *sequence.copies(footage).select_for_update()]
+    dated = next((file for file in files if file.started_at), None)
+    undated = [file for file in files if not file.started_at]
+    # A start in the metadata would be in every copy. One that is missing it was found to be an export's time.
+    if dated and dated.started_at and undated and dated.start_source != StartSource.METADATA:
+        for file in undated:
+            file.start_source = StartSource.COPY
+        invalidation.move(footage.camera, dict.fromkeys(undated, dated.started_at))
 
 
 def _analyse(lease: Lease, footage: Footage) -> None:
     with lease.writing():
         footage = _begin(_current(footage))
-    if not footage.busy:
+    if footage.status != Status.ANALYSING:
         return
     controller, show = config.Controller(footage), partial(events.publish_picture, footage.camera_id)
     session = child.stream(
@@ -141,17 +169,43 @@ def _analyse(lease: Lease, footage: Footage) -> None:
 
 def _begin(footage: Footage) -> Footage:
     if footage.run and footage.revision != footage.camera.revision:
-        clear(footage)
-    footage.status = Status.ANALYSING
-    if not footage.run and (twin := sequence.twin(footage)):
-        footage.status, footage.progress, footage.skipped = Status.DONE, 1.0, [[0, footage.duration]]
-        footage.revision, footage.strikes = footage.camera.revision, 0
-        footage.warnings = [f"This is the same recording as {twin.name}, so it is not counted again."]
-    elif not footage.run:
-        sequence.place(footage)
+        invalidation.restart(footage)
+    elif footage.run:
+        footage.status = Status.ANALYSING
+    elif original := sequence.original(footage):
+        _mark_as_copy(footage, original)
+    else:
+        _place(footage)
+    if footage.status != Status.ANALYSING:
+        footage.strikes = 0
     footage.save()
     events.publish("footage", footage.camera_id)
     return footage
+
+
+def _mark_as_copy(footage: Footage, original: Footage) -> None:
+    footage.status, footage.progress, footage.skipped = Status.DONE, 1.0, [[0, footage.duration]]
+    footage.revision = footage.camera.revision
+    footage.warnings = [f"This is the same recording as {original.name}, so it is not counted again."]
+
+
+def _place(footage: Footage) -> None:
+    """Give the file its run, or leave it queued behind earlier files that must first be analysed again."""
+    if unfinished := sequence.copies(footage).exclude(run=None).select_for_update().first():
+        invalidation.restart(unfinished)
+        return
+    if sequence.has_export_time(footage):
+        footage.started_at, footage.start_source = None, ""
+    footage.revision, footage.skipped = footage.camera.revision, sequence.covered(footage)
+    before = sequence.predecessor(footage)
+    if before and sequence.can_go_on_from(before):
+        sequence.join_run(footage, before)
+    elif before and not sequence.without_video(before):
+        invalidation.restart(before, whole_run=True)
+        return
+    else:
+        sequence.begin_run(footage)
+    footage.status = Status.ANALYSING
 
 
 def _store(footage: Footage, update: FileUpdate, seconds_left: float | None) -> None:
@@ -174,35 +228,18 @@ def _store(footage: Footage, update: FileUpdate, seconds_left: float | None) -> 
 
 def _finish(footage: Footage) -> None:
     footage.status, footage.progress, footage.seconds_left = Status.DONE, 1.0, None
-    if seconds := sequence.seconds_in(footage.skipped, footage):
+    if not footage.analysed:
+        sequence.leave_run(footage)
+        results.replace_checkpoint(footage, "")
+        footage.warnings.append("Other footage already covers all of this file, so it is not counted again.")
+    elif seconds := sequence.seconds_in(footage.skipped, footage):
         footage.warnings.append(
             f"{seconds:.0f} s of this file overlap other footage and are not counted again."
         )
     footage.save()
-    # Only the camera's latest is kept, for the next file to go on from.
-    for older in (
-        footage.camera.footage.filter(status=Status.DONE).exclude(checkpoint="").exclude(id=footage.id)
-    ):
+    others = footage.camera.footage.filter(status=Status.DONE).exclude(checkpoint="").exclude(id=footage.id)
+    for older in others.order_by("-id")[KEPT_CHECKPOINTS - 1 :]:
         results.replace_checkpoint(older, "")
         older.save(update_fields=["checkpoint"])
     results.finished(footage)
-    if after := sequence.latecomers_successor(footage):
-        restart(after)
-
-
-def restart(footage: Footage) -> None:
-    """Analyse afresh, with the files that share its run: tracks and alarms cross their seams."""
-    sharing = Footage.objects.select_for_update().filter(run=footage.run).exclude(id=footage.id)
-    for member in [footage, *(sharing if footage.run else [])]:
-        clear(member)
-        member.status = Status.QUEUED
-        member.save()
-    analyse.request(footage.camera_id)
-    events.publish("footage", footage.camera_id)
-
-
-def clear(footage: Footage) -> None:
-    results.forget(footage)
-    results.replace_checkpoint(footage, "")
-    for name in Footage.RESULT_FIELDS:
-        setattr(footage, name, Footage._meta.get_field(name).get_default())  # type: ignore[union-attr]
+    invalidation.settle_after(footage)

@@ -1,33 +1,48 @@
-"""How a file fits among its camera's others: what they already cover, and which one it carries on from."""
+"""How a file fits among its camera's others: what they already cover, and which one it carries on from.
+
+A file depends only on those before it in recording order, so the order of upload makes no difference.
+"""
 
 from datetime import timedelta
 from uuid import uuid4
 
-from django.db.models import QuerySet
+from django.db.models import Min, Q, QuerySet
 
+from analytics.media import playback
 from analytics.models.footage import Footage, StartSource, Status
 from analytics.tracks import coverage
 
 SEAM = coverage.SEAM.total_seconds()
 # After a longer pause in the recording, the light may have changed too much for the old background.
-LONGEST_PAUSE = timedelta(minutes=10)
+MAX_PAUSE = timedelta(minutes=10)
+MAX_UNSEEN = 120.0  # seconds; a track last seen longer before a file's end does not go on in the next
 
 
-def twin(footage: Footage) -> Footage | None:
-    """An analysed file with the same bytes, unless the two are known to start at different times."""
-    same = Footage.objects.filter(camera_id=footage.camera_id, digest=footage.digest, status=Status.DONE)
-    for other in same.exclude(id=footage.id).exclude(spans=[]):
-        if not (other.started_at and footage.started_at) or other.started_at == footage.started_at:
-            return other
-    return None
+def copies(footage: Footage) -> QuerySet[Footage]:
+    """The other files with the same bytes, unless they are known to start at another time."""
+    same = Footage.objects.filter(camera_id=footage.camera_id, sha256=footage.sha256).exclude(sha256="")
+    if footage.started_at:
+        same = same.filter(Q(started_at=None) | Q(started_at=footage.started_at))
+    return same.exclude(id=footage.id)
+
+
+def original(footage: Footage) -> Footage | None:
+    """The copy that has been analysed in this one's place."""
+    done = copies(footage).filter(status=Status.DONE)
+    return next((it for it in done if it.analysed or (it.started_at and not footage.started_at)), None)
+
+
+def _before(footage: Footage) -> QuerySet[Footage]:
+    earlier = Q(started_at__lt=footage.started_at) | Q(started_at=footage.started_at, id__lt=footage.id)
+    return Footage.objects.filter(earlier, camera_id=footage.camera_id)
 
 
 def covered(footage: Footage) -> list[list[float]]:
-    """The [start, end] seconds of the file that were analysed from another source."""
+    """The [start, end] seconds of the file that were analysed from an earlier file or from a stream."""
     start, end = footage.started_at, footage.ended_at
     if not (start and end):
         return []
-    others = footage.camera.coverage.exclude(footage=footage).filter(end__gt=start)
+    others = footage.camera.coverage.filter(Q(footage=None) | Q(footage__in=_before(footage)), end__gt=start)
     if footage.duration:
         others = others.filter(start__lt=end)
     spans = [
@@ -41,58 +56,65 @@ def seconds_in(spans: list[list[float]], footage: Footage) -> float:
     return sum((max(min(end, footage.duration) - start, 0) for start, end in spans), 0.0)
 
 
-def place(footage: Footage) -> None:
-    """Put the file in the run of the one before it where possible, else in a run of its own."""
-    footage.run, footage.offset, footage.revision = uuid4(), 0.0, footage.camera.revision
-    footage.after_gap, footage.skipped = False, covered(footage)
-    if (
-        footage.start_source == StartSource.METADATA
-        and seconds_in(footage.skipped, footage) > footage.duration / 2
-    ):
-        # Exporters often stamp every file with the time of the export.
-        footage.started_at, footage.start_source, footage.skipped = None, "", []
-    if before := _predecessor(footage):
-        _carry_on(footage, before)
+def has_export_time(footage: Footage) -> bool:
+    """Exporters often stamp every file with the time of the export, which piles the files up."""
+    from_metadata = footage.start_source == StartSource.METADATA
+    return from_metadata and seconds_in(covered(footage), footage) > footage.duration / 2
 
 
-def _peers(footage: Footage) -> QuerySet[Footage]:
-    """The camera's files that were analysed with the same settings and zones, and so could share its run."""
-    return Footage.objects.filter(camera_id=footage.camera_id, status=Status.DONE, revision=footage.revision)
-
-
-def _predecessor(footage: Footage) -> Footage | None:
-    if not footage.started_at:
-        return None
-    for before in _peers(footage).filter(started_at__lt=footage.started_at).exclude(checkpoint=""):
-        if follows(footage, before) and before.checkpoint_path and before.checkpoint_path.exists():
-            return before
-    return None
-
-
-def follows(footage: Footage, before: Footage) -> bool:
-    if not (footage.started_at and before.ended_at):
-        return False
+def predecessor(footage: Footage) -> Footage | None:
+    """The file whose background and tracks this one should carry on from."""
     opening = next((end for start, end in footage.skipped if start == 0), 0)
+    if not footage.started_at or 0 < footage.duration <= opening:
+        return None
+    analysed = _before(footage).exclude(run=None).exclude(spans=[]).defer("activity").reverse()
+    before = next((it for it in analysed[:8] if abs(it.aspect - footage.aspect) < 0.02), None)
+    if not (before and before.ended_at and before.status == Status.DONE):
+        return None
     pause = footage.started_at + timedelta(seconds=opening) - before.ended_at
-    same_shape = abs(footage.width / footage.height - before.width / before.height) < 0.02
-    return same_shape and -coverage.SEAM <= pause <= LONGEST_PAUSE
+    return before if before.revision == footage.revision and -coverage.SEAM <= pause <= MAX_PAUSE else None
 
 
-def _carry_on(footage: Footage, before: Footage) -> None:
+def can_go_on_from(before: Footage) -> bool:
+    """Only the last file of a run has a checkpoint, and only a few runs keep theirs."""
+    return bool(before.checkpoint_path and before.checkpoint_path.exists())
+
+
+def without_video(footage: Footage) -> Footage | None:
+    """A file of this one's run that cannot be analysed again."""
+    return next((file for file in footage.run_files().only("key", "name") if not file.path.exists()), None)
+
+
+def begin_run(footage: Footage) -> None:
+    footage.run, footage.offset, footage.after_gap, footage.tracks_from = uuid4(), 0.0, False, 0.0
+
+
+def join_run(footage: Footage, before: Footage) -> None:
     assert footage.started_at and before.ended_at
     pause = (footage.started_at - before.ended_at).total_seconds()
     footage.run, footage.after_gap = before.run, pause > SEAM
     footage.offset = before.offset + before.duration + (pause if abs(pause) > SEAM else 0)
+    in_view = playback.tracks_in(before, before.duration - MAX_UNSEEN, before.duration)
+    footage.tracks_from = in_view.aggregate(first=Min("footage__offset", default=before.offset))["first"]
     footage.checkpoint = before.checkpoint
     Footage.objects.filter(id=before.id).update(checkpoint="")
 
 
-def latecomers_successor(footage: Footage) -> Footage | None:
-    """The file that should have carried on from this one, but was analysed before this one arrived."""
-    if not (footage.started_at and footage.ended_at and footage.spans):
-        return None
-    later = _peers(footage).filter(
-        started_at__gt=footage.started_at, started_at__lte=footage.ended_at + LONGEST_PAUSE
-    )
-    after = later.exclude(run=footage.run).exclude(spans=[]).first()
-    return after if after and not footage.skipped and follows(after, footage) else None
+def leave_run(footage: Footage) -> None:
+    """For a file that has added nothing to its run: the one before it gets the checkpoint back."""
+    if footage.run and (before := footage.run_files().filter(offset__lt=footage.offset).last()):
+        Footage.objects.filter(id=before.id).update(checkpoint=footage.checkpoint)
+        footage.checkpoint = ""
+    footage.run = None
+
+
+def fits(footage: Footage) -> bool:
+    """Whether a new analysis would leave out the same parts, and carry on from the same file."""
+    if not footage.run and original(footage):
+        return True
+    if abs(seconds_in(covered(footage), footage) - seconds_in(footage.skipped, footage)) > SEAM:
+        return False
+    if not footage.run:
+        return bool(covered(footage)) or not footage.skipped
+    before = predecessor(footage)
+    return not before or before.run == footage.run or bool(without_video(before))

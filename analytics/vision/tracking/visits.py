@@ -1,13 +1,13 @@
 """Intrusion and loitering: how long each object has had its feet in each zone."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 
 from analytics.core.arrays import Array
-from analytics.vision.records import AlarmRecord, Box, Kind
+from analytics.vision.records import AlarmRecord, Box, Kind, trail
 from analytics.vision.tracking.objects import Sighting
 from analytics.vision.zones import Zone, ZoneKind
 
@@ -76,7 +76,7 @@ class Visits:
         inside = {(zone.id, it.id) for zone in armed for it in objects.values() if _is_inside(zone, it)}
         for zone_id, track_id in sorted(inside - self._open.keys()):
             self._open[zone_id, track_id] = Visit(zone_id, track_id, KINDS[self.zones[zone_id].kind], t, -dt)
-        return list(self._advance(t, dt, objects, inside))
+        return list(self._advance(t, dt, objects, inside, points))
 
     def _recall(self, track_id: int, points: Array, armed: list[Zone]) -> None:
         """An object is confirmed only once it has moved, and by then it may have been through a zone."""
@@ -88,7 +88,12 @@ class Visits:
                 self._open[zone.id, track_id] = Visit(zone.id, track_id, KINDS[zone.kind], since, seconds)
 
     def _advance(
-        self, t: float, dt: float, objects: dict[int, Sighting], inside: set[tuple[int, int]]
+        self,
+        t: float,
+        dt: float,
+        objects: dict[int, Sighting],
+        inside: set[tuple[int, int]],
+        points: Callable[[Sighting], Array],
     ) -> Iterator[AlarmRecord]:
         for key, visit in list(self._open.items()):
             it, zone = objects.get(visit.track_id), self.zones.get(visit.zone_id)
@@ -97,7 +102,7 @@ class Visits:
             elif not it or it.seen:  # hidden, it is taken to be where it was
                 visit.away += dt
             if it and it.seen and zone and not visit.number and visit.seconds >= zone.wait:
-                yield self._raise(visit, t, zone, it)
+                yield replace(self._raise(visit, t, zone, it), trail=trail(points(it), visit.since))
             if not it or visit.away > GRACE_SECONDS:
                 del self._open[key]
                 if visit.number:

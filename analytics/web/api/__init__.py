@@ -8,7 +8,7 @@ from ninja import NinjaAPI
 from ninja.security import HttpBearer, django_auth
 
 from analytics.accounts import tokens
-from analytics.core.errors import InputError
+from analytics.core.errors import Conflict, InputError
 from analytics.models.accounts import User
 from analytics.web.api import (
     alarms,
@@ -45,7 +45,9 @@ api = NinjaAPI(
 
 @api.exception_handler(InputError)
 def bad_input(request: HttpRequest, error: InputError) -> HttpResponse:
-    return api.create_response(request, {"detail": str(error)}, status=400)
+    return api.create_response(
+        request, {"detail": str(error)}, status=409 if isinstance(error, Conflict) else 400
+    )
 
 
 @api.exception_handler(IntegrityError)

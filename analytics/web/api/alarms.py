@@ -8,7 +8,8 @@ from ninja.pagination import paginate
 
 from analytics.accounts import access
 from analytics.alarms import desk, evidence, reviews
-from analytics.core.errors import InputError
+from analytics.core.checks import Id
+from analytics.core.errors import Conflict, InputError
 from analytics.media import downloads, stills
 from analytics.models.accounts import Role
 from analytics.models.alarms import Action, Alarm, Clip, State
@@ -19,6 +20,7 @@ router = Router(tags=["Alarms"])
 
 
 class ReviewOut(Schema):
+    id: int
     by: str
     action: Action
     note: str
@@ -33,6 +35,7 @@ class AlarmOut(Schema):
     urgent: bool
     reason: str
     state: State
+    possible: bool = Field(description="A doubtful change, of which nobody was notified")
     accepted: bool = Field(description="An operator has said that its object belongs there")
     since_at: datetime | None = Field(description="Times are null while the footage has no known start")
     raised_at: datetime | None
@@ -43,7 +46,10 @@ class AlarmOut(Schema):
     box: list[float] | None = Field(description="Left, top, width and height, from 0 to 1")
     outline: list[list[float]]
     zone_id: int | None = Field(alias="zone_number")
-    track_id: int | None = Field(description="Who did it, if that is known and their journey has ended")
+    track_id: int | None = Field(description="Who did it, if that is known and their track has ended")
+    candidate_ids: list[int] = Field(description="Otherwise the tracks that may have, likeliest first")
+    label: str = Field(alias="object_label", description="Of that track")
+    colours: list[str]
     clip: Clip
     reviews: list[ReviewOut]
 
@@ -61,21 +67,32 @@ class AlarmOut(Schema):
 
     @staticmethod
     def resolve_track_id(alarm: Alarm) -> int | None:
-        return alarm.tracks.values_list("id", flat=True).first()
+        return alarm.track.id if alarm.track else None
+
+    @staticmethod
+    def resolve_candidate_ids(alarm: Alarm) -> list[int]:
+        return [track.id for track in alarm.candidate_tracks]
+
+    @staticmethod
+    def resolve_colours(alarm: Alarm) -> list[str]:
+        return alarm.colours.split()
 
 
 class ReviewIn(Schema):
     action: Action = Field(description="`accept` is “this belongs here”; `note` changes no state")
     note: str = ""
+    seen: Id | None = Field(None, description="The id of the latest review seen, or 0. Later verdicts stand.")
 
 
 class ReviewsIn(ReviewIn):
-    ids: list[desk.Id] | None = Field(None, max_length=1000)
+    ids: list[Id] | None = Field(None, max_length=1000)
     matching: desk.Filter | None = Field(None, description="Instead of `ids`: every alarm that this finds")
 
 
 class Reviewed(Schema):
     reviewed: int
+    ids: list[int] | None = Field(None, description="With `seen`: the alarms that were reviewed")
+    conflicts: int | None = Field(None, description="With `seen`: how many were spared for a later verdict")
 
 
 class VerdictsOut(Schema):
@@ -104,36 +121,56 @@ def count_verdicts(request: HttpRequest, filters: Query[desk.Filter]) -> QuerySe
     return desk.verdicts(filters.find(request), "camera_id", "kind")
 
 
-@router.post("/alarms/reviews", response=Reviewed)
-def review_alarms(request: HttpRequest, body: ReviewsIn) -> dict[str, int]:
+@router.post("/alarms/reviews", response=Reviewed, exclude_none=True)
+def review_alarms(request: HttpRequest, body: ReviewsIn) -> dict[str, Any]:
     user = access.require(request, Role.OPERATOR)
     if (body.ids is None) == (body.matching is None):
         raise InputError("Give either `ids` or `matching`.")
-    alarms = (body.matching or desk.Filter()).find(request)
-    chosen = alarms if body.ids is None else alarms.filter(id__in=body.ids)
-    return {"reviewed": reviews.review(chosen, user, body.action, body.note)}
+    by_id = access.visible(request, Alarm.with_possible.filter(id__in=body.ids or []))
+    chosen = body.matching.find(request) if body.matching else by_id
+    outcome = reviews.review(chosen, user, body.action, body.note, body.seen)
+    details = {} if body.seen is None else {"ids": outcome.reviewed, "conflicts": len(outcome.conflicts)}
+    return {"reviewed": len(outcome.reviewed), **details}
 
 
 @router.get("/alarms/{int:alarm_id}", response=AlarmOut)
 def get_alarm(request: HttpRequest, alarm_id: int) -> Alarm:
-    return access.row(request, Alarm.objects.all(), id=alarm_id)
+    return access.row(request, Alarm.with_possible.all(), id=alarm_id)
 
 
 @router.post("/alarms/{int:alarm_id}/reviews", response=AlarmOut)
 def review_alarm(request: HttpRequest, alarm_id: int, body: ReviewIn) -> Alarm:
     user = access.require(request, Role.OPERATOR)
-    reviews.review([get_alarm(request, alarm_id)], user, body.action, body.note)
+    outcome = reviews.review([get_alarm(request, alarm_id)], user, body.action, body.note, body.seen)
+    for newer in outcome.conflicts:
+        raise Conflict(f"{newer} in the meantime. Do it again to overrule that.")
+    if body.action == Action.UNDO and not outcome.reviewed:
+        raise Conflict("The last step on this alarm is not yours to undo.")
     return get_alarm(request, alarm_id)
 
 
 @router.get("/alarms/{int:alarm_id}/{name}.jpg")
 def alarm_picture(
-    request: HttpRequest, alarm_id: int, name: Literal["before", "after", "marked", "thumbnail", "who"]
+    request: HttpRequest,
+    alarm_id: int,
+    name: Literal["before", "after", "marked", "scene", "thumbnail", "who"],
 ) -> HttpResponse:
     """`marked` is the scene with the outline and path drawn on it; `who` is the track's picture."""
     alarm = get_alarm(request, alarm_id)
-    draw = {"marked": stills.marked, "thumbnail": stills.thumbnail, "who": stills.who}.get(name)
+    draw = {
+        "marked": stills.marked,
+        "thumbnail": stills.thumbnail,
+        "who": stills.who,
+        "scene": stills.scene,
+    }.get(name)
     return responses.jpeg(draw(alarm) if draw else stills.picture(alarm, name), fresh_for=60)
+
+
+@router.get("/alarms/{int:alarm_id}/candidates/{int:number}.jpg")
+def candidate_picture(request: HttpRequest, alarm_id: int, number: int) -> HttpResponse:
+    """They are numbered from 0."""
+    chosen = get_alarm(request, alarm_id).candidate_tracks[number : number + 1]
+    return responses.jpeg(chosen[0].thumbnail if chosen else b"")
 
 
 @router.get("/alarms/{int:alarm_id}/clip.mp4")

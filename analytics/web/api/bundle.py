@@ -13,7 +13,7 @@ router = Router(tags=["Alarms"])
 @router.get("/alarms/{int:alarm_id}/bundle.zip", url_name="alarm-bundle")
 def incident_bundle(request: HttpRequest, alarm_id: int) -> Download | HttpResponse:
     """The clip, pictures, history and checksums. Answers 202 while the clip is being cut."""
-    alarm = access.row(request, Alarm.objects.all(), id=alarm_id)
+    alarm = access.row(request, Alarm.with_possible.all(), id=alarm_id)
     if alarm.clip == Clip.PENDING:
         evidence.ask(alarm)
         waiting = {"Retry-After": "2", "Refresh": "2"}

@@ -31,6 +31,7 @@ class FootageOut(Schema):
     height: int
     frames: int
     complete: bool = Field(description="False when part of the file was lost")
+    analysed: bool = Field(description="False for a file that is done because other footage covers it all")
     warnings: list[str]
     track_count: int
     stays: list[dict[str, Any]] = Field(
@@ -62,7 +63,7 @@ def upload_footage(
 @router.get("/cameras/{int:camera_id}/footage", response=list[FootageOut])
 @paginate
 def list_footage(request: HttpRequest, camera_id: int) -> QuerySet[Footage]:
-    return access.camera(request, camera_id).footage.defer("activity", "spans")
+    return access.camera(request, camera_id).footage.defer("activity")
 
 
 @router.get("/footage/{int:footage_id}", response=FootageOut)
@@ -85,8 +86,9 @@ def set_rate(request: HttpRequest, footage_id: int, body: RateIn) -> Footage:
 
 
 @router.delete("/footage/{int:footage_id}", response={204: None})
-def delete_footage(request: HttpRequest, footage_id: int) -> Status[None]:
-    footage.delete(_footage(request, footage_id))
+def delete_footage(request: HttpRequest, footage_id: int, with_confirmed: bool = False) -> Status[None]:
+    """Its confirmed alarms stay with their evidence, unless `with_confirmed` is true."""
+    footage.delete(_footage(request, footage_id), with_confirmed)
     return Status(204, None)
 
 

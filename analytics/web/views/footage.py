@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from analytics.accounts import access
 from analytics.analysis.files import dating, footage, job
+from analytics.core.errors import Conflict
 from analytics.media import playback
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
@@ -48,7 +49,7 @@ def file_list(request: HttpRequest, camera_id: int) -> HttpResponse:
 
 
 def _files(request: HttpRequest, camera: Camera) -> dict[str, object]:
-    files = camera.footage.defer("activity", "spans")
+    files = camera.footage.defer("activity")
     busy, done = Q(status__in=BUSY), Q(status=Status.DONE)
     totals = files.aggregate(
         busy=Count("id", filter=busy),
@@ -60,7 +61,7 @@ def _files(request: HttpRequest, camera: Camera) -> dict[str, object]:
     return {
         "page": Paginator(files, FILES_A_PAGE).get_page(request.GET.get("page")),
         "current": files.filter(status=Status.ANALYSING).first(),
-        "playable": files.filter(done).first(),
+        "playable": files.filter(done).exclude(run=None).first(),
         "totals": totals,
         "warming_up": totals["busy"] and job.warm_up.pending(),
     }
@@ -72,9 +73,11 @@ def player(request: HttpRequest, footage_id: int) -> HttpResponse:
         "footage": file,
         "camera": file.camera,
         "seconds": second_asked_for(request),
-        "ready": bool(file.digest) and playback.is_ready(file),
+        "ready": bool(file.sha256) and playback.is_ready(file),
         "batch_others": dating.batch_of(file).count() - 1,
-        "following": file.started_at and file.camera.footage.filter(started_at__gt=file.started_at).first(),
+        "following": playback.following(file),
+        "in_run": file.run_files().count() > 1,
+        "confirmed": footage.confirmed(file).count(),
     }
     return render(request, "footage/player.html", context)
 
@@ -106,6 +109,17 @@ def _action(act: Callable[[Footage], None]) -> Callable[..., HttpResponse]:
         return HttpResponse(status=204) if "HX-Request" in request.headers else redirect(file.camera)
 
     return view
+
+
+@require_POST
+def delete(request: HttpRequest, footage_id: int) -> HttpResponse:
+    """The form sends the number of confirmed alarms that the user agreed to delete, if any."""
+    file = _footage(request, footage_id, Role.OPERATOR)
+    agreed, count = request.POST.get("confirmed"), footage.confirmed(file).count()
+    if agreed and agreed != str(count):
+        raise Conflict(f"This file now has {count} confirmed alarms, so nothing was deleted.")
+    footage.delete(file, with_confirmed=bool(agreed))
+    return HttpResponse(status=204) if "HX-Request" in request.headers else redirect(file.camera)
 
 
 @require_POST
@@ -153,6 +167,6 @@ urlpatterns = [
     path("footage/<int:footage_id>/rate", set_rate, name="footage-rate"),
     path("footage/<int:footage_id>/cancel", _action(footage.cancel), name="footage-cancel"),
     path("footage/<int:footage_id>/retry", _action(footage.retry), name="footage-retry"),
-    path("footage/<int:footage_id>/delete", _action(footage.delete), name="footage-delete"),
+    path("footage/<int:footage_id>/delete", delete, name="footage-delete"),
     path("footage/<int:footage_id>/again", _action(footage.reanalyse), name="footage-again"),
 ]

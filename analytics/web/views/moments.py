@@ -3,16 +3,24 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
+from ninja import Schema
 
 from analytics.accounts import access
+from analytics.analysis.files import sequence
+from analytics.core.checks import Id
 from analytics.media import playback
 from analytics.models.alarms import Clip
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track
 from analytics.search import digest, matches
 from analytics.web.forms.fields import second_asked_for
+from analytics.web.forms.validation import parse
 
 LEAD_IN = 1.5  # seconds
+
+
+class Moment(Schema):
+    onward: Id | None = None
 
 
 def track_page(request: HttpRequest, track_id: int) -> HttpResponse:
@@ -29,18 +37,20 @@ def track_page(request: HttpRequest, track_id: int) -> HttpResponse:
 
 
 def _recorded(track: Track, t: float) -> tuple[Footage | None, float]:
-    """The file that holds a moment of a track, which may come after its own, and the seconds into it."""
+    """The file that holds a moment of a track, which may not be its own, and the seconds into it."""
     if track.footage is None:
         return None, 0
-    clock = track.footage.offset + max(track.start_s + t, 0)
-    later = Footage.objects.filter(run=track.run, offset__gt=track.footage.offset, offset__lte=clock)
-    footage = later.order_by("offset").last() or track.footage
-    return footage if footage.path.exists() else None, clock - footage.offset
+    parts = playback.parts(track.footage, track.start_s + t, track.start_s + max(t, track.duration) + 1)
+    return next(((file, first) for file, first, _ in parts if file.path.exists()), (None, 0))
 
 
 def moment(request: HttpRequest, footage_id: int) -> HttpResponse:
+    """`onward` is a track: if it goes on past the end of this file, so does the playing."""
     footage = _footage(request, footage_id)
     context = {"footage": footage, "seconds": second_asked_for(request), "ready": playback.is_ready(footage)}
+    onward = parse(Moment, request.GET).onward
+    if onward and playback.tracks_in(footage, footage.duration, footage.duration).filter(id=onward).exists():
+        context |= {"onward": onward, "following": playback.locate(footage, footage.duration, sequence.SEAM)}
     return render(request, "search/player.html", context)
 
 
@@ -49,6 +59,7 @@ def digest_page(request: HttpRequest, footage_id: int) -> HttpResponse:
     state = digest.state(footage)
     stretches = [(start, end, end - start, footage.when(start)) for start, end in state["stretches"]]
     context = {"camera": footage.camera, "footage": footage, "digest": state, "stretches": stretches}
+    context["why_empty"] = digest.why_empty(footage)
     return render(request, "search/digest.html", context)
 
 

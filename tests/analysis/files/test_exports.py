@@ -1,11 +1,20 @@
 """A recorder's export as it really comes: shuffled, overlapping, motion-only or sent twice."""
 
+import io
+import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from zipfile import ZipFile
 
 import pytest
 
+from analytics.alarms import reviews
 from analytics.analysis.files import dating, footage
-from analytics.models.footage import StartSource
+from analytics.cameras import cameras
+from analytics.media import playback
+from analytics.models.alarms import Action
+from analytics.models.footage import Footage, StartSource
+from analytics.search import digest
 from analytics.simulation import Bag, Route, Scene, carried, walker
 from analytics.tracks import coverage
 from analytics.video.clips import write_clip
@@ -85,6 +94,97 @@ def test_a_file_sent_twice_counts_once_and_takes_over_if_the_first_is_deleted(ca
     footage.delete(first)
     run_jobs()
     assert second.tracks.count() == 1
+
+
+def state(camera):
+    tracks = camera.tracks.order_by("started_at", "start_s")
+    return [(track.started_at, round(track.duration, 1)) for track in tracks]
+
+
+def in_quarters(camera, export):
+    files = [upload(camera, export(*span)) for span in [(0, 15), (15, 29), (29, 31), (31, 60)]]
+    run_jobs()
+    return [file.locked() for file in files]
+
+
+def test_a_track_is_seen_and_played_in_every_file_that_it_crosses(camera, export, viewer):
+    _, first, short, last = in_quarters(camera, export)
+    track = first.tracks.get(start_s__gt=10)
+    assert min(*short.activity, last.activity[0]) >= 0.9
+    assert track.number in [it["id"] for it in viewer.get(f"/footage/{last.id}/tracks").json()["tracks"]]
+    assert digest.stretches(last)[0][0] == 0
+
+    onward = viewer.get(f"/footage/{first.id}/moment", {"onward": track.id}).context["following"]
+    assert onward == (short, 0)
+    assert viewer.get(f"/tracks/{track.id}/?t=6").context["footage"] == last
+    Footage.objects.filter(id=short.id).update(status="failed")
+    assert playback.following(first) == (last, 0)
+
+    panel = viewer.get(f"/alarms/{last.alarms.get().id}/panel").context
+    assert panel["cause"][0].when(panel["cause"][1] + 6) == last.alarms.get().since_at
+
+
+def test_a_confirmed_alarm_outlives_a_new_analysis_and_all_of_its_files(
+    camera, export, operator, django_capture_on_commit_callbacks
+):
+    def evidence():
+        with ZipFile(io.BytesIO(operator.get(f"/api/alarms/{alarm.id}/bundle.zip").getvalue())) as bundle:
+            facts = json.loads(bundle.read("alarm.json")) | {"exported_at": None}
+            return facts, {name: bundle.read(name) for name in bundle.namelist()[1:-1]}
+
+    files = in_quarters(camera, export)
+    alarm = camera.alarms.get()
+    reviews.review([alarm], operator.user, Action.CONFIRM, "A rucksack")
+    confirmed = evidence()
+    assert {"clip.mp4", "who.jpg", "track.csv", "after.jpg"} < confirmed[1].keys()
+
+    cameras.tune(camera, replace(camera.settings, static_after=5))
+    footage.reanalyse_outdated(camera)
+    run_jobs()
+    assert (camera.alarms.get().withdrawn, camera.alarms.get().track.footage) == (False, files[0])
+    assert evidence() == confirmed
+
+    for file in files:
+        with django_capture_on_commit_callbacks(execute=True):
+            footage.delete(file)
+    assert evidence() == confirmed
+    assert not camera.footage.exists() and not list(file.path.parent.glob(f"{file.key.hex}*"))
+    reviews.review([alarm], operator.user, Action.REOPEN)
+    assert "A rucksack" in operator.get(f"/alarms/{alarm.id}/panel").text
+
+
+def test_deleting_the_last_file_leaves_the_others_alone_unless_something_crosses_into_it(camera, export):
+    files = [upload(camera, export(*span)) for span in [(0, 15), (15, 24), (24, 37)]]
+    run_jobs()
+    footage.delete(files[2])
+    assert set(camera.footage.values_list("status", flat=True)) == {"done"}
+    footage.delete(files[1])
+    assert camera.footage.get().status == "queued"
+
+
+def test_analysing_again_refuses_before_it_deletes_anything_if_a_video_is_missing(camera, export, operator):
+    first, second = analysed(camera, export(0, 15)), analysed(camera, export(15, 31))
+    before = state(camera)
+    second.path.unlink()
+    reply = operator.post(f"/api/footage/{first.id}/actions/reanalyse")
+    assert (reply.status_code, second.name in reply.text, state(camera)) == (400, True, before)
+
+
+def test_a_copy_takes_no_time_of_its_own_and_is_never_shown_as_done(camera, export, viewer):
+    first = analysed(camera, export(0, 31), "a.mp4")
+    copy = analysed(camera, export(0, 31), "a (1).mp4", batch=first.batch)
+    analysed(camera, export(31, 60), "b.mp4", batch=first.batch)
+    assert viewer.get(camera.get_absolute_url()).text.count(">Done<") == 2
+    assert "This file was not analysed" in viewer.get(f"/footage/{copy.id}/digest").text
+    dating.set_start(first, NOON, with_batch=True)
+    run_jobs()
+    assert_one_story(camera)
+
+
+def test_a_dated_copy_dates_an_undated_file(camera, walk):
+    first = analysed(camera, walk)
+    analysed(camera, walk, start=NOON)
+    assert camera.tracks.get().started_at == first.locked().when(camera.tracks.get().start_s) > NOON
 
 
 def test_moving_a_file_off_another_brings_back_what_was_left_out(camera, export):
