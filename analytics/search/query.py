@@ -50,7 +50,7 @@ class Query:
 def hits(batch: Batch, query: Query, among: Array | bool = True) -> Array:
     """The `geometry.HIT`s that count, track by track and in time order. `among` is a mask of tracks."""
     found = overlapping(batch, query, among)
-    return found.compress(counted(batch, query, found))
+    return found if query.period == ANY else found.compress(counted(batch, query, found))
 
 
 def overlapping(batch: Batch, query: Query, among: Array | bool = True) -> Array:
@@ -80,7 +80,10 @@ def firsts(found: Array) -> Array:
 
 
 def in_classes(summaries: Array, class_ids: tuple[int, ...]) -> Array:
-    return np.asarray(np.isin(summaries["activity"], class_ids) | np.isin(summaries["shape"], class_ids))
+    found = np.zeros(len(summaries), bool)
+    for class_id in class_ids:  # for so few, several times faster than np.isin
+        found |= (summaries["activity"] == class_id) | (summaries["shape"] == class_id)
+    return found
 
 
 def _passes(summaries: Array, query: Query) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -29,8 +29,9 @@ SUMMARY = np.dtype(
 )
 
 
-def colour_codes(names: str) -> list[int]:
-    return [*map(COLOURS.index, names.split()), *[0] * MAX_COLOURS][:MAX_COLOURS]
+@cache
+def colour_codes(names: str) -> bytes:
+    return bytes(map(COLOURS.index, names.split()[:MAX_COLOURS])).ljust(MAX_COLOURS, b"\0")
 
 
 def colour_names(codes: Iterable[int]) -> str:

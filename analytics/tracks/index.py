@@ -6,7 +6,6 @@ blanks their pages. Until a job has written a blank page again, readers build it
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from itertools import compress
 from typing import Any, Literal
 from uuid import uuid4
@@ -30,6 +29,7 @@ PAGES_PER_QUERY = 24
 WRITE_EVERY = 5.0  # seconds
 
 Bytes = bytes | memoryview
+Column = Sequence[Any]
 _ARRAYS = ("summaries", "corners", "descriptors")
 _FIELDS = (
     *("id", "started_at", "duration", "unusual", "footage_id", "activity_id", "shape_id"),
@@ -161,9 +161,10 @@ def batch_of(camera_id: int, lookup: Literal["range", "in"], ids: Sequence[int])
     """Built from the tracks' rows. A linked departure is merged into its arrival."""
     departures = StopLink.objects.filter(**{f"departure__id__{lookup}": ids}).values("departure")
     tracks = Track.objects.filter(camera_id=camera_id, **{f"id__{lookup}": ids}).exclude(id__in=departures)
-    rows = list(tracks.exclude(simplified_path=b"").order_by("id").values_list(*_FIELDS, named=True))
-    summaries = _summaries(rows)
-    paths = [row.simplified_path[MEASURES.itemsize :] for row in rows]
+    rows = list(tracks.exclude(simplified_path=b"").order_by("id").values_list(*_FIELDS))
+    *columns, packed, labels, colours, descriptors = zip(*rows, strict=True) if rows else [()] * len(_FIELDS)
+    summaries = _summaries(columns, packed, labels, colours)
+    paths = [data[MEASURES.itemsize :] for data in packed]
     for track_id, chain in _chains(Q(**{f"arrival__id__{lookup}": ids})).items():
         for row in np.flatnonzero(summaries["id"] == track_id):
             corners = _joined(chain[0].arrival, chain)
@@ -173,26 +174,23 @@ def batch_of(camera_id: int, lookup: Literal["range", "in"], ids: Sequence[int])
                 simplified.path(corners[[0, -1]]), axis=0
             )[0]
             summaries["remains"][row] = chain[-1].departure is None
-    descriptors = b"".join(row.descriptor if len(row.descriptor) == LENGTH else bytes(LENGTH) for row in rows)
-    return Batch(summaries, np.frombuffer(b"".join(paths), CORNER), _descriptor_rows(descriptors, len(rows)))
+    padded = b"".join(data if len(data) == LENGTH else bytes(LENGTH) for data in descriptors)
+    return Batch(summaries, np.frombuffer(b"".join(paths), CORNER), _descriptor_rows(padded, len(rows)))
 
 
-def _summaries(rows: list[Any]) -> Array:
-    summaries = np.zeros(len(rows), SUMMARY)
-    summaries[list(COLUMNS.names or ())] = np.array(
-        [_columns(*row[: len(COLUMNS.descr)]) for row in rows], COLUMNS
-    )
-    measures = b"".join(row.simplified_path[: MEASURES.itemsize] for row in rows)
+def _summaries(columns: list[Column], packed: Column, labels: Column, colours: Column) -> Array:
+    ids, starts, durations, scores, *keys = columns
+    starts = [start.timestamp() if start else None for start in starts]
+    keys = [[key or 0 for key in column] for column in keys]
+    summaries = np.zeros(len(ids), SUMMARY)
+    for name, values in zip(COLUMNS.names or (), (ids, starts, durations, scores, *keys), strict=True):
+        summaries[name] = np.array(values, COLUMNS[name])
+    measures = b"".join(data[: MEASURES.itemsize] for data in packed)
     summaries[list(MEASURES.names or ())] = np.frombuffer(measures, MEASURES)
-    summaries["label"] = [LABELS.index(row.label) for row in rows]
-    summaries["colours"] = np.reshape([colour_codes(row.colours) for row in rows], (-1, MAX_COLOURS))
+    summaries["label"] = list(map(LABELS.index, labels))
+    codes = b"".join(map(colour_codes, colours))
+    summaries["colours"] = np.frombuffer(codes, np.uint8).reshape(-1, MAX_COLOURS)
     return summaries
-
-
-def _columns(
-    track_id: int, start: datetime | None, duration: float, unusual: float | None, *keys: int | None
-) -> tuple[float | None, ...]:
-    return track_id, start.timestamp() if start else None, duration, unusual, *(key or 0 for key in keys)
 
 
 def _chains(which: Q) -> dict[int, list[StopLink]]:

@@ -11,7 +11,7 @@ class Source:
     """Where a pipeline's records come from, and how its clock maps to the world's."""
 
     camera: Camera
-    run: UUID  # ids of tracks and incidents are unique within it
+    run: UUID  # ids of tracks and alarms are unique within it
     origin: datetime | None  # the time at which the pipeline's clock read zero
     footage: Footage | None = None  # None for a live stream
 
