@@ -1,9 +1,16 @@
 import json
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
 from django.core.exceptions import ValidationError
+from django.db import connection
 
+from analytics import migrations
 from analytics.cameras import zones
+from analytics.models.notifications import Rule
 from analytics.search import places
 from analytics.vision.zones import Zone, ZoneKind
 from analytics.web.forms.schedules import ScheduleField
@@ -99,3 +106,15 @@ def test_a_saved_line_raises_alarms_until_it_is_deleted(camera, operator):
     assert add(operator, camera, direction="forward").status_code == 400
     operator.delete(f"/api/places/{gate.id}")
     assert (camera.plain_zones(), revision(camera)) == ([], 2)
+
+
+def test_a_rule_for_every_kind_gains_line_alarms_on_upgrading(db):
+    (name,) = [path.stem for path in Path(migrations.__file__).parent.glob("*_rules_for_crossings.py")]
+    migration = import_module(f"analytics.migrations.{name}")
+    every, some = (
+        Rule.objects.create(name="Rule", kinds=kinds) for kinds in ([*migration.OLD_KINDS], ["tamper"])
+    )
+    migration.add_crossings(apps, SimpleNamespace(connection=connection))
+
+    assert "crossing" in Rule.objects.get(id=every.id).kinds
+    assert Rule.objects.get(id=some.id).kinds == ["tamper"]

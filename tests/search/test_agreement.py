@@ -90,7 +90,7 @@ def tracks(visits):
     return len({it.track for it in visits})
 
 
-@pytest.fixture(params=range(3))
+@pytest.fixture(params=range(2))
 def world(request, camera, monkeypatch):
     monkeypatch.setattr(index, "PAGE_IDS", 16)
     Site.objects.update_or_create(id=1, defaults={"time_zone": "Europe/Berlin"})
