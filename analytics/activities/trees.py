@@ -19,6 +19,7 @@ from analytics.learning.activities import MAX_TRAINING_TRACKS
 from analytics.learning.paths import sample
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
+from analytics.models.site import Site
 from analytics.models.tracks import Track
 from analytics.models.trees import ClassKind, Learning, TrackClass, Tree
 from analytics.tracks import coverage
@@ -57,7 +58,7 @@ def training_set(learning: Learning) -> QuerySet[Track]:
 @transaction.atomic
 def request(camera: Camera, since: datetime | None = None, until: datetime | None = None) -> None:
     """Learn now. A tree that is limited to a period stays in use until the next request."""
-    since, until = (moment and checks.moment(moment) for moment in (since, until))
+    since, until = (moment and Site.get().aware(checks.moment(moment)) for moment in (since, until))
     learning = classes.locked(camera)
     learning.since, learning.until, learning.held, learning.error = since, until, bool(since or until), ""
     if (count := training_set(learning).count()) < MIN_TRACKS:

@@ -4,7 +4,6 @@ from typing import Any, Literal
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
@@ -109,10 +108,7 @@ def list_trees(request: HttpRequest, camera_id: int) -> QuerySet[Tree]:
 @router.post("/cameras/{int:camera_id}/trees", response={202: LearningOut})
 def learn_now(request: HttpRequest, camera_id: int, period: Period) -> Status[LearningOut]:
     camera = access.camera(request, camera_id, Role.OPERATOR)
-    ends = (
-        each and (each if each.tzinfo else timezone.make_aware(each)) for each in (period.since, period.until)
-    )
-    trees.request(camera, *ends)
+    trees.request(camera, period.since, period.until)
     return Status(202, _status(camera))
 
 

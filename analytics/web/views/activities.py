@@ -2,13 +2,13 @@ import hashlib
 from typing import Any
 
 import numpy as np
-from django import forms
 from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
+from ninja import Schema
 
 from analytics.accounts import access
 from analytics.activities import classes, examples, trees, volumes
@@ -20,9 +20,10 @@ from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
 from analytics.models.tracks import Track
 from analytics.models.trees import Learning, NormalExample, TrackClass, Tree
+from analytics.web.api.learning import Budget, Merge, Period
 from analytics.web.charts import activities, parts
 from analytics.web.charts.activities import Node
-from analytics.web.forms.fields import cleaned
+from analytics.web.forms.validation import parse
 
 SHOWN = ("alarms_a_day", "held", "error", "turned_after", "unclassified_below")
 CHARTS = {
@@ -34,6 +35,10 @@ CHARTS = {
 }
 
 
+class Chosen(Schema):
+    node: int = 0
+
+
 def _kind(request: HttpRequest) -> str:
     return "shape" if request.GET.get("kind") == "shape" else "activity"
 
@@ -42,7 +47,7 @@ def _node(request: HttpRequest, camera: Camera) -> Node | None:
     """A node's number means nothing in another version of the tree."""
     root = Node.root(camera, _kind(request))
     if root and request.GET.get("version") == str(root.version.version):
-        return root.at(cleaned(forms.IntegerField(label="The node"), request.GET.get("node", "0")))
+        return root.at(parse(Chosen, request.GET).node)
     return root
 
 
@@ -132,17 +137,15 @@ def alarm_chart(request: HttpRequest, alarm_id: int) -> JsonResponse:
 @require_POST
 def learn(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id, Role.OPERATOR)
-    fields = {
-        name: forms.DateTimeField(label=name.capitalize(), required=False) for name in ("since", "until")
-    }
-    trees.request(camera, *(cleaned(field, request.POST.get(name)) for name, field in fields.items()))
+    period = parse(Period, request.POST)
+    trees.request(camera, period.since, period.until)
     return HttpResponse(status=204)
 
 
 @require_POST
 def budget(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id, Role.OPERATOR)
-    trees.set_budget(camera, cleaned(forms.FloatField(label="The budget"), request.POST.get("alarms_a_day")))
+    trees.set_budget(camera, parse(Budget, request.POST).alarms_a_day)
     return HttpResponse(status=204)
 
 
@@ -166,8 +169,7 @@ def choose(request: HttpRequest, class_id: int) -> HttpResponse:
 @require_POST
 def merge(request: HttpRequest, class_id: int) -> HttpResponse:
     row = _class(request, class_id)
-    into = cleaned(forms.IntegerField(label="The other class"), request.POST.get("into"))
-    classes.merge(row, get_object_or_404(row.camera.classes, id=into))
+    classes.merge(row, get_object_or_404(row.camera.classes, id=parse(Merge, request.POST).into))
     return HttpResponse(status=204)
 
 

@@ -1,15 +1,12 @@
 """A camera's main page: its live analysis, its files, and the player."""
 
 from collections.abc import Callable
-from datetime import UTC
 
-from django import forms
 from django.core.paginator import Paginator
 from django.db.models import Count, Q, Sum
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from analytics.accounts import access
@@ -19,9 +16,10 @@ from analytics.media import playback
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage, Status
-from analytics.video.files import FASTEST_RATE, SLOWEST_RATE
 from analytics.web import responses
-from analytics.web.forms.fields import cleaned, second_asked_for
+from analytics.web.api.footage import RateIn, StartIn
+from analytics.web.forms.fields import second_asked_for
+from analytics.web.forms.validation import parse
 
 FILES_A_PAGE = 50
 TRACK_WINDOW = 60  # seconds of tracks that the player asks for at a time
@@ -125,19 +123,17 @@ def delete(request: HttpRequest, footage_id: int) -> HttpResponse:
 @require_POST
 def set_start(request: HttpRequest, footage_id: int) -> HttpResponse:
     file = _footage(request, footage_id, Role.OPERATOR)
-    with timezone.override(UTC):  # or Django would refuse the hour that the site's clock repeats in autumn
-        start = cleaned(forms.DateTimeField(label="Start"), request.POST.get("start"))
-    dating.set_start(file, start.replace(tzinfo=None), with_batch="batch" in request.POST)
+    sent = parse(
+        StartIn, request.POST, started_at=request.POST.get("start"), with_batch="batch" in request.POST
+    )
+    dating.set_start(file, sent.started_at, with_batch=sent.with_batch)
     return redirect(file)
 
 
 @require_POST
 def set_rate(request: HttpRequest, footage_id: int) -> HttpResponse:
     file = _footage(request, footage_id, Role.OPERATOR)
-    field = forms.FloatField(
-        label="Frame rate", required=False, min_value=SLOWEST_RATE, max_value=FASTEST_RATE
-    )
-    footage.set_rate(file, cleaned(field, request.POST.get("rate")))
+    footage.set_rate(file, parse(RateIn, request.POST, rate=request.POST.get("rate") or None).rate)
     return redirect(file.camera)
 
 
