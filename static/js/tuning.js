@@ -26,6 +26,7 @@ class CameraTuner extends HTMLElement {
 
   connectedCallback() {
     this.form = this.part("form");
+    this.seen = Object.fromEntries(this.inputs.map((input) => [input.name, Number(input.defaultValue)]));
     this.moment = this.part("#moment");
     this.form.onsubmit = (event) => (event.preventDefault(), event.submitter.value === "save" ? this.save() : this.start());
     this.form.oninput = () => this.compare();
@@ -43,11 +44,24 @@ class CameraTuner extends HTMLElement {
 
   async save() {
     try {
-      await json(this.getAttribute("settings"), "PATCH", this.settings);
+      const changes = await this.ownChanges();
+      this.seen = await json(this.getAttribute("settings"), "PATCH", changes);
+      for (const input of this.inputs) input.value = this.seen[input.name];
       toast("The settings are saved.", "good");
     } catch (error) {
       toast(error.message);
     }
+  }
+
+  /** Only these are saved, so a colleague's other changes stay. One to the same setting takes a second try. */
+  async ownChanges() {
+    const { seen } = this, stored = await json(this.getAttribute("settings"));
+    const changed = this.inputs.filter((input) => input.valueAsNumber !== seen[input.name]);
+    const clashes = changed.filter((input) => ![seen[input.name], input.valueAsNumber].includes(stored[input.name]));
+    for (const { name } of clashes) seen[name] = stored[name];
+    const theirs = clashes.map((input) => `“${input.labels[0].textContent}” to ${stored[input.name]}`).join(" and ");
+    if (theirs) throw new Error(`Someone has set ${theirs} since you opened this page. Save again to overrule them.`);
+    return Object.fromEntries(changed.map((input) => [input.name, input.valueAsNumber]));
   }
 
   showOnly(id) {

@@ -69,11 +69,14 @@ class ZoneEditor extends HTMLElement {
     this.part(".saved-zones").replaceChildren(...this.zones.filter((zone) => zone !== this.zone).flatMap((zone) => this.outline(zone)));
   }
 
-  entry(zone) {
+  about(zone) {
     const kind = this.part(`option[value=${zone.kind}]`).text + (WAITLESS.includes(zone.kind) ? "" : ` after ${zone.wait} s`);
     const labels = zone.labels.map((label) => this.part(`[data-labels] [value=${label}]`).parentElement.textContent).join(", ");
-    const about = [kind, zone.direction, labels, zone.hours].filter(Boolean).join(" · ");
-    const button = element("button", { onclick: () => this.open(zone) }, zone.name, element("span", { className: "muted small" }, about));
+    return [kind, zone.direction, labels, zone.hours].filter(Boolean).join(" · ");
+  }
+
+  entry(zone) {
+    const button = element("button", { onclick: () => this.open(zone) }, zone.name, element("span", { className: "muted small" }, this.about(zone)));
     button.dataset.kind = zone.kind;
     return element("li", {}, button);
   }
@@ -87,6 +90,7 @@ class ZoneEditor extends HTMLElement {
   open(zone) {
     const { kind, name, wait, place, direction, labels } = this.fields;
     this.zone = zone;
+    this.seen = JSON.stringify(zone);
     this.suggested = null;
     [kind.value, name.value, place.value, direction.value] = [zone.kind, zone.name ?? "", zone.place_id ?? "", zone.direction ?? ""];
     for (const box of labels) box.checked = zone.labels?.includes(box.value);
@@ -157,6 +161,7 @@ class ZoneEditor extends HTMLElement {
   async send(method, body) {
     this.form.inert = true;
     try {
+      if (this.zone.id) await this.checkUnchanged();
       await request(this.zone.id ? `/api/zones/${this.zone.id}` : this.getAttribute("src"), { method, body });
       await this.load();
       this.close();
@@ -164,6 +169,20 @@ class ZoneEditor extends HTMLElement {
       this.complain(error.message);
     }
     this.form.inert = false;
+  }
+
+  /** A colleague's newer version is drawn beside the draft, and replaced only at the second try. */
+  async checkUnchanged() {
+    const seen = this.seen;
+    await this.load();
+    const stored = this.zones.find(({ id }) => id === this.zone.id);
+    this.seen = JSON.stringify(stored);
+    if (!stored) {
+      this.zone = { ...this.zone, id: null };
+      this.part("#delete").hidden = true;
+      throw new Error("Someone has deleted this zone since you opened it. Save again to bring it back.");
+    }
+    if (this.seen !== seen) throw new Error(`Someone has changed this zone since you opened it, to “${stored.name}”: ${this.about(stored)}. Theirs is drawn beside yours. Do this again to overrule them.`);
   }
 
   close() {

@@ -98,6 +98,100 @@ def test_alarms_are_reviewed_by_key_singly_and_in_bulk_and_settings_are_previewe
     expect(page.get_by_role("button", name="Analyse again")).to_be_visible()
 
 
+@pytest.fixture
+def queue(site, walk):
+    """A camera with 54 alarms, which is more than a page, and their ids in the desk's order."""
+    camera = site.add_camera()
+    for n in range(27):
+        x = 0.2 + n / 50
+        strip = {
+            "kind": "intrusion",
+            "name": "Strip",
+            "wait": 0.3,
+            "polygon": [[x, 0], [x + 0.15, 0], [x + 0.15, 1], [x, 1]],
+        }
+        site.api.post(f"/api/cameras/{camera}/zones", json=strip).raise_for_status()
+    for hour in "08", "09":
+        site.analysed(site.upload(camera, walk, f"20260301{hour}0000.mp4"))
+    return camera, [alarm["id"] for alarm in site.get("/api/alarms", camera=camera)["items"]]
+
+
+def test_the_desk_acts_on_what_the_user_saw_and_keeps_its_place(page, site, queue):
+    def shows(n):
+        expect(page.locator(f"[data-shown='{ids[n]}']")).to_be_visible()
+        page.wait_for_function("() => !document.querySelector('review-desk').paused")
+        assert f"/alarms/{ids[n]}/" in page.url
+
+    def history(n):
+        return [(it["action"], it["note"]) for it in site.get(f"/api/alarms/{ids[n]}")["reviews"]]
+
+    camera, ids = queue
+    page.goto(f"/cameras/{camera}/alarms/")
+    shows(0)
+    page.locator("#panel").get_by_role("button", name="Confirm", exact=True).dblclick()
+    shows(1)
+    page.keyboard.press("u")
+    shows(0)
+    assert (history(0), history(1)) == ([("confirm", ""), ("undo", "")], [])
+
+    held = []  # keys that come during a save
+    page.route("**/reviews", lambda route: held.append(route), times=1)
+    page.keyboard.type("cdmA rucksack\n")
+    wait_for(lambda: page.title() and held)
+    held[0].continue_()
+    expect(page.locator("#noting")).to_be_hidden()
+    shows(1)
+    assert (history(0)[2:], history(1)) == ([("confirm", ""), ("note", "A rucksack")], [])
+
+    page.keyboard.type("dThe cleaner")
+    site.api.post(f"/api/alarms/{ids[1]}/reviews", json={"action": "confirm"}).raise_for_status()
+    page.keyboard.press("Enter")
+    expect(page.locator("#noting [role=alert]")).to_contain_text("Confirmed by tests")
+    expect(page.locator("#noting input")).to_have_value("The cleaner")
+    assert "409" in page.errors.pop()
+    page.locator("#noting").get_by_role("button", name="Cancel").click()
+    expect(page.locator(f"#alarm-{ids[1]}")).to_be_hidden()
+    page.keyboard.press("j")
+    shows(2)
+
+    page.get_by_label("State").focus()
+    page.get_by_label("State").select_option("new")
+    page.wait_for_url("**state=new*")
+    page.keyboard.press("j")
+    shows(3)
+    page.locator(f"#alarm-{ids[51]}").click()
+    page.keyboard.press("j")
+    shows(52)
+    page.reload()
+    shows(52)
+    page.keyboard.press("k")
+    shows(51)
+
+
+def test_a_colleagues_zone_or_setting_is_not_overwritten_in_silence(page, site):
+    camera = site.add_camera()
+    settings, yard = (
+        f"/api/cameras/{camera}/settings",
+        {"kind": "intrusion", "polygon": [[0, 0], [1, 0], [1, 1]]},
+    )
+    zone = site.api.post(f"/api/cameras/{camera}/zones", json=yard | {"name": "Yard"}).json()["id"]
+    page.goto(f"/cameras/{camera}/zones/")
+    page.get_by_role("button", name="Yard").click()
+    site.api.put(f"/api/zones/{zone}", json=yard | {"name": "Lawn"}).raise_for_status()
+    page.get_by_role("button", name="Save zone").click()
+    expect(page.locator("#zone-form [role=alert]")).to_contain_text("Lawn")
+    save_zone(page)
+    assert zones(site, camera)[0]["name"] == "Yard"
+
+    page.goto(f"/cameras/{camera}/tuning/")
+    site.api.patch(settings, json={"static_after": 12, "analysis_rate": 5}).raise_for_status()
+    page.locator("[name=static_after]").fill("20")
+    for answer in "to 12 since you opened", "are saved":
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator("#toasts")).to_contain_text(answer)
+    assert site.get(settings).items() > {("static_after", 20), ("analysis_rate", 5)}
+
+
 def test_a_zone_is_drawn_with_the_mouse_and_changed_by_keyboard(page, site):
     camera, corners = site.add_camera(), [(0.2, 0.2), (0.6, 0.2), (0.4, 0.7)]
     page.goto(f"/cameras/{camera}/zones/")

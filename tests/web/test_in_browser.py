@@ -1,6 +1,9 @@
+import re
+
 from playwright.sync_api import expect
 
 from analytics.simulation import Route, Scene, walker
+from analytics.video.clips import write_clip
 from tests.support.servers import wait_for
 
 WHITE_PIXELS = """view => {
@@ -31,6 +34,43 @@ def test_a_drop_on_the_home_page_shows_live_masks_and_then_plays_with_tracks(pag
     wait_for(lambda: int(page.locator("track-player").get_attribute("data-in-view") or 0) >= 1)
 
 
+def test_playing_goes_on_across_files_but_never_under_an_open_dialog(page, site, walk, tmp_path):
+    for start, end in (0, 6), (6, 14):
+        write_clip([(walk, start, end - 0.05)], tmp_path / f"2026030108000{start}.mp4")
+    camera = site.add_camera()
+    first, second = (site.upload(camera, path) for path in sorted(tmp_path.glob("*.mp4")))
+    page.goto(f"/footage/{first}/")
+    expect(page.locator("#file-facts")).to_contain_text("1 track")
+    site.analysed(second)
+
+    page.goto(f"/footage/{first}/?t=2")
+    expect(page.locator("track-player video")).to_be_visible()
+    page.get_by_role("button", name="Set start").click()
+    page.locator("video").dispatch_event("ended")
+    page.wait_for_timeout(300)
+    expect(page.locator("#set-start")).to_contain_text("20260301080000.mp4")
+    page.keyboard.press("Escape")
+    page.locator("video").evaluate("video => { video.currentTime = 5.5; video.play() }")
+    page.wait_for_url(f"**/footage/{second}/*")
+
+    (track,) = site.get("/api/tracks", camera=camera)["items"]
+    page.goto(f"/tracks/{track['id']}/?t=4")
+    expect(page.locator(f"video[src*='/{second}/']")).to_be_visible()
+
+
+def test_an_upload_says_so_when_its_sender_has_been_signed_out(page, site, tmp_path):
+    (tmp_path / "large.mp4").write_bytes(bytes(3_000_000))
+    page.goto(f"/cameras/{site.add_camera()}/")
+    page.route(
+        "**/uploads/*",
+        lambda route: (page.context.clear_cookies(name=re.compile("session")), route.continue_()),
+    )
+    page.locator("footage-drop input").set_input_files(tmp_path / "large.mp4")
+    expect(page.locator("footage-drop [role=alert]")).to_contain_text("You were signed out")
+    page.goto("about:blank")
+    page.errors.clear()
+
+
 def test_dropping_files_again_after_an_interruption_sends_only_what_is_missing(page, site, walk, tmp_path):
     files = [tmp_path / f"part {number}.mp4" for number in (1, 2, 3)]
     for file in files:
@@ -51,6 +91,7 @@ def test_dropping_files_again_after_an_interruption_sends_only_what_is_missing(p
     page.errors.clear()
 
     choose_files()
-    expect(page.locator("#files .badge.good")).to_have_count(3)
+    expect(page.locator("#files .badge.good")).to_have_count(1)
+    expect(page.locator("#files").get_by_text("Not analysed")).to_have_count(2)
     stored = site.get(f"/api/cameras/{camera}/footage")["items"]
     assert (len(parts), len(stored), len({file["batch"] for file in stored})) == (3, 3, 1)

@@ -17,6 +17,7 @@ from analytics.web.forms.validation import parse
 
 class Wait(Schema):
     static_after: float = Field(title="The wait")
+    seen: float | None = None  # the wait that the page showed
 
 
 @require_POST
@@ -45,9 +46,13 @@ def edit(request: HttpRequest, camera_id: int) -> HttpResponse:
 @require_POST
 def set_wait(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id, Role.OPERATOR)
-    wait = parse(Wait, request.POST).static_after
-    cameras.tune(camera, replace(camera.settings, static_after=wait))
-    return HttpResponse("Saved")
+    wait, stored = parse(Wait, request.POST), camera.settings.static_after
+    if wait.seen is not None and stored not in (wait.seen, wait.static_after):
+        outcome = f"Not saved: someone has just set it to {stored:g} s. Press Enter to overrule them."
+    else:
+        cameras.tune(camera, replace(camera.settings, static_after=wait.static_after))
+        outcome = "Saved"
+    return render(request, "cameras/wait_outcome.html", {"camera": camera, "outcome": outcome})
 
 
 @require_POST
