@@ -19,6 +19,7 @@ from analytics.learning.shapes import Shapes
 from analytics.learning.tracklets import Tracklets
 from analytics.simulation import Actor, Bag, Route, Scene, site
 from analytics.video.files import VideoFile
+from analytics.vision.detection.detector import Detector
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Track
 from analytics.vision.settings import Settings
@@ -45,8 +46,8 @@ def story(seconds: float, rate: float = 10, seed: int = 1) -> Scene:
     return replace(site.give_way(scene, "eastbound", odd[0].route.start, odd[0].route.end), rate=rate)
 
 
-def tracks_in(video: Path) -> list[Track]:
-    pipeline = Pipeline(Settings())
+def tracks_in(video: Path, model: Path | None = None) -> list[Track]:
+    pipeline = Pipeline(Settings(), detector=model and Detector(model))
     with VideoFile(video) as file:
         records = (record for frame in file.frames() for record in pipeline.push(frame))
         tracks = {record.id: record for record in records if isinstance(record, Track)}

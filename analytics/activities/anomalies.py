@@ -64,7 +64,7 @@ def raise_alarms(
             reason = f"“{own[0].name}” is normally empty at this hour"
         else:
             continue
-        alarms.raise_for_track(track, Kind.UNUSUAL_PATH, reason)
+        alarms.raise_for_track(track, Kind.UNUSUAL_PATH, reason, notify=not late)
 
 
 def _is_clutter(own: list[TrackClass], found: Classification) -> bool:

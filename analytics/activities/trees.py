@@ -197,9 +197,9 @@ def _last_track(camera: Camera) -> int:
     return camera.tracks.aggregate(last=Max("id"))["last"] or 0
 
 
-def _choices(camera: Camera) -> dict[int, int | None]:
+def _choices(camera: Camera) -> dict[int, int]:
     """For each class that a user has chosen, the version in which that was."""
-    return dict(camera.classes.exclude(chosen_in=None).values_list("id", "chosen_in"))
+    return {row.id: row.chosen_in for row in camera.classes.all() if row.chosen_in}
 
 
 def _chosen_classes(lease: Lease, learning: Learning, tracks: list[StoredTrack]) -> Array:

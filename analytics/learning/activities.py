@@ -10,11 +10,23 @@ from analytics.core.arrays import Array
 from analytics.core.errors import InputError
 from analytics.core.state import State
 from analytics.learning import reasons
-from analytics.learning.anomalies import COMBINATION, DELAY, NOTABLE_SCORE, STATE, STRETCH, SWERVES, Scorer
+from analytics.learning.anomalies import (
+    COMBINATION,
+    DELAY,
+    FAST,
+    LABEL,
+    LARGE,
+    NOTABLE_SCORE,
+    STATE,
+    STRETCH,
+    SWERVES,
+    WRONG_WAY,
+    Scorer,
+)
 from analytics.learning.codebook import Codebook, distances
 from analytics.learning.cooccurrence import completed, cooccurrence, histograms
 from analytics.learning.names import activity_names
-from analytics.learning.paths import Paths, Scene, Steps, sample
+from analytics.learning.paths import LABELS, Paths, Scene, Steps, sample
 from analytics.learning.reasons import Reason
 from analytics.learning.tree import MAX_SEQUENCES, Tree
 
@@ -60,14 +72,21 @@ class Activities:
         marks = None if marks is None else marks[training[chosen]]
         tree = Tree.grow(counts, codebook.blur(profiles, BLUR), classes, marks)
         names = activity_names(tree, some, tree.classify(counts))
-        return cls(scene, codebook, cooccurrence(codes, steps.runs), tree, Scorer.learn(steps, codes), names)
+        return cls(
+            scene,
+            codebook,
+            cooccurrence(codes, steps.runs),
+            tree,
+            Scorer.learn(steps, codes, scene.step),
+            names,
+        )
 
     @staticmethod
     def upgraded(saved: State) -> State:
         """The saved state of any earlier version, as this one would have saved it."""
         if "judge" in saved:
             saved = {**saved, "@version": 2}
-            saved["scorer"] = saved.pop("judge")
+            saved["scorer"] = Scorer.upgraded(saved.pop("judge"))
         return saved
 
     def assess(self, paths: Paths, normal: Paths | None = None) -> Assessment:
@@ -83,7 +102,7 @@ class Activities:
             limits, examples = np.maximum(1.5 * theirs + 1, NOTABLE_SCORE), theirs.max(axis=1) > 0.5
             for index in raised:
                 allowed = np.flatnonzero(examples & (scores[index] <= limits).all(axis=1))
-                if allowed.size and self.resembles(paths.take(index[None]), normal.take(allowed)).any():
+                if allowed.size and self.resembles(paths.take(np.array([index])), normal.take(allowed)).any():
                     unusual[index] = 0
         return Assessment(classes, unusual, scores[:, STATE], committed)
 
@@ -95,14 +114,18 @@ class Activities:
 
     def reason(self, paths: Paths, index: int) -> str:
         steps, codes = self._encode(paths.take(np.array([index])))
-        cue = self.scorer.scores(steps, codes).argmax()
-        if cue == COMBINATION:
-            return Reason.RARE_COMBINATION
-        if cue == SWERVES:
-            return Reason.ERRATIC
-        if cue == DELAY:
-            return reasons.describe_delay(np.exp(self.scorer.norms.cues(steps, codes)[0, DELAY]))
-        return reasons.describe_states(self.scorer.norms, steps.states)
+        cue, cues = self.scorer.scores(steps, codes).argmax(), self.scorer.cues(steps, codes)[0]
+        if cue == STATE:
+            return reasons.describe_states(self.scorer.norms, steps.states)
+        return {
+            COMBINATION: Reason.RARE_COMBINATION,
+            DELAY: reasons.describe_delay(np.exp(cues[DELAY])),
+            SWERVES: Reason.ERRATIC,
+            WRONG_WAY: Reason.WRONG_WAY,
+            FAST: reasons.describe_speed(np.exp(cues[FAST])),
+            LARGE: Reason.LARGE,
+            LABEL: f"{LABELS[steps.labels[0]].plural.capitalize()} rarely pass here",
+        }[int(cue)]
 
     def resembles(self, path: Paths, examples: Paths) -> Array:
         """Whether each example went the same way as nearly all of this path, at a like speed and size."""

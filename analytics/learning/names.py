@@ -7,7 +7,7 @@ import numpy as np
 from analytics.core.arrays import Array
 from analytics.learning.paths import HEADING, LABELS, SIZE, SPEED, Steps, X, Y
 from analytics.learning.tree import Tree
-from analytics.vision.records import VEHICLES
+from analytics.vision.records import VEHICLES, Label
 
 SIDES = ["right", "bottom right", "bottom", "bottom left", "left", "top left", "top", "top right"]
 MIN_LABELLED, MIN_MAJORITY = 0.3, 0.7  # of a class's tracks, and of those, for a label to name it
@@ -60,7 +60,7 @@ def _subject(labels: Array) -> str:
     if known < MIN_LABELLED * len(labels):
         return ""
     if counts[commonest] >= MIN_MAJORITY * known:
-        return commonest.plural
+        return Label(commonest).plural
     return "vehicles" if sum(counts[label] for label in VEHICLES) >= MIN_MAJORITY * known else ""
 
 

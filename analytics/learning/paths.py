@@ -66,6 +66,10 @@ class Runs:
     def mean(self, values: Array) -> Array:
         return np.asarray(self.sum(values) / self.lengths)
 
+    def quantile(self, values: Array, share: float) -> Array:
+        order = np.lexsort((values, self.spread(np.arange(len(self)))))
+        return np.asarray(values[order[self.first + np.rint(share * (self.lengths - 1)).astype(int)]])
+
     def take(self, chosen: Array) -> tuple["Runs", Array]:
         """The runs of the chosen sequences, and the rows that they are made of."""
         runs = Runs.of(self.lengths[chosen])
@@ -98,6 +102,14 @@ class Paths:
         runs, rows = self.runs.take(chosen)
         return Paths(runs, self.t[rows], self.x[rows], self.y[rows], self.size[rows], self.labels[chosen])
 
+    def jumps(self) -> Array:
+        """For each point, whether the box leapt there by more than its size: to another object."""
+        moves = np.hypot(np.diff(self.x, prepend=0), np.diff(self.y, prepend=0))
+        moves[self.runs.first] = 0
+        speeds = moves / np.maximum(np.diff(self.t, prepend=0), 1e-9)
+        around = np.maximum(np.roll(speeds, 1), np.roll(speeds, -1))
+        return np.asarray((moves > self.size) & (self.size > 0) & (speeds > 4 * around) & (around > 0))
+
     def chunks(self, size: int = 2000) -> Iterator["Paths"]:
         for start in range(0, len(self), size):
             yield self.take(np.arange(start, min(start + size, len(self))))
@@ -119,11 +131,14 @@ class Steps:
     runs: Runs
     states: Array
     swerves: Array  # for each path, how sharply and how often it turned within its steps
+    jumped: Array  # for each path, whether its box ever leapt
     labels: Array
 
     def take(self, chosen: Array) -> tuple["Steps", Array]:
         runs, rows = self.runs.take(chosen)
-        return Steps(runs, self.states[rows], self.swerves[chosen], self.labels[chosen]), rows
+        return Steps(
+            runs, self.states[rows], self.swerves[chosen], self.jumped[chosen], self.labels[chosen]
+        ), rows
 
 
 @dataclass(frozen=True)
@@ -147,12 +162,14 @@ class Scene:
         return cls(outlines.mean(axis=(0, 1)), radius, float(np.clip(reach / 8, STEP / 8, STEP)), size)
 
     def steps(self, paths: Paths) -> Steps:
-        runs, fine = self._resample(paths, self.step / 3)
+        jumps = paths.jumps()
+        runs, fine = self._resample(paths, jumps, self.step / 3)
         turns = 1 - (fine[:, HEADING] * np.roll(fine[:, HEADING], 1, axis=0)).sum(axis=1)
         turns[runs.first] = 0
-        return Steps(*self._resample(paths, self.step), np.sqrt(runs.sum(turns**2)), paths.labels)
+        swerves, jumped = np.sqrt(runs.sum(turns**2)), paths.runs.sum(jumps) > 0
+        return Steps(*self._resample(paths, jumps, self.step), swerves, jumped, paths.labels)
 
-    def _resample(self, paths: Paths, step: float) -> tuple[Runs, Array]:
+    def _resample(self, paths: Paths, jumps: Array, step: float) -> tuple[Runs, Array]:
         places = (np.stack([paths.x, paths.y], axis=1) - self.centre) / self.radius
         sizes = np.log(np.where(paths.size > 0, paths.size / self.size, 1).astype(float))
         # Rounded, so that a clock's large numbers give the same steps as seconds from zero.
@@ -160,7 +177,7 @@ class Scene:
         t = (paths.t - paths.runs.spread(paths.t[paths.runs.first])).round(decimals)
         states = np.empty((len(paths) * MAX_STEPS, 6), np.float32)
         bounds = np.zeros(len(paths) + 1, np.int64)
-        _resample_paths(paths.runs.bounds, t, places.clip(-1e3, 1e3), sizes, step, states, bounds)
+        _resample_paths(paths.runs.bounds, t, places.clip(-1e3, 1e3), sizes, jumps, step, states, bounds)
         return Runs(bounds), states[: bounds[-1]].copy()
 
     def places(self, states: Array) -> Array:
@@ -170,7 +187,7 @@ class Scene:
 
 @kernel
 def _resample_paths(
-    runs: Array, t: Array, at: Array, sizes: Array, step: float, states: Array, bounds: Array
+    runs: Array, t: Array, at: Array, sizes: Array, jumps: Array, step: float, states: Array, bounds: Array
 ) -> None:
     """Resample each path into steps of equal straight-line length.
 
@@ -182,6 +199,8 @@ def _resample_paths(
         first, last = runs[path], runs[path + 1] - 1
         x, y, since = at[first, 0], at[first, 1], t[first]
         for i in range(first + 1, last + 1):
+            if jumps[i]:
+                x, y, since = at[i, 0], at[i, 1], t[i]
             ux, uy = at[i, 0] - at[i - 1, 0], at[i, 1] - at[i - 1, 1]
             while np.hypot(at[i, 0] - x, at[i, 1] - y) > step * 1.0001 and row - bounds[path] < MAX_STEPS:
                 # Where the line from point i - 1 to point i leaves the circle around (x, y).

@@ -18,6 +18,7 @@ class Reason(StrEnum):
     RARE_COMBINATION = "Joins routes that are rarely taken together"
     ERRATIC = "Swerved or doubled back"
     WRONG_WAY = "Against the usual direction here"
+    LARGE = "Larger than what usually passes here"
     ACROSS = "Across the usual direction here"
 
 
@@ -51,7 +52,10 @@ def _describe_size(states: Array, usual: Array) -> str:
 
 
 def _describe_speed(states: Array, usual: Array) -> str:
-    ratio = np.exp(np.median(states[:, SPEED] - usual[:, SPEED]))
+    return describe_speed(np.exp(np.median(states[:, SPEED] - usual[:, SPEED])))
+
+
+def describe_speed(ratio: float) -> str:
     return f"{compared(ratio)} the usual speed here".capitalize()
 
 

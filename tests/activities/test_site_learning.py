@@ -9,9 +9,12 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from analytics.accounts import encryption
 from analytics.activities import classifying, trees, volumes
 from analytics.analysis import results
+from analytics.jobs import events
 from analytics.models.jobs import Job
+from analytics.models.notifications import Rule
 from analytics.models.trees import Learning, Tree
 from analytics.tracks import coverage
 from analytics.tracks.sources import Source
@@ -215,6 +218,8 @@ def test_any_track_called_normal_leaves_the_lists_of_the_unusual_with_its_like(t
     for _ in range(2):
         operator.post(reverse("track-normal", args=[called.id]))
     assert unusual() == {other.id}
+    trained.relearn()
+    assert unusual() == {other.id}
     page = operator.get(reverse("activities", args=[trained.camera.id])).text
     assert page.count(f'alt="Track {called.id}"') == 1
     assert operator.delete(f"/api/tracks/{called.id}/normal").status_code == 204
@@ -227,6 +232,24 @@ def test_an_ordinary_track_called_normal_does_not_excuse_a_long_stop(trained, op
     record.points["t"][10:] += 120
     results.store(trained.source, [record])
     assert [reason.partition(":")[0] for reason in trained.reasons] == ["Stopped or lingered"]
+
+
+def test_tracks_scored_at_the_first_tree_notify_nobody(gate, hook, monkeypatch):
+    address = encryption.encrypt(hook.url)
+    rule = Rule.objects.create(
+        name="Hook",
+        kinds=["unusual_path"],
+        sealed_address=address,
+        sealed_secret=encryption.encrypt("secret"),
+    )
+    published = []
+    monkeypatch.setattr(events, "publish", lambda name, *_, **fields: published.append(fields.get("raised")))
+    gate.now = (timezone.now() - MONDAY).total_seconds() - 1830
+    gate.see(*["east", "west", "footpath"] * 30, WRONG_WAY)
+    gate.keep_up()
+    assert (len(gate.reasons), rule.deliveries.count(), any(published)) == (1, 0, False)
+    gate.see(WRONG_WAY)
+    assert (len(gate.reasons), rule.deliveries.count(), any(published)) == (2, 1, True)
 
 
 def test_a_budget_of_nothing_is_silence(trained, operator):

@@ -5,6 +5,7 @@ import pytest
 
 from analytics.core import checkpoint, state
 from analytics.learning.activities import Activities
+from analytics.learning.anomalies import MIN_ALARM_SCORE, NOTABLE_SCORE
 from analytics.learning.codebook import Codebook
 from analytics.learning.cooccurrence import cooccurrence
 from analytics.learning.paths import Runs
@@ -146,6 +147,64 @@ def test_an_unusual_track_in_the_training_set_does_not_make_itself_normal(street
     model = Activities.learn(paths)
     over = model.assess(paths).unusual > model.scorer.threshold(BUDGET)
     assert np.flatnonzero(over).tolist() == [125]
+
+
+def scores_of(street, normal, extra, labels=None):
+    """Of the extra tracks, when they are in the training set too; and the alarm threshold."""
+    paths = street.paths([*normal, *extra], labels)
+    model = Activities.learn(paths)
+    reasons = {model.reason(paths, index) for index in range(len(normal), len(paths))}
+    return model.assess(paths).unusual[len(normal) :], model.scorer.threshold(1e-5), reasons
+
+
+def test_several_wrong_way_drivers_do_not_vouch_for_one_another(street):
+    wrong = [street.track(ROAD[::-1], 100, 40) for _ in range(5)]
+    scores, threshold, reasons = scores_of(street, street.traffic(30)[0], wrong)
+    assert (scores > threshold).all()
+    assert reasons == {"Against the usual direction here"}
+
+
+def test_a_quiet_opposite_direction_is_a_route(street):
+    normal, back = (
+        [street.track(way, 20, 12) for _ in range(n)] for way, n in [(ROAD, 300), (ROAD[::-1], 30)]
+    )
+    assert scores_of(street, normal, back)[0].max() < MIN_ALARM_SCORE
+
+
+@pytest.mark.parametrize(
+    "speed, size, label, reason",
+    [
+        (45, 12, "", "Twice the usual speed here"),
+        (20, 40, "", "Larger than what usually passes here"),
+        (20, 12, "bicycle", "Bicycles rarely pass here"),
+    ],
+)
+def test_a_rare_kind_is_unusual_although_it_recurs(street, speed, size, label, reason):
+    walkers, rare = (
+        [street.track(ROAD, *kind) for _ in range(n)] for kind, n in [((20, 12), 200), ((speed, size), 12)]
+    )
+    scores, threshold, reasons = scores_of(street, walkers, rare, ["person"] * 200 + [label] * 12)
+    assert NOTABLE_SCORE < scores.min() <= scores.max() < threshold
+    assert reasons == {reason}
+
+
+def merged(street, track):
+    """The box takes in a neighbour for a quarter of the way."""
+    track[20:35, 2:] += 14, 40
+    return track
+
+
+def swapped(street, track):
+    """The id leaps to a car in the other lane."""
+    other = street.track(*street.ROUTES["west"])[20:]
+    other[:, 0] += track[29, 0] - other[0, 0] + 0.1
+    return np.concatenate([track[:30], other])
+
+
+@pytest.mark.parametrize("fault", [merged, swapped])
+def test_a_fault_of_the_tracker_is_not_unusual(model, street, fault):
+    paths = street.paths([fault(street, street.track(ROAD, 100, 40)) for _ in range(10)])
+    assert model.assess(paths).unusual.max() < MIN_ALARM_SCORE
 
 
 def test_only_the_like_resembles_an_example(model, street):
