@@ -1,5 +1,6 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 
 import httpx
@@ -57,7 +58,7 @@ def test_losing_a_race_at_a_constraint_is_no_server_error(admin, monkeypatch):
 
     monkeypatch.setattr(cameras, "create", clash)
     assert admin.post("/cameras/new", SENT).status_code == 400
-    assert admin.post("/api/cameras", {"name": "Gate"}, "application/json").status_code == 400
+    assert admin.post("/api/cameras", {"name": "Gate"}, "application/json").status_code == 409
 
 
 @pytest.mark.parametrize(
@@ -67,11 +68,13 @@ def test_losing_a_race_at_a_constraint_is_no_server_error(admin, monkeypatch):
         ("/people/tokens/new", {"first_name": "twin", "role": "viewer"}, "tokens"),
     ],
 )
-def test_a_form_that_arrives_three_times_at_once_makes_one(site, admin_session, form, fields, listing):
+def test_a_form_that_arrives_several_times_at_once_makes_one(site, admin_session, form, fields, listing):
     cookies = {cookie["name"]: cookie["value"] for cookie in admin_session["cookies"]}
     with httpx.Client(base_url=site.url, cookies=cookies, timeout=60) as client, ThreadPoolExecutor() as pool:
         token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', client.get(form).text)[1]
         data = fields | {"csrfmiddlewaretoken": token, "all_cameras": "on"}
+        with suppress(httpx.ReadTimeout):  # as a browser drops the request of the first click
+            client.post(form, data=data, timeout=httpx.Timeout(60, read=0.05))
         replies = list(pool.map(lambda _: client.post(form, data=data), range(3)))
 
         assert len({(reply.status_code, reply.text) for reply in replies}) == 1

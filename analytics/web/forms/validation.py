@@ -13,7 +13,7 @@ from django.db import IntegrityError
 from django.http import QueryDict
 from pydantic import BaseModel, ValidationError
 
-from analytics.core.errors import InputError
+from analytics.core.errors import Conflict, InputError
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def filled(form: type[F], changes: Mapping[str, Any], **options: Any) -> F:
     return sent
 
 
-def conflict(error: IntegrityError) -> InputError:
+def conflict(error: IntegrityError) -> Conflict:
     """Two requests passed their checks at the same moment, and the database refused the second."""
     log.warning("A request broke a database constraint", exc_info=error)
-    return InputError("This was changed or added at the same moment elsewhere. Look again before you retry.")
+    return Conflict("This was changed or added elsewhere at the same moment. Look again before you retry.")
