@@ -178,7 +178,7 @@ def batch_of(camera_id: int, lookup: Literal["range", "in"], ids: Sequence[int])
     return Batch(summaries, np.frombuffer(b"".join(paths), CORNER), _descriptor_rows(padded, len(rows)))
 
 
-def _summaries(columns: list[Column], packed: Column, labels: Column, colours: Column) -> Array:
+def _summaries(columns: Sequence[Column], packed: Column, labels: Column, colours: Column) -> Array:
     ids, starts, durations, scores, *keys = columns
     starts = [start.timestamp() if start else None for start in starts]
     keys = [[key or 0 for key in column] for column in keys]
