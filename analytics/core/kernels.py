@@ -1,17 +1,20 @@
 """Compile options for every Numba kernel.
 
 Kernels are serial and release the GIL: `parallel=True` aborts under threads on machines without TBB.
-The cache does not notice a change in another file, so a rule and its CPU loop share one file.
+The cache does not notice a change in another file, so tunable numbers are passed as arguments.
 """
 
+import atexit
 import os
+import shutil
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from filelock import FileLock
-from numba.core import caching, event
+from numba.core import caching, config, event
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -38,7 +41,26 @@ def rule(function: F) -> F:
     return cast(F, register_jitable(forceinline=True, error_model="numpy")(function))
 
 
-class _Turns(event.Listener):  # type: ignore[misc]
+def _cache_folder() -> str:
+    """Numba tries NUMBA_CACHE_DIR, the install and the home folder. A service may be able to write to none."""
+    try:
+        return str(caching.FunctionCache(kernel).cache_path)
+    except RuntimeError:
+        data = os.environ.get("SURVEIL_DATA_DIR", "")
+        # The cache holds code, so a temporary folder must be private: never one with a predictable name.
+        folder = Path(data, "kernels") if os.access(data, os.W_OK) else _temporary_folder()
+    os.environ["NUMBA_CACHE_DIR"] = str(folder)  # for child processes too
+    config.reload_config()
+    return str(caching.FunctionCache(kernel).cache_path)
+
+
+def _temporary_folder() -> str:
+    folder = tempfile.mkdtemp(prefix="surveil-kernels-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+class _CompilerLock(event.Listener):  # type: ignore[misc]
     """Processes that start together take turns at the compiler.
 
     Numba looks in its cache under the same lock, so the later ones load what the first has compiled. Two that
@@ -50,8 +72,7 @@ class _Turns(event.Listener):  # type: ignore[misc]
         os.register_at_fork(after_in_child=self._make_lock)  # an inherited lock refuses to be used
 
     def _make_lock(self) -> None:
-        # Numba picks a folder that it can write to, even when the install is read-only.
-        self._lock = FileLock(Path(caching.FunctionCache(kernel).cache_path, "kernels.lock"))
+        self._lock = FileLock(Path(_cache_folder(), "kernels.lock"))
 
     def on_start(self, _: object) -> None:
         self._lock.acquire()
@@ -60,4 +81,4 @@ class _Turns(event.Listener):  # type: ignore[misc]
         self._lock.release()
 
 
-event.register("numba:compiler_lock", _Turns())
+event.register("numba:compiler_lock", _CompilerLock())
