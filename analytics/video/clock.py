@@ -5,7 +5,7 @@ from collections import deque
 from statistics import median
 
 SHORTEST_GAP = 3.0  # seconds without a frame
-LONGEST_GAP = 7 * 86400.0  # beyond this, someone set the recorder's clock
+MAX_GAP = 7 * 86400.0  # beyond this, someone set the recorder's clock
 JITTER = 1.0  # how far timestamps may fall back without having restarted
 TICK = 0.001  # the least time between two frames
 
@@ -24,13 +24,13 @@ class Clock:
         self.t = start - step
         self.gaps = self.gap_seconds = self.restarts = 0.0
         self._steps = deque([step] * 5, maxlen=5)
-        self._stamp = math.nan  # the last one believed
+        self._stamp = math.nan  # the last valid one
         self._offset = 0.0  # from stamps to t
-        self._unstamped = 0.0  # frames since then
+        self._unstamped = 0.0  # frames since the last valid stamp
 
     @property
     def step(self) -> float:
-        """The usual time between frames, of late."""
+        """The median of the recent times between frames."""
         return median(self._steps)
 
     def tick(self, stamp: float | None, following: float | None = None) -> bool:
@@ -39,7 +39,7 @@ class Clock:
             stamp is None
             or stamp == self._stamp
             or self._is_misplaced(stamp)
-            or self._is_stray(stamp, following)
+            or self._is_outlier(stamp, following)
         ):
             self.t += self.step
             self._unstamped += 1
@@ -53,14 +53,14 @@ class Clock:
         """Where frames share a packet of MPEG-PS, its timestamp can land on the frame before its own."""
         return self._unstamped > 0 and abs(stamp + self._offset - self.t - 2 * self.step) < TICK
 
-    def _is_stray(self, stamp: float, following: float | None) -> bool:
+    def _is_outlier(self, stamp: float, following: float | None) -> bool:
         """One garbled timestamp, between two that agree."""
         if following is None or not 0 < following - self._stamp < SHORTEST_GAP:
             return False
         return not self._stamp - JITTER < stamp < following + JITTER
 
     def _follow(self, stamp: float, elapsed: float) -> bool:
-        if not -JITTER < elapsed < LONGEST_GAP:
+        if not -JITTER < elapsed < MAX_GAP:
             self._offset = self.t + self.step - stamp
             restarted = not math.isnan(elapsed)
             self.restarts += restarted

@@ -1,4 +1,4 @@
-"""Opening a file that anyone may have brought, and what its container says of it."""
+"""Opening an untrusted file, and reading its container's metadata."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -18,7 +18,18 @@ RAW = {"h264", "hevc", "vvc", "m4v", "mpegvideo", "h263", "obu", "av1", "mjpeg",
 # Formats without an index, which can be entered at any byte and whose timestamps may do anything.
 UNINDEXED = RAW | {"mpegts", "mpeg", "dhav", "ifv", "hxvs"}
 _INDEXED = {"mov", "matroska", "avi", "asf", "flv", "ogg", "mxf", "nut", "ivf", "dv", "rm", "wtv", "gif"}
-_SOUND = {"mp3", "wav", "aac", "flac", "ac3", "eac3", "amr", "aiff", "caf", "au"}  # opened to be named
+_SOUND = {
+    "mp3",
+    "wav",
+    "aac",
+    "flac",
+    "ac3",
+    "eac3",
+    "amr",
+    "aiff",
+    "caf",
+    "au",
+}  # opened for a clear refusal
 # Playlists and picture sequences are absent: they would read other files.
 _FORMATS = ",".join(sorted(UNINDEXED | _INDEXED | _SOUND | {"yuv4mpegpipe", "mxg", "live_flv"}))
 
@@ -34,7 +45,7 @@ def open_file(path: Path) -> InputContainer:
             metadata_errors="replace",
         )
     except av.FFmpegError:
-        raise InputError(_why_not(path, head)) from None
+        raise InputError(_refusal(path, head)) from None
 
 
 def kind(container: InputContainer) -> str:
@@ -59,9 +70,9 @@ def main_stream(container: InputContainer) -> av.VideoStream:
     return stream
 
 
-def nominal_rate(container: InputContainer, stream: av.VideoStream) -> float:
+def nominal_rate(stream: av.VideoStream) -> float:
     # For a raw stream FFmpeg makes up an average of 25.
-    stated = stream.codec_context.framerate if kind(container) in RAW else stream.average_rate
+    stated = stream.codec_context.framerate if stream.container.format.name in RAW else stream.average_rate
     return next(float(r) for r in (stated, stream.guessed_rate, 25) if r and 0.001 < r <= 1000)
 
 
@@ -70,8 +81,8 @@ def pixel_aspect(stream: av.VideoStream) -> float:
     return aspect if 1 / 8 <= aspect <= 8 else 1.0
 
 
-def promised_end(container: InputContainer, stream: av.VideoStream) -> float | None:
-    """The timestamp that the header says the file reaches, where it knows rather than guesses."""
+def stated_end(container: InputContainer, stream: av.VideoStream) -> float | None:
+    """The last timestamp according to the header, for formats that store it rather than estimate it."""
     unit = float(stream.time_base or 0)
     match kind(container):
         case "mov" if len(stream.index_entries):
@@ -107,7 +118,7 @@ def _head(path: Path) -> bytes:
     return head
 
 
-def _why_not(path: Path, head: bytes) -> str:
+def _refusal(path: Path, head: bytes) -> str:
     if head.startswith((b"#EXTM3U", b"ffconcat")):
         return "This is a playlist that names other files, not a video; bring the files themselves."
     if cv2.haveImageReader(str(path)):

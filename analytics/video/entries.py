@@ -13,7 +13,7 @@ from analytics.video.decoding import PROGRESSIVE, Packet
 
 
 class Syntax(NamedTuple):
-    """Of a codec's network abstraction layer, whose units each begin with their type."""
+    """Where a codec's NAL units state their type, and the types that matter here."""
 
     shift: int
     mask: int
@@ -26,7 +26,7 @@ SYNTAXES = {"h264": Syntax(0, 0x1F, {5}, {7, 8}, 4), "hevc": Syntax(1, 0x3F, {19
 _START_CODE = re.compile(b"\0\0\1(.)", re.DOTALL)
 
 
-class Entries:
+class EntryPoints:
     def __init__(self, stream: av.VideoStream) -> None:
         codec = stream.codec_context
         plain = codec.pix_fmt in ("yuv420p", "yuvj420p", "yuv420p10le") and codec.field_order <= PROGRESSIVE
@@ -43,11 +43,11 @@ class Entries:
             return False
         types = {(head >> self._syntax.shift) & self._syntax.mask for head in self._heads(bytes(packet))}
         self._stale |= bool(types & self._syntax.parameters)
-        equipped = types >= self._syntax.parameters or not self._stale
-        return equipped and bool(types & self._syntax.refreshes) and not packet.is_corrupt
+        has_parameters = types >= self._syntax.parameters or not self._stale
+        return has_parameters and bool(types & self._syntax.refreshes) and not packet.is_corrupt
 
     def _heads(self, data: bytes) -> Iterator[int]:
-        """Units are parted by start codes, or in MP4 and Matroska each follows its length."""
+        """Each NAL unit's first byte. Units follow a start code or, in MP4 and Matroska, their length."""
         assert self._syntax
         if self._configuration[:1] != b"\1" or len(self._configuration) <= self._syntax.length_at:
             yield from map(ord, _START_CODE.findall(data))

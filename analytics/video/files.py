@@ -1,4 +1,4 @@
-"""A video file as timestamped frames, with an account of what was wrong with it."""
+"""A video file as timestamped frames, with warnings about what was wrong with it."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -12,14 +12,14 @@ from analytics.core.errors import InputError
 from analytics.video import containers
 from analytics.video.ahead import Decoded
 from analytics.video.clock import Clock
-from analytics.video.decoding import Mark, Picture
+from analytics.video.decoding import KeyPacket, Picture
 from analytics.video.frame import Frame
 from analytics.video.pixels import upright_size
 from analytics.video.reading import Reader
 from analytics.video.timing import keyframes
 
-SLOWEST_RATE, FASTEST_RATE = 0.01, 1000.0
-NEAR = 1.0  # seconds that are not worth a seek
+MIN_RATE, MAX_RATE = 0.01, 1000.0
+MIN_SEEK = 1.0  # seconds that are not worth a seek
 
 
 class VideoFile:
@@ -32,17 +32,15 @@ class VideoFile:
     progress: float
     _damaged: int
     _faulty: bool
-    _mark: Mark | None
+    _mark: KeyPacket | None
     _given: int
     _clock: Clock
 
     def __init__(
         self, path: Path | str, rate: float | None = None, *, needed_rate: float | None = None
     ) -> None:
-        if rate is not None and not SLOWEST_RATE <= rate <= FASTEST_RATE:
-            raise InputError(
-                f"The frame rate must be from {SLOWEST_RATE:g} to {FASTEST_RATE:g}, not {rate:g}."
-            )
+        if rate is not None and not MIN_RATE <= rate <= MAX_RATE:
+            raise InputError(f"The frame rate must be from {MIN_RATE:g} to {MAX_RATE:g}, not {rate:g}.")
         self.path, self._rate = Path(path), rate
         self._needed_rate = None if rate else needed_rate
         self.frame_count = 0
@@ -54,7 +52,7 @@ class VideoFile:
         self._given = 0  # frames, from it on
         with ExitStack() as self._open:
             self._reader = self._open.enter_context(closing(Reader(self.path, self._needed_rate)))
-            self._look()
+            self._probe()
             self._open = self._open.pop_all()
 
     def __enter__(self) -> "VideoFile":
@@ -63,8 +61,8 @@ class VideoFile:
     def __exit__(self, *_: object) -> None:
         self._open.close()
 
-    def _look(self) -> None:
-        """Only a decoded picture tells its rotation, and that the file is of any use."""
+    def _probe(self) -> None:
+        """Decode the first pictures, to learn the rotation and check that the file is usable."""
         reader = self._reader
         pictures = reader.pictures(reader.packets())
         first = list(islice(pictures, 2))
@@ -110,10 +108,10 @@ class VideoFile:
         self._finish()
 
     def _count(self, picture: Decoded, following: Decoded | None) -> bool:
-        """Gives whether a gap came before it."""
+        """Advance the clock to this picture. Returns whether a gap came before it."""
         self._given += 1
-        self.frame_count += 1 + len(picture.spared)
-        gaps = [self._clock.tick(stamp) for stamp in picture.spared]
+        self.frame_count += 1 + len(picture.skipped)
+        gaps = [self._clock.tick(stamp) for stamp in picture.skipped]
         return self._clock.tick(self._stamp(picture), self._stamp(following)) or any(gaps)
 
     def _frame(self, picture: Picture, after_gap: bool) -> Frame:
@@ -130,7 +128,7 @@ class VideoFile:
     def _finish(self) -> None:
         reader = self._reader
         self._faulty = self._faulty or reader.faulty
-        end = containers.promised_end(reader.container, reader.stream) or 0
+        end = containers.stated_end(reader.container, reader.stream) or 0
         # The last packet read need not be the last one shown.
         slack = max(0.25, self._clock.step * (1.5 + 2 * reader.stream.codec_context.reorder_depth))
         if end - reader.reach > slack:
@@ -169,7 +167,7 @@ class VideoFile:
 
     def skip_towards(self, t: float) -> None:
         """Before `frames`, which then begins at a keyframe before `t`, with indices counted from there."""
-        if t < NEAR:
+        if t < MIN_SEEK:
             return
         if self.first_stamp is None or self._reader.kind in containers.UNINDEXED:
             self._skip_by_marks(t)
@@ -186,14 +184,14 @@ class VideoFile:
     def _skip_by_index(self, t: float, origin: float) -> None:
         reader = self._reopen()
         # Indexes hold the time of decoding, which B-frames put before the time of showing.
-        pictures = reader.pictures(reader.packets_near(origin + t - NEAR / 2))
+        pictures = reader.pictures(reader.packets_near(origin + t - MIN_SEEK / 2))
         if (first := next(pictures, None)) and first.stamp is not None and first.stamp - origin <= t:
             self._begin(reader, chain([first], pictures), first.stamp - origin)
 
     def _begin(self, reader: Reader, pictures: Iterator[Decoded], start: float) -> None:
         self._reader, self._pictures, self._clock = reader, pictures, Clock(1 / self.rate, start)
 
-    def _from(self, mark: Mark) -> tuple[Reader, Iterator[Decoded]]:
+    def _from(self, mark: KeyPacket) -> tuple[Reader, Iterator[Decoded]]:
         # Some formats land a seek wrongly, or time packets differently after one.
         for seek in (True, False):
             reader = self._reopen()

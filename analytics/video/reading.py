@@ -7,9 +7,9 @@ from pathlib import Path
 
 import av
 
-from analytics.video.ahead import Arrived, Decoded, Lanes
+from analytics.video.ahead import Decoded, DecoderPool, Demuxed
 from analytics.video.containers import UNINDEXED, kind, main_stream, nominal_rate, open_file
-from analytics.video.decoding import Mark, Packet
+from analytics.video.decoding import KeyPacket, Packet
 
 MAX_READ_ERRORS = 100  # in a row
 
@@ -21,8 +21,8 @@ class Reader:
             self.stream = main_stream(self.container)
             self._open = self._open.pop_all()
         self.kind = kind(self.container)
-        self.step = 1 / nominal_rate(self.container, self.stream)
-        self._lanes = Lanes(
+        self.step = 1 / nominal_rate(self.stream)
+        self._pool = DecoderPool(
             self.stream, lambda: main_stream(self._open.enter_context(open_file(path))), needed_rate
         )
         self._losses = 0
@@ -31,17 +31,17 @@ class Reader:
         self._end = 0  # of the last packet, in bytes
 
     def close(self) -> None:
-        self._lanes.close()  # first, since they use the containers' codecs
+        self._pool.close()  # first, since they use the containers' codecs
         self._open.close()
 
     @property
     def faulty(self) -> bool:
-        return bool(self._losses) or any(lane.decoder.faults for lane in self._lanes.lanes)
+        return bool(self._losses) or any(thread.decoder.faults for thread in self._pool.threads)
 
     @property
     def late_start(self) -> int:
         """Packets before the first keyframe."""
-        return self._lanes.lanes[0].decoder.late_start
+        return self._pool.threads[0].decoder.late_start
 
     @property
     def reach(self) -> float:
@@ -61,26 +61,26 @@ class Reader:
                 errors += 1
                 self._losses += 1
 
-    def packets_from(self, mark: Mark, seek: bool) -> Iterator[Packet] | None:
+    def packets_from(self, mark: KeyPacket, seek: bool) -> Iterator[Packet] | None:
         """From the marked packet on, or None if it is not met. Without a seek, all before it are read."""
         if seek:
             self._seek(mark)
-        packets = dropwhile(lambda packet: Mark.of(packet) != mark, self._up_to(mark))
+        packets = dropwhile(lambda packet: KeyPacket.of(packet) != mark, self._up_to(mark))
         return chain([first], self.packets()) if (first := next(packets, None)) is not None else None
 
     def pictures(self, packets: Iterator[Packet]) -> Iterator[Decoded]:
-        return self._lanes.pictures(self._with_losses(packets))
+        return self._pool.pictures(self._with_losses(packets))
 
-    def _with_losses(self, packets: Iterator[Packet]) -> Iterator[Arrived]:
+    def _with_losses(self, packets: Iterator[Packet]) -> Iterator[Demuxed]:
         known = 0
         for packet in packets:
-            yield Arrived(packet, after_loss=self._losses > known)
+            yield Demuxed(packet, after_loss=self._losses > known)
             known = self._losses
 
-    def _up_to(self, mark: Mark) -> Iterator[Packet]:
+    def _up_to(self, mark: KeyPacket) -> Iterator[Packet]:
         return takewhile(lambda packet: (packet.pos or 0) <= mark.position, self.packets())
 
-    def _seek(self, mark: Mark) -> None:
+    def _seek(self, mark: KeyPacket) -> None:
         with suppress(av.FFmpegError):
             if self.kind in UNINDEXED or mark.pts is None:
                 self.container.seek(mark.position, unsupported_byte_offset=True)

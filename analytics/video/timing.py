@@ -8,7 +8,7 @@ from pathlib import Path
 
 from analytics.video.clock import Clock
 from analytics.video.containers import RAW
-from analytics.video.decoding import Mark, Packet
+from analytics.video.decoding import KeyPacket, Packet
 from analytics.video.reading import Reader
 
 
@@ -31,15 +31,17 @@ def timed_packets(reader: Reader, rate: float | None) -> Iterator[tuple[float, P
         yield clock.t, packet
 
 
-def keyframes(path: Path, rate: float | None) -> list[tuple[float, Mark]]:
+def keyframes(path: Path, rate: float | None) -> list[tuple[float, KeyPacket]]:
     """The index that the file lacks. It is remembered, since one file may give many clips."""
     return _keyframes(path, rate, path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=4)
-def _keyframes(path: Path, rate: float | None, _version: int) -> list[tuple[float, Mark]]:
+def _keyframes(path: Path, rate: float | None, _version: int) -> list[tuple[float, KeyPacket]]:
     with closing(Reader(path)) as reader:
-        keys = [(t, _delay(key), Mark.of(key)) for t, key in timed_packets(reader, rate) if key.is_keyframe]
+        keys = [
+            (t, _delay(key), KeyPacket.of(key)) for t, key in timed_packets(reader, rate) if key.is_keyframe
+        ]
     return [(t + (0 if rate else delay - keys[0][1]), mark) for t, delay, mark in keys if mark.position >= 0]
 
 

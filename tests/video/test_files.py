@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from analytics.core import cpus, state
 from analytics.core.errors import InputError
 from analytics.video import containers
-from analytics.video.entries import Entries
+from analytics.video.entries import EntryPoints
 from analytics.video.files import VideoFile
 from analytics.video.shrinking import resize
 from tests.video.recordings import SIZE, TIMES, assert_shows_walker, picture, read, record, silence, spliced
@@ -154,7 +154,7 @@ def test_several_decoders_give_the_frames_of_one(made, name):
 )
 def test_another_decoder_begins_only_where_nothing_earlier_is_needed(made, name, count):
     with av.open(made(name)) as container:
-        entries = Entries(container.streams.video[0])
+        entries = EntryPoints(container.streams.video[0])
         assert sum(map(entries.is_entry, container.demux(video=0))) == count
 
 
