@@ -17,7 +17,8 @@ from analytics.core.arrays import Image
 from analytics.core.errors import InputError
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame
-from analytics.vision.background.mixture import FULL_PACE, MATCH, Mixture
+from analytics.vision.background.mixture import FULL_RATE, STEPS, Mixture
+from analytics.vision.background.parameters import MIXTURE
 from analytics.vision.devices import require, version_for
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Snapshot
@@ -31,20 +32,22 @@ BATCH, ALPHA, DT, LESSON = 16, 0.01, 0.1, 0.1
 def pixel_models(pictures: Image, device: str, batch: int) -> tuple[float, Image]:
     mixture = version_for(device, Mixture)(pictures[0], Settings.gaussians, Settings.background_share)
     dual = version_for(device, DualForeground)(pictures[0], CEILING)
-    pace, held = np.full_like(pictures[0, 0], FULL_PACE), np.zeros(pictures.shape[2:], bool)
+    rates, held = np.full_like(pictures[0, 0], FULL_RATE), np.zeros(pictures.shape[2:], bool)
 
     def step(n: int) -> tuple[Image, Image]:
         if batch == 1:
-            return mixture.update(pictures[n], ALPHA, pace)[None], dual.compare(
+            return mixture.update(pictures[n], ALPHA, rates)[None], dual.compare(
                 pictures[n], DT, LESSON, held
             )[None]
         some = pictures[n : n + batch]
-        return mixture.update_batch(some, ALPHA, pace), dual.compare_batch(some, DT, LESSON, held)
+        return mixture.update_batch(some, ALPHA, rates), dual.compare_batch(some, DT, LESSON, held)
 
     results, start = [step(0)], time.perf_counter()  # the first step moves the models to the card
     results += map(step, range(batch, len(pictures), batch))
     seconds = (time.perf_counter() - start) / (len(pictures) - batch)
-    return seconds, np.concatenate([(distances >= MATCH) + 2 * states for distances, states in results])
+    return seconds, np.concatenate(
+        [(distances >= MIXTURE.match * STEPS) + 2 * states for distances, states in results]
+    )
 
 
 def pipeline(frames: list[Frame], device: str) -> tuple[float, Image]:

@@ -63,26 +63,21 @@ def mog2_seconds(path: Path, indices: set[int], size: Size) -> float:
 
 
 def measure(path: Path, size: Size | None) -> tuple[str, Array]:
-    """Nanoseconds a pixel for MOG2, the mixture, the mixture on frames that it learns from, and a mask."""
+    """Nanoseconds a pixel for MOG2, for the mixture when it also learns as MOG2 does, and for a mask."""
     with timing(Mixture) as mixture, timing(Foreground) as foreground:
         shapes = {
             shot.index: shot.mask.shape for shot in islice(analysed(path, size), size and SCALED_FRAMES)
         }
     (seconds, alphas), (whole, _) = (np.array(calls[-len(shapes) :]).T for calls in (mixture, foreground))
     [(height, width)] = set(shapes.values())
-    costs = (
-        mog2_seconds(path, set(shapes), (width, height)),
-        seconds.mean(),
-        seconds[alphas > 0].mean(),
-        whole.mean(),
-    )
+    costs = mog2_seconds(path, set(shapes), (width, height)), seconds[alphas > 0].mean(), whole.mean()
     return f"{width} x {height}", np.array(costs) * 1e9 / (width * height)
 
 
 def show(name: str, size: str, costs: Array) -> Array:
-    mog2, mixture, learning, whole = costs
+    mog2, mixture, whole = costs
     print(
-        f"| {name} | {size} | {mog2:.1f} | {mixture:.2f} | {mog2 / mixture:.1f}x | {mog2 / learning:.1f}x "
+        f"| {name} | {size} | {mog2:.1f} | {mixture:.2f} | {mog2 / mixture:.1f}x "
         f"| {whole:.1f} | {whole / mog2:.2f} |"
     )
     return costs
@@ -96,17 +91,15 @@ def main(data: Path) -> None:
     if not clips:
         raise click.ClickException(f"There is no KIND/NAME/video.mp4 or speed/NAME.mp4 in {data}.")
     cv2.setNumThreads(1)
-    print(
-        "| Clip | Analysed at | MOG2 | Mixture | Speed | Speed when learning | Clean mask | Share of MOG2 |"
-    )
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    print("| Clip | Analysed at | MOG2 | Mixture | Speed | Clean mask | Share of MOG2 |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     costs = [show(name, *measure(path, None)) for name, path in clips.items()]
     show("**mean**", "default size", np.mean(costs, axis=0))
     name, path = clips.popitem()
     for size in ((768, 576), (1920, 1080)):
         show(f"{name}, scaled", *measure(path, size))
-    print("\nCosts are nanoseconds a pixel. The mixture compares every analysed frame and learns from about")
-    print("every third one; MOG2 learns from all. Speed when learning counts only the frames it learns from.")
+    print("\nCosts are nanoseconds a pixel. The mixture's is for a pass that both compares and learns, as")
+    print("MOG2's does. A clean mask's is the mean over all analysed frames, with every step included.")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,12 @@ import numpy as np
 from analytics.core.arrays import Image
 
 CLOSING = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+SET_ASIDE = {"canoe", "caviar1", "hallandmonitor", "traffic"}  # scored only once a design is finished
+COPIES: dict[str, Callable[[Image], Image]] = {
+    "mirrored": lambda plane: plane[:, ::-1],
+    "cropped": lambda plane: plane[len(plane) // 10 :, plane.shape[1] // 8 :],
+    "rescaled": lambda plane: cv2.resize(plane, None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA),
+}
 
 
 def f_measure(masks: Iterable[Image], truths: Iterable[Image]) -> float:
@@ -50,27 +56,59 @@ def opencv(create: Callable[[], cv2.BackgroundSubtractor], video: Path) -> Itera
         yield cv2.morphologyEx(cv2.medianBlur(mask, 5), cv2.MORPH_CLOSE, CLOSING)
 
 
-METHODS = {
-    "Surveil": surveil,
-    "OpenCV MOG2": partial(opencv, cv2.createBackgroundSubtractorMOG2),
-    "OpenCV KNN": partial(opencv, cv2.createBackgroundSubtractorKNN),
-}
+def score(method: Callable[[Path], Iterator[Image]], clip: Path) -> float:
+    return f_measure(method(clip / "video.mp4"), pictures(clip / "truth.mkv", "gray"))
+
+
+def score_copy(name: str, clip: Path) -> float:
+    """A rescaled copy is scored against the truth at its full size."""
+    change, truths = COPIES[name], pictures(clip / "truth.mkv", "gray")
+    with tempfile.TemporaryDirectory() as folder:
+        write_copy(clip / "video.mp4", change, copy := Path(folder, "copy.nut"))
+        return f_measure(surveil(copy), truths if name == "rescaled" else map(change, truths))
+
+
+def write_copy(video: Path, change: Callable[[Image], Image], path: Path) -> None:
+    """Uncompressed, so that the change is all that differs."""
+    with av.open(video) as source, av.open(path, "w") as copy:
+        stream = copy.add_stream("rawvideo", source.streams.video[0].average_rate, pix_fmt="yuv444p")
+        for picture in pictures(video, "yuv444p"):
+            planes = np.array([change(plane) for plane in picture])
+            if not stream.codec_context.is_open:
+                stream.height, stream.width = planes.shape[1:]
+            copy.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv444p")))
+        copy.mux(stream.encode(None))
+
+
+PEERS = {"OpenCV MOG2": cv2.createBackgroundSubtractorMOG2, "OpenCV KNN": cv2.createBackgroundSubtractorKNN}
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--peers/--no-peers", default=True, help="Whether to score OpenCV's methods too.")
-def main(data: Path, peers: bool) -> None:
-    truths = sorted(data.glob("masks/*/truth.mkv"))
-    if not truths:
+@click.option("--copies/--no-copies", default=True, help="And mirrored, cropped and rescaled copies.")
+def main(data: Path, peers: bool, copies: bool) -> None:
+    clips = sorted(truth.parent for truth in data.glob("masks/*/truth.mkv"))
+    if not clips:
         raise click.ClickException(f"There is no masks/NAME/truth.mkv in {data}.")
     cv2.setNumThreads(1)
-    print("| F-measure |", " | ".join(truth.parent.name for truth in truths), "| Mean |")
-    print("|---|" + "--:|" * (len(truths) + 1))
-    for name, method in list(METHODS.items())[: None if peers else 1]:
-        scores = [f_measure(method(path.with_name("video.mp4")), pictures(path, "gray")) for path in truths]
-        print(f"| {name} |", " | ".join(f"{score:.3f}" for score in scores), f"| **{np.mean(scores):.3f}** |")
-    print("\nOpenCV's masks have their shadows dropped, then a 5 x 5 median and closing.")
+    columns = {"Surveil": partial(score, surveil)}
+    columns |= {name: partial(score_copy, name) for name in COPIES if copies}
+    columns |= {name: partial(score, partial(opencv, create)) for name, create in PEERS.items() if peers}
+    print("| F-measure |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
+    scores = {}
+    for clip in clips:
+        scores[clip.name] = [scorer(clip) for scorer in columns.values()]
+        show(clip.name + " (set aside)" * (clip.name in SET_ASIDE), scores[clip.name])
+    if aside := [row for name, row in scores.items() if name in SET_ASIDE]:
+        show("**Mean of those set aside**", np.mean(aside, axis=0))
+    show("**Mean of all**", np.mean(list(scores.values()), axis=0))
+    if peers:
+        print("\nOpenCV's masks have their shadows dropped, then a 5 x 5 median and closing.")
+
+
+def show(name: str, scores: Iterable[float]) -> None:
+    print(f"| {name} |", " | ".join(f"{each:.3f}" for each in scores), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def rule(function: F) -> F:
 
 
 def _cache_folder() -> str:
-    """Numba tries NUMBA_CACHE_DIR, the install and the home folder. A service may be able to write to none."""
+    """Numba tries NUMBA_CACHE_DIR, the install and the home folder. A service may have none of them."""
     try:
         return str(caching.FunctionCache(kernel).cache_path)
     except RuntimeError:

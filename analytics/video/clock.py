@@ -5,7 +5,7 @@ from collections import deque
 from statistics import median
 
 SHORTEST_GAP = 3.0  # seconds without a frame
-MAX_GAP = 7 * 86400.0  # beyond this, someone set the recorder's clock
+LONGEST_GAP = 7 * 86400.0  # beyond this, someone set the recorder's clock
 JITTER = 1.0  # how far timestamps may fall back without having restarted
 TICK = 0.001  # the least time between two frames
 
@@ -60,7 +60,7 @@ class Clock:
         return not self._stamp - JITTER < stamp < following + JITTER
 
     def _follow(self, stamp: float, elapsed: float) -> bool:
-        if not -JITTER < elapsed < MAX_GAP:
+        if not -JITTER < elapsed < LONGEST_GAP:
             self._offset = self.t + self.step - stamp
             restarted = not math.isnan(elapsed)
             self.restarts += restarted

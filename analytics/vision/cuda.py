@@ -12,7 +12,8 @@ from numba import config, cuda
 
 from analytics.core.arrays import Array, Image
 from analytics.core.kernels import rule
-from analytics.vision.background.mixture import FULL_PACE, Colour, Mixture, colour, teach_leader, try_others
+from analytics.vision.background import parameters
+from analytics.vision.background.mixture import FULL_RATE, Colour, Mixture, colour, try_others, update_leader
 from analytics.vision.stationary.dual import SAMPLE_RATE, DualForeground, weighed
 from analytics.vision.stationary.layers import MEANS, TILE, Layers, meet_first, meet_others
 
@@ -54,15 +55,22 @@ def _flat(array: Array, *shape: int) -> Any:
 
 @_kernel
 def _mix(
-    leaders: Array, others: Array, pictures: Image, pace: Image, step: f32, share: f32, distances: Image
+    leaders: Array,
+    others: Array,
+    pictures: Image,
+    rates: Image,
+    step: f32,
+    share: f32,
+    p: parameters.Mixture,
+    distances: Image,
 ) -> None:
-    for i in range(cuda.grid(1), len(pace), cuda.gridsize(1)):
-        alpha = step * f32(pace[i])
+    for i in range(cuda.grid(1), len(rates), cuda.gridsize(1)):
+        alpha = step * f32(rates[i])
         for frame in range(len(pictures)):
             x = colour(pictures[frame], i)
-            distance, doubt = teach_leader(leaders, i, x, alpha, share)
+            distance, unresolved = update_leader(leaders, i, x, alpha, share, p)
             distances[frame, i] = np.int32(
-                try_others(leaders, others, i, x, alpha, share) if doubt else distance
+                try_others(leaders, others, i, x, alpha, share, p) if unresolved else distance
             )
 
 
@@ -83,15 +91,21 @@ def _move_leaders(leaders: Array, pixels: Array, colours: Image) -> None:
 class CudaMixture(Mixture):
     _leaders, _others = Resident(), Resident()
 
-    def update(self, picture: Image, alpha: float, pace: Image) -> Image:
-        return np.asarray(self.update_batch(picture[None], alpha, pace)[0])
+    def update(self, picture: Image, alpha: float, rates: Image) -> Image:
+        return np.asarray(self.update_batch(picture[None], alpha, rates)[0])
 
-    def update_batch(self, pictures: Image, alpha: float, pace: Image) -> Image:
-        distances = cuda.device_array((len(pictures), pace.size), np.uint8)
+    def update_batch(self, pictures: Image, alpha: float, rates: Image) -> Image:
+        distances = cuda.device_array((len(pictures), rates.size), np.uint8)
         model = _on_card(self, "_leaders"), _on_card(self, "_others")
-        inputs = _flat(pictures, len(pictures), 3), _flat(pace), f32(alpha / FULL_PACE), self._share
-        _launch(_mix, pace.size, *model, *inputs, distances)
-        return np.asarray(distances.copy_to_host().reshape(-1, *pace.shape))
+        inputs = (
+            _flat(pictures, len(pictures), 3),
+            _flat(rates),
+            f32(alpha / FULL_RATE),
+            self._share,
+            parameters.MIXTURE,
+        )
+        _launch(_mix, rates.size, *model, *inputs, distances)
+        return np.asarray(distances.copy_to_host().reshape(-1, *rates.shape))
 
     def background(self) -> Image:
         return _drawn(_draw_leaders, _on_card(self, "_leaders"), self._shape[1:])

@@ -11,6 +11,7 @@ from analytics.core.state import StaleState, State
 from analytics.video.ahead import EARLY
 from analytics.video.frame import Frame, Size
 from analytics.vision.background.foreground import WARMUP_SECONDS, analysis_size
+from analytics.vision.background.quality import Quality
 from analytics.vision.detection.detector import Detector
 from analytics.vision.devices import require
 from analytics.vision.records import Record, Stay
@@ -30,6 +31,8 @@ class Pipeline:
     _last: float
     _last_id: int
     _warmup: list[Sample]
+    _quality: Quality
+    _keyframe: bool  # whether one has come since the last sample
 
     def __init__(
         self,
@@ -50,14 +53,21 @@ class Pipeline:
         self._due = self._last = -np.inf
         self._last_id = 0
         self._warmup = []
+        self._quality, self._keyframe = Quality(), False
         self._kept: State = {}  # of the stages that fit, while the others are learned again
         self._stages: Stages | None = None
 
     @property
     def warnings(self) -> list[str]:
-        return self._stages.drift.warnings if self._stages else []
+        return self._quality.warnings + (self._stages.drift.warnings if self._stages else [])
+
+    @property
+    def problems(self) -> list[str]:
+        """What keeps the analysis from seeing now, where `warnings` sum up the whole run."""
+        return self._quality.problems
 
     def push(self, frame: Frame) -> Iterator[Record]:
+        self._keyframe |= bool(frame.source.key_frame)
         # A little early is on time, or jitter in the timestamps would skip frames that are wanted.
         if not (self._every_frame or frame.after_gap or frame.t >= self._due - EARLY * self._period):
             return
@@ -75,8 +85,10 @@ class Pipeline:
             self._size = analysis_size(frame.size, self._settings)
         dt = self._period if first or frame.after_gap else frame.t - self._last
         on_time = abs(frame.t - self._due) < self._period
+        picture, keyframe, self._keyframe = frame.yuv(self._size), self._keyframe, False
+        damaged = self._quality.is_damaged(picture, frame.damaged, frame.t - self._last)
         self._last, self._due = frame.t, (self._due if on_time else frame.t) + self._period
-        return Sample(frame.index, frame.t, dt, frame.after_gap, frame.damaged, frame.yuv(self._size), frame)
+        return Sample(frame.index, frame.t, dt, frame.after_gap, damaged, picture, frame, keyframe)
 
     def _begin(self) -> Iterator[Record]:
         samples, self._warmup = self._warmup, []

@@ -51,6 +51,7 @@ class Sample(NamedTuple):
     damaged: bool
     picture: Image
     frame: Frame | None = None
+    keyframe: bool = False
 
     def jpeg(self, box: Box | None = None) -> bytes:
         if self.frame:
@@ -72,7 +73,7 @@ class Stages:
         self._origin = origin
         self._ignorable = self._ignored = [zone for zone in zones if zone.kind == ZoneKind.IGNORE]
         self.foreground = Foreground(settings, zones, warmup, device)
-        self.tamper = Tamper()
+        self.tamper = Tamper(self.foreground)
         self.drift = Drift()
         self.tracker = Tracker(size, settings.smallest_object / 100 * size[0] * size[1])
         self.recorder = TrackRecorder()
@@ -84,15 +85,16 @@ class Stages:
         self._longest_rest = MAX_STOP + max((zone.wait for zone in self.visits.zones.values()), default=0)
 
     def update(self, sample: Sample, detector: Detector | None) -> Iterator[Record]:
-        number, t, dt, after_gap, damaged, picture, frame = sample
+        number, t, dt, after_gap, damaged, picture, frame, keyframe = sample
         local = self._local(t)
         self._follow_schedules(local)
         if after_gap:
             self.tracker.clear()
         if damaged:
             mask = np.zeros_like(picture[0])
+            yield from self.tamper.update_damaged(picture, t, dt)
         else:
-            mask = yield from self._find_foreground(t, dt, picture)
+            mask = yield from self._find_foreground(t, dt, picture, keyframe)
         sightings = self.tracker.update(t, dt, picture, mask)
         self.recorder.divide(self.tracker.divisions)
         yield from self.recorder.update(t, sightings, mask, sample.jpeg, sharp=frame is not None)
@@ -101,7 +103,7 @@ class Stages:
             yield self._illustrated(alarm, sample)
         for alarm in self.lines.update(t, local, active_tracks):
             yield self._illustrated(alarm, sample)
-        blind = damaged or self.foreground.fault is not None
+        blind = damaged or self.foreground.fault is not None or self.tamper.cover.present
         if not blind:
             yield from self.static.update(t, picture, active_tracks, local, after_gap or self._was_blind)
         self._was_blind = blind
@@ -109,13 +111,17 @@ class Stages:
         sharp = partial(frame.jpeg, None) if frame else None
         yield Snapshot(number, t, picture, mask, active_tracks, layers, sharp)
 
-    def _find_foreground(self, t: float, dt: float, picture: Image) -> Generator[AlarmRecord, None, Image]:
+    def _find_foreground(
+        self, t: float, dt: float, picture: Image, keyframe: bool
+    ) -> Generator[AlarmRecord, None, Image]:
         held, retired = self.tracker.hold(t, self._longest_rest)
         for box in retired:  # at once: a fading remnant would seem to shrink and move
             self.foreground.absorb(box)
+        had_fault = self.foreground.fault is not None
         mask = self.foreground.update(picture, dt, held)
-        yield from self.tamper.update(self.foreground, picture, t, dt)
-        if self.foreground.renewed and self._was_blind:  # the camera has been accepted where it now points
+        yield from self.tamper.update(picture, mask, keyframe, t, dt)
+        if self.foreground.renewed and had_fault:  # the camera has been accepted where it now points
+            self.tamper.cover.reset(picture)
             yield from self.static.seed([picture], [t])
         self.drift.update(t, picture)
         return mask

@@ -41,5 +41,7 @@ def test_kernels_run_for_a_user_who_can_write_to_neither_the_install_nor_a_home(
         "SURVEIL_DATA_DIR": str(tmp_path) if has_data_folder else "",
         "TMPDIR": str(tmp_path),
     }
-    subprocess.run([sys.executable, "-c", program], env=environment, cwd=Path(__file__).parents[2], check=True)
+    subprocess.run(
+        [sys.executable, "-c", program], env=environment, cwd=Path(__file__).parents[2], check=True
+    )
     assert bool(list(tmp_path.rglob("*.nbc"))) == has_data_folder

@@ -79,6 +79,51 @@ def rain(streaks: int = 70) -> Effect:
     return apply
 
 
+def snow(flakes: int = 40) -> Effect:
+    """Flakes near the lens, each falling steadily."""
+    xs, ys, speeds = np.random.default_rng(0).random((3, flakes))
+
+    def apply(picture: Image, t: float) -> Image:
+        height, width = picture.shape[:2]
+        for x, y in zip((xs + 0.05 * t) % 1, (ys + (0.3 + 0.4 * speeds) * t) % 1, strict=True):
+            cv2.circle(picture, (int(x * width), int(y * height)), height // 80, WHITE, cv2.FILLED)
+        return picture
+
+    return apply
+
+
+def balloons() -> Effect:
+    """A bunch that hangs still, but for a gust every 7 s."""
+    places = np.random.default_rng(0).random((16, 2)) * (0.1, 0.3) + (0.1, 0.25)
+
+    def apply(picture: Image, t: float) -> Image:
+        height, width = picture.shape[:2]
+        gust = 0.015 * math.sin(math.pi * min(t % 7 / 3, 1))
+        for n, (x, y) in enumerate(places):
+            centre = int((x + gust * math.sin(3 * t + n / 4)) * width), int(y * height)
+            cv2.circle(
+                picture, centre, height // 30, (WHITE, (235, 110, 40), (40, 40, 45))[n % 3], cv2.FILLED
+            )
+        return picture
+
+    return apply
+
+
+def large_clock() -> Effect:
+    """Outlined figures across the middle of the scene, which all change at midnight, 13 s in."""
+
+    def apply(picture: Image, t: float) -> Image:
+        height, seconds = len(picture), (int(t) - 13) % 86400
+        text = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+        for colour, thickness in (((0, 0, 0), 4), (WHITE, 2)):
+            cv2.putText(
+                picture, text, (20, height // 2), cv2.FONT_HERSHEY_SIMPLEX, height / 300, colour, thickness
+            )
+        return picture
+
+    return apply
+
+
 def insect() -> Effect:
     """A moth by the lens: bright, and far faster and less steady than anything on the ground."""
 
@@ -140,6 +185,25 @@ def turned(dx: float = 0.13, dy: float = 0.04) -> Effect:
 
 def covered(level: int = 14) -> Effect:
     return lambda picture, t: _image(cv2.convertScaleAbs(picture, alpha=0.01, beta=level))
+
+
+def partly_covered(share: float = 0.6, level: int = 40) -> Effect:
+    def apply(picture: Image, t: float) -> Image:
+        _region(picture, (0, 0, share, 1))[:] = level
+        return picture
+
+    return apply
+
+
+def smeared(green: bool = False) -> Effect:
+    """For 1.5 s in every 6, the lower half is lost, and filled as a decoder fills it."""
+
+    def apply(picture: Image, t: float) -> Image:
+        if t % 6 < 1.5:
+            picture[len(picture) // 2 :] = (0, 135, 0) if green else picture[len(picture) // 2]
+        return picture
+
+    return apply
 
 
 def blinded() -> Effect:

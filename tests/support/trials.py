@@ -18,6 +18,9 @@ LIGHT: dict[str, Callable[[], Effect]] = {
 }
 CLUTTER: dict[str, Callable[[], Effect]] = {
     "headlights": effects.headlights,
+    "snow": effects.snow,
+    "balloons": effects.balloons,
+    "large clock": effects.large_clock,
     "rain": effects.rain,
     "insect": effects.insect,
     "web": effects.web,
@@ -28,6 +31,7 @@ CLUTTER: dict[str, Callable[[], Effect]] = {
 TAMPERING: dict[str, Callable[[], Effect]] = {
     "bump": effects.turned,
     "covered": effects.covered,
+    "half": effects.partly_covered,
     "blinded": effects.blinded,
     "defocused": effects.defocused,
 }

@@ -11,11 +11,21 @@ from hypothesis import strategies as st
 
 from analytics.core import cpus, state
 from analytics.core.errors import InputError
-from analytics.video import containers
+from analytics.video import containers, decoding
 from analytics.video.entries import EntryPoints
 from analytics.video.files import VideoFile
 from analytics.video.shrinking import resize
-from tests.video.recordings import SIZE, TIMES, assert_shows_walker, picture, read, record, silence, spliced
+from tests.video.recordings import (
+    SIZE,
+    TIMES,
+    assert_shows_walker,
+    packets,
+    picture,
+    read,
+    record,
+    silence,
+    spliced,
+)
 
 SOUND = [
     "base.mp4", "fragments.mp4", "dahua.dav", "hevc.ts", "mpegps_named.mp4", "mpeg2.mpg", "mpeg4.avi",
@@ -85,6 +95,15 @@ def test_damage_is_read_past_and_its_smear_is_marked(made, name):
     assert frames[-1].t == pytest.approx(5.9)
     assert not any(frame.damaged for frame in frames[-10:])
     assert_shows_walker(frame for frame in frames if not frame.damaged)
+
+
+def test_damage_does_not_last_until_a_distant_keyframe(tmp_path):
+    source = record(tmp_path / "whole.ts", options={"g": "600"})
+    start = packets(source)[10].pos
+    video, frames = read(spliced(source, tmp_path / "lost.ts", start, packets(source)[11].pos))
+    damaged = [frame.t for frame in frames if frame.damaged]
+    assert not video.complete and "damaged" in video.warnings[0]
+    assert (damaged[0], damaged[-1], frames[-1].t) == pytest.approx((1, 3, 5.9), abs=0.25)
 
 
 @pytest.mark.parametrize("name", ["cut.avi", "cut.mkv", "cut_faststart.mp4"])
@@ -217,6 +236,12 @@ def test_a_playlist_is_refused_though_the_file_it_names_is_there(made, tmp_path,
 def test_a_picture_past_the_limit_is_refused(made, monkeypatch):
     monkeypatch.setattr(containers, "MAX_PIXELS", 160 * 120 - 1)
     assert "160 x 120, over the limit" in refusal(made("base.mp4"))
+
+
+def test_a_picture_at_the_limit_is_read_though_the_decoder_pads_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "MAX_PIXELS", 1000 * 760)
+    video, frames = read(record(tmp_path / "large.mp4", times=TIMES[:2], size=(1000, 760)))
+    assert (video.complete, len(frames)) == (True, 2)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)

@@ -4,11 +4,10 @@ import cv2
 import numpy as np
 
 from analytics.core.arrays import Array, Image
+from analytics.vision.background import parameters
 
-CHECK_SECONDS = 1.0
 KEPT, LAG = 4, 2  # checks: a tile is in place if it is as in any kept one that is at least LAG old
-# One turn of the camera, or one change of light, spoils no more than LAG + 1 checks.
-RECENT, MOVED_IN = 10, 5
+RECENT = 10  # checks
 _SMALL, _TILE = (64, 48), 8
 
 
@@ -41,10 +40,10 @@ class Drift:
         detail = _detail(picture[0])
         if self._due == -np.inf:
             self._details[:] = detail
-        self._due = t + CHECK_SECONDS - 0.01
+        self._due = t + parameters.DRIFT.interval - 0.01
         self._moved = np.append(self._moved[1:], _has_moved(self._details[: KEPT + 1 - LAG], detail))
         self._details = np.concatenate([self._details[1:], detail[None]])
-        if self._moved.sum() >= MOVED_IN:
+        if self._moved.sum() >= parameters.DRIFT.moved_in:
             self._noticed = t
 
 
@@ -57,9 +56,10 @@ def _detail(luma: Image) -> Array:
 
 def _has_moved(earlier: Array, now: Array) -> bool:
     was, became, shared = _by_tile(earlier * earlier), _by_tile(now * now), _by_tile(earlier * now)
-    textured = np.minimum(was.max(axis=0), became) > 4
-    same = (shared > 0.7 * np.sqrt(was * became)).any(axis=0)
-    return bool(textured.sum() >= 8 and same[textured].mean() < 0.25)
+    p = parameters.DRIFT
+    textured = np.minimum(was.max(axis=0), became) > p.texture**2
+    same = (shared > p.same * np.sqrt(was * became)).any(axis=0)
+    return bool(textured.sum() >= p.min_tiles and same[textured].mean() < p.in_place)
 
 
 def _by_tile(products: Array) -> Array:

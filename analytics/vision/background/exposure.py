@@ -6,18 +6,14 @@ import numpy as np
 
 from analytics.core.arrays import Array, Image
 from analytics.core.kernels import pixel_kernel
+from analytics.vision.background import parameters
 
 f32 = np.float32
 BLACK, WHITE, GREY = f32(16), f32(235), f32(128)
 MIDDLE = 100  # levels above black
-CLIPPED = f32(3)  # this near to black or white, the true level is unknown
-SAMPLES, MIN_SAMPLES, ROUNDS = 600, 20, 8
+MIN_SAMPLES, ROUNDS = 20, 8
 BESIDE = 4  # pixels
-LET_THROUGH = f32(0.04)
 MIN_GAIN, MAX_GAIN = 0.1, 10.0
-STRAINED = 2.5  # undoing a greater gain than this, or its inverse, distorts noise and detail
-STRAIN_SECONDS = 3.0
-FLICKER = 0.02  # of the brightness
 
 
 class Exposure:
@@ -25,24 +21,25 @@ class Exposure:
 
     _fit: Array
     _settled: float
-    _strain: float
+    _far_off_seconds: float
 
     def __init__(self) -> None:
         self._fit = np.empty((3, 2), f32)
-        self._brightness, self._settled, self._strain = 1.0, 0.0, 0.0
-        self.forget()
+        self._brightness, self._settled, self._far_off_seconds = 1.0, 0.0, 0.0
+        self.reset()
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         self._fit[:] = 1, 0
 
     def undo(self, picture: Image, background: Image, objects: Image) -> Image:
         """Fit the light outside the objects, and give the picture in the background's light."""
-        stride = max(1, math.isqrt(objects.size // SAMPLES)) | 1  # odd, to fall across the codec's blocks
+        p = parameters.EXPOSURE
+        stride = math.isqrt(objects.size // int(p.samples)) | 1  # odd, to fall across the codec's blocks
         samples = np.empty((3, 3, (len(objects) // stride) * (objects.shape[1] // stride)), f32)
-        count = _sample(picture, background, objects, stride, samples)
+        count = _sample(picture, background, objects, stride, p.clipped, samples)
         self._brightness = _refit(samples[0], samples[1], samples[2], count, self._fit)
         exposed = picture.copy()
-        _undo(exposed.reshape(3, -1), background.reshape(3, -1), self._fit)
+        _undo(exposed.reshape(3, -1), background.reshape(3, -1), self._fit, p)
         return exposed
 
     def relight(self, background: Image) -> Image:
@@ -52,21 +49,24 @@ class Exposure:
         return np.asarray(((background - zeros) * gains + offsets + zeros).round().clip(0, 255), np.uint8)
 
     def drift(self) -> float:
-        """By what share the brightness has moved on since the last call, leaving out flicker."""
+        """By what share the brightness has changed since the last call, leaving out a hunting exposure."""
         level = math.log(max(self._brightness, MIN_GAIN))
-        before = self._settled
-        self._settled = min(max(before, level - FLICKER), level + FLICKER)
+        before, hunting = self._settled, float(parameters.EXPOSURE.hunting)
+        self._settled = min(max(before, level - hunting), level + hunting)
         return abs(self._settled - before)
 
-    def worn_out(self, dt: float) -> bool:
+    def is_far_off(self, dt: float) -> bool:
         """Whether the light has stayed so far from the background's that it is better learned afresh."""
-        strained = any(not 1 / STRAINED < gain < STRAINED for gain in self._fit[:, 0].tolist())
-        self._strain = self._strain + dt if strained else 0.0
-        return self._strain > STRAIN_SECONDS
+        p = parameters.EXPOSURE
+        far_off = any(not 1 / p.max_gain < gain < p.max_gain for gain in self._fit[:, 0].tolist())
+        self._far_off_seconds = self._far_off_seconds + dt if far_off else 0.0
+        return bool(self._far_off_seconds > p.max_gain_seconds)
 
 
 @pixel_kernel
-def _sample(picture: Image, background: Image, objects: Image, stride: int, samples: Array) -> int:
+def _sample(
+    picture: Image, background: Image, objects: Image, stride: int, clipped: f32, samples: Array
+) -> int:
     count = 0
     for row in range(len(objects) // stride):
         for column in range(objects.shape[1] // stride):
@@ -77,13 +77,13 @@ def _sample(picture: Image, background: Image, objects: Image, stride: int, samp
                 samples[2, c, count] = f32(background[c, y, beside]) - zero
                 samples[0, c, count] = f32(picture[c, y, x]) - zero
                 samples[1, c, count] = f32(background[c, y, x]) - zero
-            count += objects[y, x] == 0 and BLACK + CLIPPED < picture[0, y, x] < WHITE - CLIPPED
+            count += objects[y, x] == 0 and BLACK + clipped < picture[0, y, x] < WHITE - clipped
     return count
 
 
 @pixel_kernel
 def _refit(seen: Array, known: Array, nearby: Array, count: int, fit: Array) -> float:
-    """Reweighted least squares, going on from the last fit. Gives the gain at a middle grey.
+    """Reweighted least squares, going on from the last fit. Returns the gain at a middle grey.
 
     The slope is taken against a `nearby` pixel of the background, whose noise is its own. Otherwise noise in
     the background would flatten it, and learning from the overcorrected picture would add more.
@@ -104,8 +104,10 @@ def _refit(seen: Array, known: Array, nearby: Array, count: int, fit: Array) -> 
             sx, sy = sx / total, sy / total
             spread, shared = (sxz - sx * sz) / total, (syz - sy * sz) / total
             # A flat scene cannot tell gain from offset: there, brightness scales, and colour with it.
-            likely, doubt = (float(fit[0, 0]), 4.0) if c else ((sy + 4) / (max(float(sx), 0.0) + 4), 25.0)
-            slope = (shared + doubt * likely) / (max(float(spread), 0.0) + doubt)
+            prior, prior_weight = (
+                (float(fit[0, 0]), 4.0) if c else ((sy + 4) / (max(float(sx), 0.0) + 4), 25.0)
+            )
+            slope = (shared + prior_weight * prior) / (max(float(spread), 0.0) + prior_weight)
             fit[c, 0] = min(max(slope, MIN_GAIN), MAX_GAIN)
             fit[c, 1] = sy - fit[c, 0] * sx
             if abs(fit[c, 0] - gain) * MIDDLE + abs(fit[c, 1] - offset) < 0.5:
@@ -114,8 +116,8 @@ def _refit(seen: Array, known: Array, nearby: Array, count: int, fit: Array) -> 
 
 
 @pixel_kernel
-def _undo(picture: Image, background: Image, fit: Array) -> None:
-    """A level and a share of the change are let through, so the background creeps after the real light."""
+def _undo(picture: Image, background: Image, fit: Array, p: parameters.Exposure) -> None:
+    """One level and a share of the change are left in, so that the background follows the real light."""
     for c in range(3):
         zero, scale, offset = GREY if c else BLACK, f32(1) / fit[c, 0], fit[c, 1]
         if abs(scale - 1) * (MIDDLE / 3 if c else 2 * MIDDLE) + abs(offset) < 1.5:
@@ -123,8 +125,8 @@ def _undo(picture: Image, background: Image, fit: Array) -> None:
         for i in range(picture.shape[1]):
             seen, known = f32(picture[c, i]), f32(background[c, i])
             level = (seen - zero - offset) * scale + zero
-            level = max(level, known) if (seen >= WHITE - CLIPPED) & (level < seen) else level
-            level = min(level, known) if (seen <= BLACK + CLIPPED) & (level > seen) else level
+            level = max(level, known) if (seen >= WHITE - p.clipped) & (level < seen) else level
+            level = min(level, known) if (seen <= BLACK + p.clipped) & (level > seen) else level
             level = min(max(seen, level - f32(1)), level + f32(1))
-            level += LET_THROUGH * (seen - level)
+            level += p.leak * (seen - level)
             picture[c, i] = np.int32(min(max(level + f32(0.5), f32(0)), f32(255)))

@@ -8,13 +8,15 @@ import numpy as np
 from analytics.core.arrays import Array, Image
 from analytics.video.frame import Size
 from analytics.video.pixels import fit
+from analytics.vision.background import parameters
 from analytics.vision.background.cleaning import Cleaner
 from analytics.vision.background.exposure import Exposure
-from analytics.vision.background.learning_rate import Lessons
+from analytics.vision.background.idle import Idle
+from analytics.vision.background.learning_rate import LearningRate
 from analytics.vision.background.light import NEIGHBOURS, level, measure_cells
 from analytics.vision.background.mixture import Mixture
 from analytics.vision.background.shake import find_shift, shifted
-from analytics.vision.background.similarity import FAMILIAR, compare_views
+from analytics.vision.background.similarity import compare_views
 from analytics.vision.background.view import Fault, View
 from analytics.vision.background.warmup import median, opening_view
 from analytics.vision.devices import version_for
@@ -22,7 +24,6 @@ from analytics.vision.settings import Settings
 from analytics.vision.zones import Zone, ZoneKind, raster
 
 WARMUP_SECONDS = 10.0
-FLOOD = 0.3  # when so much changes at once with the edges still in place, it was the light
 NO_BOXES = np.empty((0, 4))
 
 
@@ -41,7 +42,10 @@ class Foreground:
     """
 
     levelled: Image
-    _lessons: Lessons
+    fault: Fault | None
+    _mask: Image
+    _idle: Idle
+    _learning: LearningRate
     _mixture: Mixture
     _exposure: Exposure
     _cleaner: Cleaner
@@ -53,28 +57,30 @@ class Foreground:
         self._settings, self._strictness = settings, 2 ** ((5 - settings.sensitivity) / 7)
         self._ignored: Sequence[Zone] = [zone for zone in zones if zone.kind == ZoneKind.IGNORE]
         self._view, self._make_mixture = View(), version_for(device, Mixture)
-        self.fault: Fault | None = None
-        self.renewed = False
+        self._idle = Idle(warmup[0], self._strictness)
+        self.fault, self.renewed = None, False
         self.layers: dict[str, Callable[[], Image]] = {
             "background": self.background,
             "levelled": lambda: self.levelled,
             "difference": lambda: self._distances,
-            "changed": lambda: self._cleaner.blobs * np.uint8(2),
+            "changed": lambda: self._cleaner.changed,
         }
-        self._rehearse(opening_view(warmup))
+        self._warm_up(opening_view(warmup))
 
-    def _rehearse(self, pictures: list[Image]) -> None:
+    def _warm_up(self, pictures: list[Image]) -> None:
         """Going forwards clears the ghosts of whoever stood there at first; coming back finds them again."""
         self._start(median(pictures))
-        for picture in pictures + pictures[::-1]:
-            self.update(picture, WARMUP_SECONDS / max(len(pictures), 20), NO_BOXES)
+        for direction in (pictures, pictures[::-1]):
+            self._cleaner.ghosts.forget()
+            for picture in direction:
+                self._mask = self._analyse(picture, WARMUP_SECONDS / max(len(pictures), 20), NO_BOXES)
         self.renewed = False
 
     def _start(self, background: Image) -> None:
         self._mixture = self._make_mixture(
             background, self._settings.gaussians, self._settings.background_share
         )
-        self._exposure, self._lessons = Exposure(), Lessons(self._settings.learning_time)
+        self._exposure, self._learning = Exposure(), LearningRate(self._settings.learning_time)
         self._cleaner = Cleaner(background, self._strictness)
         self.levelled = background
         self._background: Image = background
@@ -82,52 +88,61 @@ class Foreground:
         self.ignore(self._ignored)
 
     def update(self, picture: Image, dt: float, held: Array) -> Image:
-        """`held` are the pixel boxes of known objects, which are kept out of the background."""
-        background, self.renewed = self._background, False
+        """`held` are the pixel boxes of tracked objects. Nothing but a ghost is learned under them."""
+        self.renewed = False
+        if not self._idle.skips(picture, dt) or self.fault:
+            self._mask = self._analyse(picture, self._idle.take(picture), held)
+        return self._mask & self._watched
+
+    def _analyse(self, picture: Image, dt: float, held: Array) -> Image:
+        background = self._background
         dx, dy = find_shift(picture[0], background[0])
         steady = shifted(picture, -dx, -dy, background)
         exposed = self._exposure.undo(steady, background, self._cleaner.objects)
         cells = measure_cells(exposed, background)
-        likeness = compare_views(cells)
-        self.fault = self._view.fault(likeness, (dx, dy), picture, background, dt)
+        similarity = compare_views(cells)
+        self.fault = self._view.fault(similarity, (dx, dy), picture, background, dt)
         if self.fault:
-            return self._wait(self.fault, picture, dt)
+            self._wait(self.fault, picture, dt)
+            return self._nothing
         self.levelled = level(exposed, background, cells, self._strictness)
-        self._learn(dt, held)
-        flooded = self._cleaner.threshold(self._distances, self._watched) > FLOOD
-        if self._exposure.worn_out(dt) or (flooded and likeness.intact > FAMILIAR):
+        self._distances = self._mixture.update(self.levelled, 0.0, self._nothing)
+        flooded = self._cleaner.threshold(self._distances, self._watched) > parameters.LEARNING.flood
+        if self._exposure.is_far_off(dt) or (flooded and similarity.intact > parameters.VIEW.familiar):
             self._relight(steady, background)
         else:
             self._separate(exposed, background, dt)
-        return np.asarray(shifted(self._cleaner.mask, dx, dy, self._nothing) & self._watched, np.uint8)
+            self._learn(dt, held)
+        return shifted(self._cleaner.mask, dx, dy, self._nothing)
 
-    def _wait(self, fault: Fault, picture: Image, dt: float) -> Image:
-        self._exposure.forget()
+    def _wait(self, fault: Fault, picture: Image, dt: float) -> None:
+        self._exposure.reset()
         if self._view.settled(fault, picture, self._background, dt):
             self._start(picture)
             self.fault, self.renewed = None, True
-        return np.zeros(picture.shape[1:], np.uint8)
 
     def _learn(self, dt: float, held: Array) -> None:
-        if self._lessons.due(dt, self._exposure.drift()):
-            alpha, pace = self._lessons.take(self._cleaner.objects, held)
-            self._distances = self._mixture.update(self.levelled, alpha, pace)
+        """After the objects have been found, or a fast rate would learn their leading edges."""
+        if self._learning.due(dt, self._exposure.drift()):
+            alpha, rates = self._learning.take(self._cleaner.objects, held)
+            self._mixture.update(self.levelled, alpha, rates)
             self._background = self._mixture.background()
-        else:
-            self._distances = self._mixture.update(self.levelled, 0.0, self._nothing)
 
     def _separate(self, picture: Image, background: Image, dt: float) -> None:
-        scenery = self._cleaner.separate(picture, background, self._distances, dt, self._lessons.stale)
-        if scenery is not None:
-            self._absorb(scenery)
+        self._cleaner.separate(picture, background, self._distances, dt, self._learning.in_new_light)
+        if (ghosts := self._cleaner.review(picture, background, self._distances, dt)) is not None:
+            self._absorb(ghosts)
+        elif cv2.countNonZero(self._cleaner.changed):
+            self._idle.wake(within=parameters.GHOSTS.interval)
 
     def _relight(self, picture: Image, background: Image) -> None:
         """Start afresh in the new light. Where objects hide the scene, the old background stands in."""
         hidden = cv2.dilate(self._cleaner.objects, NEIGHBOURS, iterations=4) > 0
-        self.levelled = np.where(hidden, self._exposure.relight(background), picture)
-        self._absorb(~self._nothing)
-        self._exposure, self._lessons = Exposure(), Lessons(self._settings.learning_time)
-        self.levelled, self.renewed = picture, True
+        relit = np.where(hidden, self._exposure.relight(background), picture)
+        self._mixture.absorb(relit, np.arange(hidden.size))
+        self._cleaner.ghosts.forget()
+        self._exposure, self._learning = Exposure(), LearningRate(self._settings.learning_time)
+        self._background, self.levelled, self.renewed = self._mixture.background(), picture, True
 
     def ignore(self, zones: Sequence[Zone]) -> None:
         """Blank these zones from now on, and no others: ignore zones come and go with their schedules."""
@@ -142,12 +157,14 @@ class Foreground:
         left, top, right, bottom = np.maximum([*box[:2], *box[:2] + box[2:]], 0).round().astype(int)
         inside = np.zeros(self._nothing.shape, bool)
         inside[top:bottom, left:right] = True
-        self._absorb(inside)
+        self._absorb(np.flatnonzero(inside))
 
-    def _absorb(self, where: Array) -> None:
-        self._mixture.absorb(self.levelled, np.flatnonzero(where))
+    def _absorb(self, pixels: Array) -> None:
+        self._cleaner.ghosts.remember(self._background, self.levelled, pixels)
+        self._mixture.absorb(self.levelled, pixels)
         self._background = self._mixture.background()
+        self._idle.wake()
 
     def after_restore(self) -> None:
-        self._lessons.learning_time = self._settings.learning_time
+        self._learning.learning_time = self._settings.learning_time
         self._background = self._mixture.background()

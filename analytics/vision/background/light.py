@@ -9,6 +9,7 @@ import numpy as np
 
 from analytics.core.arrays import Array, Image
 from analytics.core.kernels import pixel_kernel, rule
+from analytics.vision.background import parameters
 
 f32 = np.float32
 CELL = 4
@@ -16,15 +17,8 @@ CELL = 4
 SEEN, KNOWN, SEEN_VARIANCE, KNOWN_VARIANCE, COVARIANCE, TINT = MEASURES = range(6)
 UNLIKE, LIKE, LIT = range(3)
 
-DARK = f32(8)  # a little under black, so that ratios stay tame in the darkest cells
+DARK = f32(8)  # a little under black, so that ratios stay bounded in the darkest cells
 GREY = f32(128)
-NOISE, NOISE_SHARE = f32(2.5), f32(0.04)
-TEXTURE = f32(4**2)
-TINT_NOISE = f32(4)
-DEEPEST_SHADE = f32(0.25)
-STEP = 0.15  # the most that gain may differ between neighbours, at the middle sensitivity
-SLIGHT = f32(0.04)  # a gain this near to one is within the noise
-LET_THROUGH = f32(2)  # levels; the background must go on learning the real light
 AROUND = 6  # cells
 STRIP = 64  # pixels
 NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -40,17 +34,18 @@ def measure_cells(picture: Image, background: Image) -> Array:
 def level(picture: Image, background: Image, cells: Array, strictness: float = 1.0) -> Image:
     """Move each pixel as near to the background as the gains around it allow."""
     gains, kinds = np.empty(cells.shape[1:], f32), np.empty(cells.shape[1:], np.uint8)
-    _classify(cells.reshape(len(MEASURES), -1), gains.ravel(), kinds.ravel())
+    p = parameters.LIGHT
+    _classify(cells.reshape(len(MEASURES), -1), p, gains.ravel(), kinds.ravel())
     _spread(
         gains.ravel(),
         kinds.ravel(),
         cells.shape[2],
-        f32(1 + STEP * strictness),
+        f32(1 + p.step * strictness),
         np.empty(kinds.size + 1, np.int32),
     )
     _fill_in(gains, kinds)
-    levelled, least, most = picture.copy(), cv2.erode(gains, NEIGHBOURS), cv2.dilate(gains, NEIGHBOURS)
-    _level(levelled, background, least, most, np.empty((2, STRIP), f32))
+    levelled, lowest, highest = picture.copy(), cv2.erode(gains, NEIGHBOURS), cv2.dilate(gains, NEIGHBOURS)
+    _level(levelled, background, lowest, highest, p, np.empty((2, STRIP), f32))
     return levelled
 
 
@@ -94,18 +89,20 @@ def _measure(picture: Image, background: Image, sums: Array, means: Array, cells
 
 
 @pixel_kernel
-def _classify(cells: Array, gains: Array, kinds: Image) -> None:
+def _classify(cells: Array, p: parameters.Light, gains: Array, kinds: Image) -> None:
     """A cell is LIKE the background at some gain, and plainly LIT if unchanged or if its texture shows."""
     for i in range(len(kinds)):
         seen, known, variance = cells[SEEN, i], cells[KNOWN, i], cells[SEEN_VARIANCE, i]
         ratio, change = seen / known, abs(seen - known)
         misfit = variance - f32(2) * ratio * cells[COVARIANCE, i] + ratio * ratio * cells[KNOWN_VARIANCE, i]
-        noise, tint = NOISE + NOISE_SHARE * seen, TINT_NOISE + f32(0.05) * change
-        like = (misfit < noise * noise + f32(0.1) * variance) & (cells[TINT, i] < tint * tint)
-        unchanged = change < LET_THROUGH + f32(0.03) * known
-        textured = (cells[KNOWN_VARIANCE, i] > TEXTURE) & (misfit < f32(0.2) * variance)
-        gains[i] = known / seen if change > LET_THROUGH else f32(1)
-        kinds[i] = (LIT if unchanged | textured else LIKE) if like & (ratio > DEEPEST_SHADE) else UNLIKE
+        noise, tint = p.noise + p.noise_share * seen, p.tint + p.tint_share * change
+        like = (misfit < noise * noise + p.misfit * variance) & (cells[TINT, i] < tint * tint)
+        unchanged = change < p.leak + p.unchanged * known
+        textured = (cells[KNOWN_VARIANCE, i] > p.texture * p.texture) & (
+            misfit < f32(2) * p.misfit * variance
+        )
+        gains[i] = known / seen if change > p.leak else f32(1)
+        kinds[i] = (LIT if unchanged | textured else LIKE) if like & (ratio > p.min_gain) else UNLIKE
 
 
 @pixel_kernel
@@ -147,32 +144,34 @@ def _fill_in(gains: Array, kinds: Image) -> None:
 
 
 @pixel_kernel
-def _level(picture: Image, background: Image, least: Array, most: Array, bounds: Array) -> None:
+def _level(
+    picture: Image, background: Image, lowest: Array, highest: Array, p: parameters.Light, bounds: Array
+) -> None:
     """In place, strip by strip, skipping those where the light is as it was."""
-    (bands, across), (_, height, width) = least.shape, picture.shape
+    (bands, across), (_, height, width) = lowest.shape, picture.shape
     for band in range((height + CELL - 1) // CELL):
         for strip in range((width + STRIP - 1) // STRIP):
             left, length, widest = strip * STRIP, min(STRIP, width - strip * STRIP), f32(0)
             for j in range((length + CELL - 1) // CELL):
                 at = np.uint32(min(band, bands - 1)), np.uint32(min(left // CELL + j, across - 1))
-                low, high = least[at], most[at]
+                low, high = lowest[at], highest[at]
                 widest = max(widest, f32(1) - low, high - f32(1))
                 for k in range(CELL):
                     bounds[0, CELL * j + k], bounds[1, CELL * j + k] = low, high
-            if widest < SLIGHT:
+            if widest < p.slight:
                 continue
             for y in range(CELL * band, min(CELL * band + CELL, height)):
                 for c in range(3):
-                    _level_row(picture[c, y, left:], background[c, y, left:], bounds, length, c > 0)
+                    _level_row(picture[c, y, left:], background[c, y, left:], bounds, length, p.leak, c > 0)
 
 
 @rule
-def _level_row(row: Image, background: Image, bounds: Array, length: int, chroma: bool) -> None:
+def _level_row(row: Image, background: Image, bounds: Array, length: int, leak: f32, chroma: bool) -> None:
     zero = GREY if chroma else DARK
     for x in range(length):
         seen, known = f32(row[x]) - zero, f32(background[x]) - zero
         one, other = seen * bounds[0, x], seen * bounds[1, x]
         third = seen if chroma else one  # colour need not have scaled
-        aim = min(max(seen, known - LET_THROUGH), known + LET_THROUGH)
+        aim = min(max(seen, known - leak), known + leak)
         value = min(max(aim, min(one, other, third)), max(one, other, third)) + zero
         row[x] = np.int32(min(max(value + f32(0.5), f32(0)), f32(255)))

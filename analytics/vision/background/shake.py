@@ -4,20 +4,21 @@ import numpy as np
 
 from analytics.core.arrays import Array, Image
 from analytics.core.kernels import pixel_kernel, rule
+from analytics.vision.background import parameters
 
 f32 = np.float32
-REACH = 1 / 20  # of the picture's width
-CLEARLY_BETTER, MANY_ROWS = 0.95, 0.35
 
 
-def find_shift(
-    luma: Image, background: Image, farthest: float = REACH, better: float = CLEARLY_BETTER
-) -> tuple[int, int]:
+def find_shift(luma: Image, background: Image, p: parameters.Shake = parameters.SHAKE) -> tuple[int, int]:
     """Sums of rows and columns propose a shift. Large objects can fool them, so the pixels must agree."""
-    reach = min(round(farthest * luma.shape[1]), min(luma.shape) // 4)
+    reach = min(round(p.reach * luma.shape[1]), min(luma.shape) // 4)
     (columns, rows), (known_columns, known_rows) = _profiles(luma), _profiles(background)
     dx, dy = _offset(columns, known_columns, reach), _offset(rows, known_rows, reach)
-    return (dx, dy) if (dx or dy) and _confirmed(luma, background, dx, dy, reach, better) else (0, 0)
+    if not (dx or dy):
+        return 0, 0
+    error, rows_gained = _compare(luma, background, dx, dy, reach, parameters.SHAKE.gain)
+    # On plain ground, one object that sets off could carry the total alone, but not many rows.
+    return (dx, dy) if error < p.gain and rows_gained > p.min_rows else (0, 0)
 
 
 def shifted(image: Image, dx: int, dy: int, border: Image) -> Image:
@@ -78,8 +79,10 @@ def _misfit(luma: Image, background: Image, y: int, dx: int, dy: int, reach: int
 
 
 @pixel_kernel
-def _confirmed(luma: Image, background: Image, dx: int, dy: int, reach: int, better: float) -> bool:
-    """In all, and in many rows: on plain ground, a thing that sets off would carry the sum alone."""
+def _compare(
+    luma: Image, background: Image, dx: int, dy: int, reach: int, gain: float
+) -> tuple[float, float]:
+    """The error with the shift over that without, and the share of rows in which that is under `gain`."""
     moved = moved_slopes = unmoved = unmoved_slopes = f32(0)
     rows = gained = 0
     for y in range(reach, len(luma) - reach - 1, 6):
@@ -87,5 +90,5 @@ def _confirmed(luma: Image, background: Image, dx: int, dy: int, reach: int, bet
         c, d = _misfit(luma, background, y, 0, 0, reach)
         moved, moved_slopes = moved + a, moved_slopes + b
         unmoved, unmoved_slopes = unmoved + c, unmoved_slopes + d
-        rows, gained = rows + 1, gained + (1 if a * d < CLEARLY_BETTER * c * b else 0)
-    return bool(moved * unmoved_slopes < better * unmoved * moved_slopes and gained > MANY_ROWS * rows)
+        rows, gained = rows + 1, gained + (1 if a * d < gain * c * b else 0)
+    return float((moved * unmoved_slopes + 1) / (unmoved * moved_slopes + 1)), gained / max(rows, 1)

@@ -26,15 +26,15 @@ def pictures(count):
 
 
 def mixtures():
-    frames, pace = pictures(20), RANDOM.choice(np.array([0, 90, 255], np.uint8), SHAPE)
+    frames, rates = pictures(20), RANDOM.choice(np.array([0, 90, 255], np.uint8), SHAPE)
     cpu, card = Mixture(GROUND, 4, 0.7), CudaMixture(GROUND, 4, 0.7)
-    expected = [cpu.update(frame, 0.1, pace) for frame in frames[:16]]
-    found = list(card.update_batch(frames[:16], 0.1, pace))
+    expected = [cpu.update(frame, 0.1, rates) for frame in frames[:16]]
+    found = list(card.update_batch(frames[:16], 0.1, rates))
     resumed = CudaMixture(GROUND, 4, 0.7)
     state.restore(resumed, state.save(card))
     for model, distances in ((cpu, expected), (resumed, found)):
-        model.absorb(frames[0], np.arange(0, pace.size, 7))
-        distances += [model.update(frame, 0.1 * (n % 2), pace) for n, frame in enumerate(frames[16:])]
+        model.absorb(frames[0], np.arange(0, rates.size, 7))
+        distances += [model.update(frame, 0.1 * (n % 2), rates) for n, frame in enumerate(frames[16:])]
     return {"distances": (expected, found), "background": (cpu.background(), resumed.background())}
 
 

@@ -91,8 +91,35 @@ def test_heavy_noise_is_not_tampering():
     assert score(crossing(noise=14, rate=5)) > 0.5
 
 
-def test_a_burnt_in_clock_hardly_shows_in_the_mask():
-    assert np.mean([mask.any() for mask in masks_of(trial("clock", seconds=12))]) < 0.1
+@pytest.mark.parametrize(
+    ("name", "pixels"), {"clock": 10, "large clock": 10, "foliage": 10, "snow": 30, "balloons": 100}.items()
+)
+def test_clutter_hardly_shows_in_the_mask(name, pixels):
+    masks = masks_of(replace(trial(name, seconds=16), rate=5))
+    assert np.mean([np.count_nonzero(mask) for mask in masks]) < pixels
+
+
+def test_a_hunting_exposure_loses_nobody_who_stands_still():
+    visitor = walker(Route.at(-0.05, 0.7, 7, speed=0.2).to(0.5, 0.7).wait())
+    scene = Scene([visitor], [effects.exposure(0.08, period=1.3)], seconds=24, rate=5)
+    assert f_measure(masks_of(scene)[-10:], [scene.mask(24)] * 10) > FLOOR
+
+
+def test_someone_who_creeps_in_is_found():
+    scene = Scene([walker(Route.at(-0.02, 0.7, 10, speed=0.004).to(0.5, 0.7))], seconds=30, rate=5)
+    assert f_measure(masks_of(scene)[-1:], [scene.mask(29.8)]) > 0.8
+
+
+def test_frames_that_show_nothing_new_are_skipped_but_an_arrival_is_not():
+    pictures = pictures_of(Scene(seconds=4))
+    foreground, analysed = Foreground(DEFAULTS, (), pictures), []
+    for picture in pictures:
+        foreground.update(picture, 0.1, NO_BOXES)
+        analysed.append(foreground.levelled)
+    assert len({id(each) for each in analysed}) < len(pictures) / 3
+    arrival = pictures[-1].copy()
+    arrival[0, 116:124, 107:113] = 90
+    assert foreground.update(arrival, 0.1, NO_BOXES)[120, 110]
 
 
 def test_a_hard_shadow_is_cut_from_the_walker():
@@ -166,26 +193,25 @@ def test_resuming_at_any_frame_equals_one_run():
     )
 
     def run(restarting):
-        foreground, tamper = Foreground(DEFAULTS, (), pictures[:5]), Tamper()
+        foreground = Foreground(DEFAULTS, (), pictures[:5])
+        tamper = Tamper(foreground)
         for n, picture in enumerate(pictures):
             if restarting:
-                states, foreground, tamper = (
-                    (state.save(foreground), state.save(tamper)),
-                    Foreground(DEFAULTS, (), pictures[:1]),
-                    Tamper(),
-                )
+                states = state.save(foreground), state.save(tamper)
+                foreground = Foreground(DEFAULTS, (), pictures[:1])
+                tamper = Tamper(foreground)
                 state.restore(foreground, states[0])
                 state.restore(tamper, states[1])
             mask = foreground.update(picture, 0.5, NO_BOXES)
             yield (
                 mask.tobytes(),
                 foreground.background().tobytes(),
-                tamper.update(foreground, picture, n / 2, 0.5),
+                tamper.update(picture, mask, n % 4 == 0, n / 2, 0.5),
             )
 
     straight = list(run(False))
     assert list(run(True)) == straight
-    assert sum(len(incidents) for _, _, incidents in straight) == 2
+    assert sum(len(alarms) for _, _, alarms in straight) == 2
 
 
 @settings(max_examples=25)

@@ -2,12 +2,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analytics.vision.background import mixture
-from analytics.vision.background.mixture import FULL_PACE, MATCH, STEPS, Mixture
+from analytics.vision.background import parameters
+from analytics.vision.background.mixture import FULL_RATE, STEPS, Mixture
 
-LEAST = mixture.MIN_LUMA, mixture.MIN_CHROMA
-NEW = mixture.NEW_LUMA, mixture.NEW_CHROMA
-MOST = mixture.MAX_LUMA, mixture.MAX_CHROMA
+P = parameters.MIXTURE
+MIN, NEW, MAX = (P.min_luma, P.min_chroma), (P.new_luma, P.new_chroma), (P.max_luma, P.max_chroma)
 
 
 class Reference:
@@ -34,7 +33,7 @@ class Reference:
         self.weights += alphas[:, None] * ((ranks == match[:, None]) - self.weights)
         rho = (alphas / np.maximum(self.weights[at], 1e-30))[:, None]
         self.means[at] += rho * offsets[at]
-        self.variances[at] = (self.variances[at] + rho * (squares[at] - self.variances[at])).clip(LEAST, MOST)
+        self.variances[at] = (self.variances[at] + rho * (squares[at] - self.variances[at])).clip(MIN, MAX)
         new = ~matched & (alphas > 0)
         self.means[new, -1], self.variances[new, -1] = x[new], NEW
         self._promote(np.where(alphas > 0, match, 0))
@@ -66,10 +65,10 @@ def test_the_kernel_agrees_with_the_plain_rule(seed, gaussians, share, alpha, wi
         picture = (np.take_along_axis(looks, chosen, 0)[0] + random.normal(0, 2, looks[0].shape)).astype(
             np.uint8
         )
-        pace = random.choice(np.array([0, 40, FULL_PACE, FULL_PACE], np.uint8), (17, width))
+        rates = random.choice(np.array([0, 40, FULL_RATE, FULL_RATE], np.uint8), (17, width))
         rate = alpha if frame % 4 else 0.0
-        expected = plain.update(picture, rate * pace.ravel() / FULL_PACE)
-        agreeing &= abs(fast.update(picture, rate, pace) + 0.5 - expected) < 0.6
+        expected = plain.update(picture, rate * rates.ravel() / FULL_RATE)
+        agreeing &= abs(fast.update(picture, rate, rates) + 0.5 - expected) < 0.6
     # Rounding may tip a tie at a pixel, after which its two histories part.
     assert agreeing.mean() > 0.99
     assert abs(fast.background() - plain.means[:, 0].T.reshape(looks[0].shape))[:, agreeing].max() < 0.6
@@ -79,8 +78,8 @@ def grey(level):
     return np.full((3, 8, 8), [[[level]], [[128]], [[128]]], np.uint8)
 
 
-def differs(model, level, alpha=0.05, pace=FULL_PACE):
-    return model.update(grey(level), alpha, np.full((8, 8), pace, np.uint8)).min() >= MATCH
+def differs(model, level, alpha=0.05, rates=FULL_RATE):
+    return model.update(grey(level), alpha, np.full((8, 8), rates, np.uint8)).min() >= 2.5 * STEPS
 
 
 def test_a_pixel_with_two_looks_learns_both_but_no_third():
@@ -90,10 +89,10 @@ def test_a_pixel_with_two_looks_learns_both_but_no_third():
     assert [differs(model, level) for level in (60, 180, 120)] == [False, False, True]
 
 
-def test_a_lasting_change_becomes_background_unless_its_pace_is_nil():
+def test_a_lasting_change_becomes_background_unless_its_rate_is_zero():
     free, held = Mixture(grey(60), 3, 0.7), Mixture(grey(60), 3, 0.7)
     assert [differs(free, 180) for _ in range(10)] == [True] * 7 + [False] * 3
-    assert all(differs(held, 180, pace=0) for _ in range(100))
+    assert all(differs(held, 180, rates=0) for _ in range(100))
 
 
 def test_a_noiseless_scene_still_allows_for_a_keyframe():
@@ -101,3 +100,11 @@ def test_a_noiseless_scene_still_allows_for_a_keyframe():
     for _ in range(500):
         differs(model, 60)
     assert not differs(model, 66)
+
+
+def test_an_edited_parameter_reaches_a_kernel_that_is_already_compiled(monkeypatch):
+    before = Mixture(grey(60), 3, 0.7)
+    assert differs(before, 90, alpha=0.2) and before.background()[0].max() == 60
+    monkeypatch.setattr(parameters, "MIXTURE", P._replace(match=np.float32(5)))
+    after = Mixture(grey(60), 3, 0.7)
+    assert differs(after, 90, alpha=0.2) and after.background()[0].min() == 66
