@@ -16,6 +16,7 @@ from analytics.core.errors import InputError
 from analytics.jobs import child, events
 from analytics.jobs.leases import Lease, job
 from analytics.learning.activities import MAX_TRAINING_TRACKS
+from analytics.learning.anomalies import NOTABLE_SCORE
 from analytics.learning.paths import sample
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
@@ -23,7 +24,6 @@ from analytics.models.site import Site
 from analytics.models.tracks import Track
 from analytics.models.trees import ClassKind, Learning, TrackClass, Tree
 from analytics.tracks import coverage
-from analytics.vision.background.tamper import REASONS
 from analytics.vision.background.view import Fault
 from analytics.vision.records import AlarmRecord
 
@@ -96,9 +96,9 @@ def set_budget(camera: Camera, alarms_a_day: float) -> None:
     events.publish("learning", camera.id)
 
 
-def notice(camera: Camera, alarms: Sequence[AlarmRecord]) -> None:
+def check_turned(camera: Camera, alarms: Sequence[AlarmRecord]) -> None:
     """A turned camera makes its tree stale."""
-    if any(each.reason == REASONS[Fault.TURNED] and each.cleared is None for each in alarms):
+    if any(each.fault == Fault.TURNED.value and each.cleared is None for each in alarms):
         Learning.objects.filter(camera=camera, tree__isnull=False, turned_after=None).update(
             turned_after=_last_track(camera)
         )
@@ -139,7 +139,7 @@ def _view_is_back(learning: Learning) -> bool:
     """Something that blocked the view for a while looks like a turn, but the old routes go on."""
     since = in_view(learning).exclude(unusual=None)
     scores = since.order_by("-id").values_list("unusual", flat=True)[: ENOUGH_TRACKS // 2]
-    return len(scores) == ENOUGH_TRACKS // 2 and bool(np.quantile(np.array(scores), 0.7) < 1.2)
+    return len(scores) == ENOUGH_TRACKS // 2 and bool(np.quantile(np.array(scores), 0.7) < NOTABLE_SCORE)
 
 
 def _is_due(learning: Learning) -> bool:

@@ -53,7 +53,7 @@ def store(source: Source, records: Sequence[Track | AlarmRecord]) -> None:
         events.publish("tracks", source.camera.id)
     if alarm_records := [record for record in records if isinstance(record, AlarmRecord)]:
         alarms.store(source, alarm_records)
-        trees.notice(source.camera, alarm_records)
+        trees.check_turned(source.camera, alarm_records)
 
 
 def write(source: Source, results: Results, row: Footage | Stream) -> None:

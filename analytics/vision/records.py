@@ -104,6 +104,7 @@ class AlarmRecord:
     zone_id: int | None = None
     before: bytes = b""  # JPEGs of the whole picture
     after: bytes = b""
+    fault: str = ""  # of a tamper alarm: a `background.view.Fault`
     possible: bool = False
     candidates: tuple[int, ...] = ()  # tracks that may have caused it, likeliest first, if no `track_id`
     settled: float | None = None  # when it was set down, taken or parked

@@ -18,7 +18,6 @@ from analytics.models.notifications import Rule
 from analytics.models.trees import Learning, Tree
 from analytics.tracks import coverage
 from analytics.tracks.sources import Source
-from analytics.vision.background.tamper import REASONS
 from analytics.vision.background.view import Fault
 from analytics.vision.records import POINT, ActiveTrack, AlarmRecord, Kind, Snapshot, Track
 from tests.support.rows import run_jobs
@@ -275,7 +274,9 @@ def test_an_object_in_view_shows_its_class_and_alarms_once_before_it_leaves(trai
 
 
 def turn(gate):
-    results.store(gate.source, [AlarmRecord(Kind.TAMPER, 1, gate.now, gate.now, REASONS[Fault.TURNED])])
+    results.store(
+        gate.source, [AlarmRecord(Kind.TAMPER, 1, gate.now, gate.now, "Turned", fault=Fault.TURNED.value)]
+    )
 
 
 def test_a_turned_camera_is_quiet_until_it_has_learned_the_new_view(trained):

@@ -84,7 +84,15 @@ class Tamper:
         return alarms
 
     def _alarm(self, cleared: float | None, before: bytes = b"", after: bytes = b"") -> AlarmRecord:
-        since, raised, reason = self._episode.since, self._episode.raised, REASONS[self._episode.fault]
+        since, raised, fault = self._episode.since, self._episode.raised, self._episode.fault
         return AlarmRecord(
-            Kind.TAMPER, self.count, since, raised, reason, cleared, before=before, after=after
+            Kind.TAMPER,
+            self.count,
+            since,
+            raised,
+            REASONS[fault],
+            cleared,
+            before=before,
+            after=after,
+            fault=fault.value,
         )
