@@ -8,7 +8,7 @@ from analytics.alarms import evidence
 from analytics.analysis.files import job as files
 from analytics.analysis.live import job as live
 from analytics.analysis.preview import job as preview
-from analytics.cameras import demo
+from analytics.cameras import demo, trust
 from analytics.jobs import leases
 from analytics.maintenance import retention
 from analytics.media import playback, segments
@@ -37,6 +37,7 @@ JOBS = {
         segments.tidy,
         trees.learn,
         trees.schedule,
+        trust.trust_first_certificates,
         volumes.check,
     )
 }

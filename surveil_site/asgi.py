@@ -13,9 +13,12 @@ from channels.sessions import CookieMiddleware  # noqa: E402
 from django.urls import path, re_path  # noqa: E402
 
 from analytics.web.consumers import Dashboard, NoSuchSocket  # noqa: E402
-from surveil_site.middleware import limit_bodies, send_files  # noqa: E402
+from surveil_site.middleware import draw_on_reserve, limit_bodies, send_files  # noqa: E402
 
 sockets = [path("ws/", Dashboard.as_asgi()), re_path("", NoSuchSocket.as_asgi())]
 application = ProtocolTypeRouter(
-    {"http": limit_bodies(send_files(pages)), "websocket": CookieMiddleware(URLRouter(sockets))}
+    {
+        "http": draw_on_reserve(limit_bodies(send_files(pages))),
+        "websocket": CookieMiddleware(URLRouter(sockets)),
+    }
 )

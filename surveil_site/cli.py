@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 from typing import Any
 
 import click
@@ -31,6 +32,8 @@ class Surveil(click.Group):
 @click.version_option(package_name="surveil-site")
 def main() -> None:
     """Video analytics for fixed cameras."""
+    if sys.platform == "win32":
+        raise click.ClickException("Surveil runs on Linux. On Windows, use WSL: https://aka.ms/wslinstall")
     # Before NumPy loads: its pool of threads would only spin, since the arrays here are small.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Loading Numba makes a great many lasting objects, and the collector would walk them again and again.

@@ -7,13 +7,22 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
+from analytics.core.errors import InputError
+from surveil_site import reserve
+
 
 def folder() -> Path:
     path = Path(os.environ.get("SURVEIL_DATA_DIR") or user_data_path("surveil", appauthor=False))
     path = path.expanduser().resolve()
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for name in ("media", "tmp"):
-        (path / name).mkdir(mode=0o700, exist_ok=True)
+    reserve.draw(path)
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in ("media", "tmp"):
+            (path / name).mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot hold the site's data: {error.strerror}. Set SURVEIL_DATA_DIR."
+        ) from None
     return path
 
 

@@ -1,4 +1,4 @@
-"""Around Django, which stores a whole body before any check and cannot send part of a file."""
+"""ASGI middleware, since Django stores a whole body before any check and cannot send part of a file."""
 
 import re
 from urllib.parse import unquote
@@ -14,6 +14,7 @@ from analytics.accounts import access, tokens
 from analytics.media import disk
 from analytics.models.accounts import Role
 from analytics.web.responses import SEND_FILE
+from surveil_site import reserve
 
 MAX_BODY_BYTES = 2_500_000
 MAX_CHUNK_BYTES = 64 * 2**20
@@ -25,7 +26,7 @@ class Refused(Exception):
 
 
 def limit_bodies(app: ASGIApp) -> ASGIApp:
-    async def gate(scope: Scope, receive: Receive, send: Send) -> None:
+    async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
         limit, received = _limit(scope["path"]), 0
 
         async def receive_within_limit() -> Message:
@@ -41,7 +42,18 @@ def limit_bodies(app: ASGIApp) -> ASGIApp:
         except Refused as refusal:
             await refusal.response(scope, receive, send)
 
-    return gate
+    return middleware
+
+
+def draw_on_reserve(app: ASGIApp) -> ASGIApp:
+    """Signing in and deleting an upload both write to the database."""
+
+    async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] not in ("GET", "HEAD"):
+            reserve.draw(settings.DATA_DIR)
+        await app(scope, receive, send)
+
+    return middleware
 
 
 def _limit(path: str) -> int:
@@ -76,9 +88,9 @@ def _check_upload(connection: HTTPConnection, size: int) -> None:
 
 
 def send_files(app: ASGIApp) -> ASGIApp:
-    """Swap a response from `media.send` for the file that it names, with Range support."""
+    """Swap a response from `responses.send` for the file that it names, with Range support."""
 
-    async def gate(scope: Scope, receive: Receive, send: Send) -> None:
+    async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
         file: FileResponse | None = None
 
         async def intercept(message: Message) -> None:
@@ -92,7 +104,7 @@ def send_files(app: ASGIApp) -> ASGIApp:
         if file is not None:
             await file(scope, receive, send)
 
-    return gate
+    return middleware
 
 
 def _named_file(headers: Headers) -> FileResponse | None:

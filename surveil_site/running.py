@@ -13,12 +13,13 @@ from typing import NoReturn
 import click
 import django
 from django.conf import settings
-from django.core.management import call_command
 from django.db import OperationalError, connection, connections
 from filelock import FileLock, Timeout
 
 from analytics.core import cpus
 from analytics.core.errors import InputError
+from analytics.maintenance import counters
+from surveil_site import reserve
 
 QUEUES = ("control", "batch", "live")
 SHUTDOWN_SECONDS = 3
@@ -40,7 +41,7 @@ def prepare() -> None:
     except OperationalError as error:
         raise InputError(f"The database cannot be opened: {str(error).splitlines()[0]}") from None
     with FileLock(settings.DATA_DIR / "migrate.lock"):
-        call_command("migrate", verbosity=0, skip_checks=True)
+        counters.migrate()
 
 
 def claim_data_folder() -> FileLock:
@@ -87,12 +88,15 @@ def listen(host: str, port: int) -> socket.socket:
 def serve_web(listener: socket.socket, when_ready: Callable[[], None] = lambda: None) -> NoReturn:
     import uvicorn
 
+    from analytics.accounts import setup
     from analytics.jobs import events, leases
     from surveil_site.asgi import application
 
     host, port = listener.getsockname()[:2]
     if host not in ("127.0.0.1", "::1") and not settings.SITE_URL and "SURVEIL_HOSTS" not in os.environ:
         settings.ALLOWED_HOSTS.append("*")  # the names that a local network has for this machine are unknown
+    reserve.guard(settings.DATA_DIR)
+    setup.note_address(host, port)
     _announce(settings.SITE_URL or _address(host, port))
     config = uvicorn.Config(
         application,

@@ -1,5 +1,6 @@
 """Django's settings. What an operator may change comes from the environment: see docs/operating.md."""
 
+import os
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,7 +15,9 @@ env = environ.Env()
 
 DATA_DIR = data.folder()
 MEDIA_ROOT = DATA_DIR / "media"
-SECRET_KEY = env.str("SURVEIL_SECRET_KEY", "") or data.secret_key()
+SECRET_KEY = (
+    os.environ.get("SURVEIL_SECRET_KEY") or data.secret_key()
+)  # `env` takes a leading $ for a variable
 DEBUG = False
 
 SITE_URL = env.str("SURVEIL_URL", "").rstrip("/")
@@ -25,7 +28,7 @@ if SITE_URL:
 if SITE_URL.startswith("https:"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]  # monitors come straight to the port
     SECURE_HSTS_SECONDS = 365 * 86400
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -86,6 +89,7 @@ TEMPLATES = [
             "libraries": {
                 "search": "analytics.web.templatetags.search",
                 "maintenance": "analytics.web.templatetags.maintenance",
+                "notifications": "analytics.web.templatetags.notifications",
             },
             "context_processors": [
                 "django.contrib.auth.context_processors.auth",

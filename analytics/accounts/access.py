@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.contrib.auth import get_user
+from django.contrib.auth import SESSION_KEY, get_user
+from django.contrib.sessions.backends.base import UpdateError
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import PermissionDenied
+from django.db import DatabaseError
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from analytics.models.accounts import Role, User
 from analytics.models.cameras import Camera
@@ -42,6 +45,17 @@ def visible(request: HttpRequest, rows: QuerySet[M], role: Role = Role.VIEWER) -
 
 def row(request: HttpRequest, rows: QuerySet[M], role: Role = Role.VIEWER, **lookup: Any) -> M:
     return get_object_or_404(visible(request, rows, role), **lookup)
+
+
+def renew_session(request: HttpRequest) -> None:
+    """Django ends a session 14 days after it was last saved, even on a wall display that is never closed."""
+    today = timezone.now().date().isoformat()
+    if SESSION_KEY in request.session and request.session.get("renewed") != today:
+        request.session["renewed"] = today
+        try:
+            request.session.save()
+        except (DatabaseError, UpdateError):  # on a full disk, pages must still open
+            request.session.modified = False
 
 
 def signed_in(cookies: Mapping[str, str]) -> User | None:

@@ -12,10 +12,10 @@ def encrypt(text: str) -> str:
     return _fernet().encrypt(text.encode()).decode()
 
 
-def decrypt(sealed: str, secret: str | None = None) -> str:
-    """`secret` is the key of the site that sealed it, if that was another."""
+def decrypt(encrypted: str, secret: str | None = None) -> str:
+    """`secret` is the key of the site that encrypted it, if that was another."""
     try:
-        return _fernet(secret).decrypt(sealed).decode()
+        return _fernet(secret).decrypt(encrypted).decode()
     except InvalidToken:
         raise InputError("This was saved under another secret key. Enter it again.") from None
 

@@ -1,10 +1,11 @@
-"""Adding people and tokens, and changing what they may do."""
+"""Changes to people that reach beyond their own row."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth import SESSION_KEY, update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.http import HttpRequest
 
@@ -17,6 +18,12 @@ from analytics.models.site import Site
 def change_password(request: HttpRequest, form: PasswordChangeForm) -> None:
     update_session_auth_hash(request, form.save())
     attempts.succeeded(request, form.user.get_username())
+
+
+def sign_out_everywhere(user: User) -> None:
+    sessions = Session.objects.iterator()
+    own = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(user.id)]
+    Session.objects.filter(pk__in=own).delete()
 
 
 @contextmanager

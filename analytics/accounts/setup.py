@@ -1,6 +1,7 @@
-"""The first start: a one-time link makes the first admin, who also chooses the time zone."""
+"""The first start: a one-time link makes the first admin, who also sets the site's time zone and address."""
 
 import secrets
+import socket
 
 from django.urls import reverse
 
@@ -17,6 +18,12 @@ def link() -> str | None:
         return None
     Site.objects.filter(id=Site.get().id, setup_code="").update(setup_code=secrets.token_urlsafe(24))
     return reverse("setup", args=[Site.get().setup_code])
+
+
+def note_address(host: str, port: int) -> None:
+    """Notices link to the web server's own address until the site is given another."""
+    name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    Site.objects.filter(id=Site.get().id).update(server_url=f"http://{name}:{port}")
 
 
 def accepts(code: str) -> bool:

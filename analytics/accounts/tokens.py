@@ -1,4 +1,4 @@
-"""API tokens. Only a digest is stored, and each token acts as a user of its own."""
+"""API tokens. Only a hash is stored, and each token acts as a user of its own."""
 
 import hashlib
 import secrets
@@ -26,7 +26,7 @@ def issue(user: User) -> str:
     user.username = f"token-{secrets.token_hex(8)}"
     user.set_unusable_password()
     user.save()
-    Token.objects.create(user=user, digest=_digest(secret))
+    Token.objects.create(user=user, digest=_sha256(secret))
     return secret
 
 
@@ -35,7 +35,7 @@ def holders() -> QuerySet[User]:
 
 
 def holder(secret: str) -> User | None:
-    user = holders().filter(token__digest=_digest(secret)).first()
+    user = holders().filter(token__digest=_sha256(secret)).first()
     if user and (not user.last_login or timezone.now() - user.last_login > NOTE_USE_EVERY):
         with suppress(OperationalError):  # on a full disk, reading must go on
             User.objects.filter(id=user.id).update(last_login=timezone.now())
@@ -46,5 +46,5 @@ def revoke(user: User) -> None:
     holders().filter(id=user.id).update(is_active=False)
 
 
-def _digest(secret: str) -> str:
+def _sha256(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

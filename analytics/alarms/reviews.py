@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
+from analytics import notifications
 from analytics.alarms import evidence
 from analytics.alarms.alarms import announce
 from analytics.core.errors import InputError
@@ -72,6 +73,8 @@ def _apply(alarm: Alarm, action: Action, changes: dict[str, object]) -> None:
     alarm.save(update_fields=list(changes))
     if alarm.state == State.CONFIRMED:
         evidence.freeze(alarm)
+    if alarm.state == State.DISMISSED:
+        notifications.drop_queued(alarm)
     if action == Action.RAISE:
         announce(alarm)
 

@@ -1,49 +1,90 @@
 """A backup is one zip file: the rows as a SQLite database, the secret key, and the media."""
 
 import os
-import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from typing import IO, cast
 from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
-from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connection, connections
 from django.db.migrations.loader import MigrationLoader
 from rich.progress import Progress
 
 from analytics.core.errors import InputError
-from analytics.maintenance import copying, orphans, periodic, usage
+from analytics.maintenance import copying, counters, orphans, periodic, usage
 from analytics.maintenance.copying import BACKUP
 from analytics.media import disk
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
 
 DATABASE, KEY = "surveil.sqlite3", "secret_key"
-FOLDERS = ("footage", "clips")  # the others hold what is soon made again
+FOLDERS = ("footage", "clips", "live")  # the others hold what is soon made again
+TRANSIENT = (".lock", ".part", ".mkv")
+CHUNK = 2**20  # bytes
+
+
+class _Pipe(list[bytes]):
+    """What `ZipFile` has written, until it is sent."""
+
+    def write(self, data: bytes) -> int:
+        self.append(bytes(data))
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+    def take(self) -> bytes:
+        data = b"".join(self)
+        self.clear()
+        return data
 
 
 def write(path: Path, with_media: bool, progress: Progress) -> None:
-    """Rows first: a file is written before the row that names it, so none that they need is missed."""
     with (
         _plain_errors(f"{path} cannot be written"),
         TemporaryDirectory(".part", path.name, path.parent) as work,
     ):
         rows, partial_zip = Path(work, DATABASE), Path(work, "backup.zip")
         _snapshot(rows, progress)
-        files = {rows: DATABASE} | (_media() if with_media else {})
-        task = progress.add_task("Files", total=sum(map(usage.size, files)))
-        with ZipFile(partial_zip, "w", strict_timestamps=False) as archive:
-            archive.writestr(KEY, settings.SECRET_KEY)
-            for file, name in files.items():
-                with suppress(FileNotFoundError), file.open("rb") as source:  # deleted meanwhile
-                    _add(archive, name, progress.wrap_file(source, task_id=task))
+        with partial_zip.open("wb") as file:
+            file.writelines(_zipped(rows, with_media, progress))
         _commit(partial_zip, path)
+
+
+def download(with_media: bool) -> Iterator[bytes]:
+    """The zip file in chunks. The rows are copied now, so that a failure can still be shown."""
+    work, progress = TemporaryDirectory(".part", "backup"), Progress(disable=True)
+    with _plain_errors("The backup cannot be made"):
+        _snapshot(Path(work.name, DATABASE), progress)
+
+    def chunks() -> Iterator[bytes]:
+        with work:
+            yield from _zipped(Path(work.name, DATABASE), with_media, progress)
+
+    return chunks()
+
+
+def _zipped(rows: Path, with_media: bool, progress: Progress) -> Iterator[bytes]:
+    """Files are listed after the rows were copied: each is written before its row, so none is missed."""
+    files, pipe = {rows: DATABASE} | (_media() if with_media else {}), _Pipe()
+    task = progress.add_task("Files", total=sum(map(usage.size, files)))
+    with ZipFile(cast(IO[bytes], pipe), "w") as archive:
+        archive.writestr(KEY, settings.SECRET_KEY)
+        for file, name in files.items():
+            with (
+                suppress(FileNotFoundError),  # deleted meanwhile
+                file.open("rb") as source,
+                archive.open(name, "w", force_zip64=True) as member,
+            ):
+                while chunk := source.read(CHUNK):
+                    progress.advance(task, member.write(chunk))
+                    yield pipe.take()
+    yield pipe.take()
 
 
 def restore(path: Path, replace: bool, progress: Progress) -> Path | None:
@@ -56,7 +97,7 @@ def restore(path: Path, replace: bool, progress: Progress) -> Path | None:
     ):
         _unpack(path, Path(work), progress)
         with copying.attached(Path(work, DATABASE)):
-            _upgrade()
+            _upgrade(path)
             _move_media(Path(work, "media"))
             _replace_rows(Path(work, KEY).read_text(), progress)
     aside = orphans.set_aside()
@@ -72,21 +113,14 @@ def _snapshot(path: Path, progress: Progress) -> None:
         progress.update(task, total=1, completed=1)
         return
     with copying.attached(path):
-        call_command("migrate", database=BACKUP, verbosity=0, skip_checks=True)
+        counters.migrate(BACKUP)
         task = progress.add_task("Rows", total=copying.count("default"))
         copying.copy("default", BACKUP, partial(progress.advance, task))
 
 
 def _media() -> dict[Path, str]:
-    paths = (
-        path for folder in FOLDERS for path, _ in usage.files(folder) if path.suffix not in (".lock", ".part")
-    )
-    return {path: f"media/{path.parent.name}/{path.name}" for path in paths}
-
-
-def _add(archive: ZipFile, name: str, source: BinaryIO) -> None:
-    with archive.open(name, "w", force_zip64=True) as stored:
-        shutil.copyfileobj(source, stored, 2**20)
+    paths = (path for folder in FOLDERS for path, _ in usage.files(folder) if path.suffix not in TRANSIENT)
+    return {path: f"media/{path.relative_to(settings.MEDIA_ROOT)}" for path in paths}
 
 
 def _unpack(path: Path, folder: Path, progress: Progress) -> None:
@@ -98,23 +132,32 @@ def _unpack(path: Path, folder: Path, progress: Progress) -> None:
         archive.extractall(folder)
 
 
-def _upgrade() -> None:
+def _upgrade(path: Path) -> None:
+    """Migrating would make a valid, empty site of any database, so first see that it holds one."""
     loader = MigrationLoader(connections[BACKUP])
+    if ("analytics", "0001_initial") not in loader.applied_migrations:
+        raise InputError(f"{path} is not a backup of Surveil: its database holds no site.")
     if loader.applied_migrations.keys() - loader.disk_migrations.keys():
         raise InputError("This backup is from a newer Surveil. Upgrade first.")
-    call_command("migrate", database=BACKUP, verbosity=0, skip_checks=True)
+    counters.migrate(BACKUP)
+    if is_empty(BACKUP):
+        raise InputError(f"{path} holds no people and no cameras, so restoring it would only empty the site.")
+
+
+def is_empty(database: str = "default") -> bool:
+    return not (Camera.objects.using(database).exists() or User.objects.using(database).exists())
 
 
 def _move_media(unpacked: Path) -> None:
-    for folder in FOLDERS:
-        (settings.MEDIA_ROOT / folder).mkdir(exist_ok=True)
-        for file in (unpacked / folder).glob("*"):
-            _commit(file, settings.MEDIA_ROOT / folder / file.name)
+    for file in [file for folder in FOLDERS for file in (unpacked / folder).rglob("*") if file.is_file()]:
+        place = settings.MEDIA_ROOT / file.relative_to(unpacked)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        _commit(file, place)
 
 
 def _replace_rows(key: str, progress: Progress) -> None:
     task = progress.add_task("Rows", total=copying.count(BACKUP))
-    replace = partial(copying.copy, BACKUP, "default", partial(progress.advance, task), sealed_under=key)
+    replace = partial(copying.copy, BACKUP, "default", partial(progress.advance, task), source_key=key)
     for _ in range(4):
         with suppress(OperationalError):  # a running site's transactions can deadlock with this one
             return replace()

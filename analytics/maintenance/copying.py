@@ -1,45 +1,49 @@
 """Copying a site's rows between databases of either kind."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from django.apps import apps
 from django.core.management.color import no_style
 from django.db import connections, transaction
-from django.db.models import Field, Max, Min, Model
+from django.db.models import Field, Model
 
 from analytics.accounts.encryption import decrypt, encrypt
 from analytics.core.errors import InputError
+from analytics.maintenance import counters
 from analytics.models.accounts import Attempt
-from analytics.models.cameras import Camera
-from analytics.models.index import IndexPage
 from analytics.models.jobs import Job
 from analytics.models.maintenance import Worker
-from analytics.models.tracks import Track
-from analytics.models.trees import Tree
-from analytics.tracks.index import PAGE_IDS
 
 BACKUP = "backup"
 BATCH = 100  # rows in memory at a time; some hold megabytes
+
+_attaching = threading.Lock()
 
 
 @contextmanager
 def attached(path: Path) -> Iterator[None]:
     """A SQLite file as the database `BACKUP`."""
     config = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
-    connections.settings[BACKUP] = connections.configure_settings({"default": config})["default"]
-    try:
-        yield
-    finally:
-        connections[BACKUP].close()
-        del connections[BACKUP], connections.settings[BACKUP]
+    with _attaching:
+        # A new dictionary, since other threads iterate over the old one at each request.
+        before = connections.settings
+        connections.settings = before | {
+            BACKUP: connections.configure_settings({"default": config})["default"]
+        }  # type: ignore[misc]
+        try:
+            yield
+        finally:
+            connections[BACKUP].close()
+            del connections[BACKUP]
+            connections.settings = before  # type: ignore[misc]
 
 
-def copy(source: str, target: str, advance: Callable[[int], None], sealed_under: str | None = None) -> None:
+def copy(source: str, target: str, advance: Callable[[int], None], source_key: str | None = None) -> None:
     """Replace the target's rows, all at once, by the source's as they were at one moment."""
     connection = connections[target]
     with transaction.atomic(source), transaction.atomic(target), connection.cursor() as cursor:
@@ -51,11 +55,9 @@ def copy(source: str, target: str, advance: Callable[[int], None], sealed_under:
             cursor.execute(statement)
         for model in _models():
             for rows in _batches(model, source):
-                _insert(model, [_resealed(model, row, sealed_under) for row in rows], target)
+                _insert(model, [_reencrypted(model, row, source_key) for row in rows], target)
                 advance(len(rows))
-        with _past_expired_tracks(target):
-            for statement in connection.ops.sequence_reset_sql(no_style(), _models()):
-                cursor.execute(statement)
+        counters.raise_to(target, counters.read(source))
         _requeue(source, target)
 
 
@@ -64,7 +66,7 @@ def count(database: str) -> int:
 
 
 def _models() -> list[type[Model]]:
-    """Those that are copied as they are. Django's groups and permissions are not in use."""
+    """The models that are copied as they are. Django's groups and permissions are not in use."""
     return [
         model
         for model in apps.get_app_config("analytics").get_models(include_auto_created=True)
@@ -83,7 +85,7 @@ def _batches(model: type[Model], database: str) -> Iterator[list[tuple[Any, ...]
     return iter(lambda: list(islice(rows, BATCH)), [])
 
 
-def _resealed(model: type[Model], row: tuple[Any, ...], key: str | None) -> list[Any]:
+def _reencrypted(model: type[Model], row: tuple[Any, ...], key: str | None) -> list[Any]:
     values = list(row)
     for column, field in enumerate(_fields(model) if key else ()):
         if field.name.startswith("sealed_"):
@@ -105,21 +107,6 @@ def _insert(model: type[Model], rows: list[list[Any]], database: str) -> None:
     ]
     with connection.cursor() as cursor:
         cursor.executemany(statement, prepared)
-
-
-@contextmanager
-def _past_expired_tracks(database: str) -> Iterator[None]:
-    """Trees and the archive remember the ids of tracks that have gone, so new ones must come after them."""
-    last = Tree.objects.using(database).aggregate(last=Max("last_track", default=0))["last"]
-    page = IndexPage.objects.using(database).aggregate(page=Min("number", default=0))["page"]
-    tracks, last = Track.objects.using(database), max(last, -page * PAGE_IDS)
-    if not last or tracks.filter(id__gte=last).exists():
-        yield
-        return
-    camera_id = Camera.objects.using(database).values_list("id", flat=True)[0]
-    marker = tracks.create(id=last, camera_id=camera_id, run=uuid4(), number=0, start_s=0, duration=0)
-    yield
-    marker.delete()
 
 
 def _requeue(source: str, target: str) -> None:

@@ -14,9 +14,9 @@ from analytics.maintenance.usage import Usage, size
 from analytics.models.alarms import Alarm, Clip, State
 from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage
-from analytics.models.index import StopLink
+from analytics.models.index import IndexPage, StopLink
 from analytics.models.tracks import Track
-from analytics.tracks import writer
+from analytics.tracks import archive, writer
 from analytics.video.clips import BEFORE_CAUSE
 
 BATCH = 500  # rows in a transaction, few enough that cameras do not wait to write
@@ -96,6 +96,14 @@ class Sweeper:
 
     def uploads(self, before: datetime) -> int:
         return sum(map(self._upload, uploads().filter(uploaded_at__lt=before).order_by("uploaded_at")))
+
+    def paths(self, before: datetime) -> int:
+        old = IndexPage.objects.filter(number__lt=0, first__lt=before.timestamp())
+        freed = 0
+        for page_id in old.values_list("id", flat=True):
+            with self.lease.writing():
+                freed += archive.forget(page_id, before)
+        return freed
 
     def _upload(self, file: Footage) -> int:
         paths = [

@@ -132,9 +132,7 @@ class State:
             found.append(
                 "The disk budget is exceeded by confirmed alarms and the last day, which are always kept."
             )
-        if delivery.waiting().filter(tries__gt=0).exists():
-            found.append("Some notifications have not got through yet. See the Notifications page.")
-        return found
+        return found + delivery.problems()
 
 
 def _queue(name: str, workers: list[Worker]) -> Queue:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from analytics.maintenance.usage import Beat, files
+from analytics.maintenance.usage import Heartbeat, files
 from analytics.models.alarms import Alarm, Clip
 from analytics.models.footage import Footage
 from analytics.models.maintenance import Retention
@@ -15,7 +15,7 @@ from analytics.models.streams import Stream
 GRACE = 24 * 3600  # seconds since a file last changed: its row may be on the way, or being restored
 
 
-def sweep(beat: Beat) -> None:
+def sweep(beat: Heartbeat) -> None:
     _delete("../tmp", lambda path: False, beat)
     if not owns_media():
         return
@@ -39,7 +39,7 @@ def set_aside() -> Path | None:
 
 
 def owns_media() -> bool:
-    """False after a change of DATABASE_URL, when every file would look like a stray."""
+    """False after a change of DATABASE_URL, when every file would look like an orphan."""
     if not _marker().exists() and (_is_empty("footage") or Footage.objects.exists()):
         claim_media()
     return _marker().exists() and _marker().read_text() == Retention.get().key.hex
@@ -62,7 +62,7 @@ def _is_empty(folder: str) -> bool:
     return next(files(folder), None) is None
 
 
-def _delete(folder: str, is_named: Callable[[Path], bool], beat: Beat) -> None:
+def _delete(folder: str, is_named: Callable[[Path], bool], beat: Heartbeat) -> None:
     for path, status in files(folder, beat):
         if time.time() - status.st_mtime > GRACE and not is_named(path):
             path.unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 from analytics.activities import trees
 from analytics.analysis.files import job
+from analytics.cameras import trust
 from analytics.jobs.leases import Work
 from analytics.maintenance import retention
 from analytics.notifications import delivery, mqtt_state
@@ -14,6 +15,7 @@ PERIODIC: list[Work] = [
     delivery.deliver,
     mqtt_state.keep,
     retention.tidy,
+    trust.trust_first_certificates,
 ]
 
 

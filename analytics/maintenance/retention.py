@@ -7,10 +7,8 @@ from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import Any
 
-from django import forms
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
-from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
@@ -22,37 +20,11 @@ from analytics.models.maintenance import Retention, Worker
 from analytics.models.notifications import Delivery, Outcome
 
 HEADROOM = 500 * 10**6  # bytes above the floor at which room is made, so that intake need not pause
-SPARED = timedelta(days=1)  # nothing this young is deleted for room
+MIN_AGE = timedelta(days=1)  # nothing this young is deleted for room
 HISTORY = timedelta(days=30)  # of notifications
 
-# Rows that may go, the column that holds their age, and what deletes those from before a moment.
-Pile = tuple[QuerySet[Any], str, Callable[[datetime], int]]
-
-
-class RetentionForm(forms.ModelForm[Retention]):
-    class Meta:
-        model = Retention
-        fields = ["tracks_days", "alarms_days", "uploads_days", "budget_gb", "uploads_for_room"]
-        labels = {
-            "tracks_days": "Days to keep live tracks",
-            "alarms_days": "Days to keep live alarms",
-            "uploads_days": "Days to keep uploads",
-            "budget_gb": "Disk budget in GB",
-            "uploads_for_room": "Also delete the oldest uploads to make room",
-        }
-        help_texts = {
-            "tracks_days": "Counts and maps stay.",
-            "alarms_days": "With their clips and pictures.",
-            "uploads_days": "From the upload; its alarms go too.",
-            "budget_gb": "Beyond it, the oldest go first.",
-            "uploads_for_room": "Only then do uploads count towards the budget.",
-        }
-        widgets = {name: forms.NumberInput({"placeholder": "No limit"}) for name in fields[:-1]}
-
-    @transaction.atomic
-    def save(self, commit: bool = True) -> Retention:
-        tidy.request()
-        return super().save(commit)
+# Rows that may be deleted, the column with their time, and a function that deletes those before a time.
+Expirable = tuple[QuerySet[Any], str, Callable[[datetime], int]]
 
 
 @job("apply_retention", queue="control")
@@ -81,13 +53,14 @@ def _by_age(policy: Retention, sweeper: expiry.Sweeper) -> int:
         (policy.alarms_days, sweeper.alarms),
         (policy.tracks_days, sweeper.tracks),
         (policy.uploads_days, sweeper.uploads),
+        (policy.paths_days, sweeper.paths),
     ]
     return sum(delete(timezone.now() - timedelta(days=days)) for days, delete in limits if days)
 
 
 def _by_budget(policy: Retention, sweeper: expiry.Sweeper) -> int:
-    alarms: Pile = expiry.live_alarms(), "raised_at", sweeper.alarms
-    tracks: Pile = expiry.live_tracks(), "started_at", sweeper.tracks
+    alarms: Expirable = expiry.live_alarms(), "raised_at", sweeper.alarms
+    tracks: Expirable = expiry.live_tracks(), "started_at", sweeper.tracks
     return _make_room(_beyond_budget(policy, sweeper.usage), [alarms, tracks, *_uploads(policy, sweeper)])
 
 
@@ -99,26 +72,26 @@ def _by_floor(policy: Retention, sweeper: expiry.Sweeper) -> int:
     )
 
 
-def _uploads(policy: Retention, sweeper: expiry.Sweeper) -> list[Pile]:
+def _uploads(policy: Retention, sweeper: expiry.Sweeper) -> list[Expirable]:
     return [(expiry.uploads(), "uploaded_at", sweeper.uploads)] if policy.uploads_for_room else []
 
 
 def _beyond_budget(policy: Retention, used: usage.Usage) -> float:
-    """Uploads that must stay do not count, or one large one would cost the live cameras all of their past."""
+    """Uploads that must stay do not count, or one large one would get all live results deleted."""
     counted = used.live_alarms + used.live_tracks + used.uploads * policy.uploads_for_room
     return counted - policy.budget_gb * 10**9 if policy.budget_gb else 0
 
 
-def _make_room(wanted: float, piles: list[Pile]) -> int:
-    """Delete the oldest of all the piles. Uploads are large, so they go one at a time."""
+def _make_room(wanted: float, groups: list[Expirable]) -> int:
+    """Delete the oldest of all the groups of rows. Uploads are large, so they go one at a time."""
     freed, now = 0, timezone.now()
     while freed < wanted:
-        firsts = [(_oldest(rows, column), column, delete) for rows, column, delete in piles]
+        firsts = [(_oldest(rows, column), column, delete) for rows, column, delete in groups]
         oldest, column, delete = min(firsts, key=lambda first: first[0] or now)
-        if not oldest or oldest >= now - SPARED:
+        if not oldest or oldest >= now - MIN_AGE:
             break
         step = timedelta(microseconds=1) if column == "uploaded_at" else (now - oldest) / 100
-        freed += delete(min(oldest + step, now - SPARED))
+        freed += delete(min(oldest + step, now - MIN_AGE))
     return freed
 
 

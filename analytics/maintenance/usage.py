@@ -18,7 +18,7 @@ from analytics.models.tracks import Track
 ROW_BYTES = 400  # a row's small columns, with their indexes
 SAMPLE = 500
 
-Beat = Callable[[], None]
+Heartbeat = Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Usage:
     alarm_bytes: int = 0  # without its clip
 
 
-def measure(beat: Beat) -> Usage:
+def measure(beat: Heartbeat) -> Usage:
     track = _mean_bytes(
         Track.objects.all(), "thumbnail", "packed_points", "packed_silhouettes", "simplified_path"
     )
@@ -53,7 +53,7 @@ def measure(beat: Beat) -> Usage:
     )
 
 
-def files(folder: str, beat: Beat = lambda: None) -> Iterator[tuple[Path, os.stat_result]]:
+def files(folder: str, beat: Heartbeat = lambda: None) -> Iterator[tuple[Path, os.stat_result]]:
     """Those in a folder of the media, at any depth."""
     for parent, _, names in os.walk(settings.MEDIA_ROOT / folder):
         for name in names:
@@ -69,7 +69,7 @@ def size(path: Path) -> int:
         return 0
 
 
-def _bytes_in(folder: str, beat: Beat) -> int:
+def _bytes_in(folder: str, beat: Heartbeat) -> int:
     return sum(status.st_size for _, status in files(folder, beat))
 
 

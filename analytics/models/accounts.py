@@ -59,6 +59,6 @@ class Token(models.Model):
 class Attempt(models.Model):
     """A password that was tried and not, or not yet, found right."""
 
-    name = models.CharField(max_length=64, db_index=True)  # a digest, since people type passwords there too
+    name = models.CharField(max_length=64, db_index=True)  # hashed, since people type passwords there too
     address = models.CharField(max_length=64, db_index=True)
     at = models.DateTimeField(default=timezone.now)

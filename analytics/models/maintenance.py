@@ -10,18 +10,19 @@ _DAYS = [MinValueValidator(1), MaxValueValidator(36500)]
 
 
 class Retention(models.Model):
-    """The one row of how long things are kept. Null is for ever."""
+    """How long things are kept, in one row. Null is for ever."""
 
     tracks_days = models.IntegerField(default=90, null=True, blank=True, validators=_DAYS)
     alarms_days = models.IntegerField(default=90, null=True, blank=True, validators=_DAYS)
     uploads_days = models.IntegerField(null=True, blank=True, validators=_DAYS)
+    paths_days = models.IntegerField(null=True, blank=True, validators=_DAYS)  # of expired tracks
     budget_gb = models.FloatField(
         null=True, blank=True, validators=[MinValueValidator(0.001), MaxValueValidator(10**9)]
     )
     uploads_for_room = models.BooleanField(default=False)
 
     key = models.UUIDField(default=uuid.uuid4)  # also kept in the media folder that belongs to this database
-    usage = models.JSONField(default=dict)  # see `upkeep.usage.Usage`
+    usage = models.JSONField(default=dict)  # see `maintenance.usage.Usage`
     over_budget = models.BooleanField(default=False)  # with nothing left that may go
     tidied_at = models.DateTimeField(null=True)
 

@@ -1,6 +1,7 @@
 import uuid
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
@@ -8,9 +9,12 @@ from analytics.core import schedules
 from analytics.models.alarms import KINDS, Alarm
 from analytics.models.cameras import Camera
 
+USUAL_COOLDOWN = timedelta(minutes=5)
+
 
 class Channel(models.TextChoices):
-    APPRISE = "apprise", "Email, chat or push"
+    EMAIL = "email", "Email"
+    APPRISE = "apprise", "Chat or push"
     WEBHOOK = "webhook", "Webhook"
     MQTT = "mqtt", "MQTT"
 
@@ -28,13 +32,18 @@ class Rule(models.Model):
     sealed_secret = models.TextField()  # signs webhooks
     target = models.TextField()  # all of the address that is ever shown
     with_picture = models.BooleanField(default=True)
+    takes_arming = models.BooleanField(default=False)  # obeys commands from its MQTT broker
 
     all_cameras = models.BooleanField(default=True)
     cameras = models.ManyToManyField(Camera, blank=True, related_name="+")
     kinds = models.JSONField(default=list)
+    labels = models.JSONField(default=list, blank=True)  # empty for all
     schedule = models.JSONField(default=list, blank=True)  # see vision.zones.Schedule
     with_clearing = models.BooleanField(default=False)
     with_uploads = models.BooleanField(default=False)
+    cooldown_minutes = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(24 * 60)]
+    )
 
     class Meta:
         ordering = ["name", "id"]
@@ -45,6 +54,13 @@ class Rule(models.Model):
     @property
     def snoozed(self) -> bool:
         return bool(self.snoozed_until and self.snoozed_until > timezone.now())
+
+    @property
+    def cooldown(self) -> timedelta:
+        """By default, people are spared repeats and programs get every alarm."""
+        if self.cooldown_minutes is not None:
+            return timedelta(minutes=self.cooldown_minutes)
+        return USUAL_COOLDOWN if self.channel in (Channel.EMAIL, Channel.APPRISE) else timedelta()
 
     @property
     def hours(self) -> str:
@@ -58,6 +74,7 @@ class Rule(models.Model):
 class Event(models.TextChoices):
     RAISED = "alarm.raised", "Raised"
     CLEARED = "alarm.cleared", "Cleared"
+    UNWATCHED = "alarm.unwatched", "No longer watched"
     TEST = "test", "Test"
 
 
@@ -66,6 +83,7 @@ class Outcome(models.TextChoices):
     SENT = "sent"
     FAILED = "failed"
     SKIPPED = "skipped"
+    HELD = "held"  # by the cooldown; a later notice counts it
 
 
 class Delivery(models.Model):
@@ -76,6 +94,10 @@ class Delivery(models.Model):
     alarm = models.ForeignKey(Alarm, models.CASCADE, null=True, related_name="deliveries")  # None for a test
     event = models.CharField(max_length=20, choices=Event)
     created_at = models.DateTimeField(default=timezone.now)
+    note = models.TextField(blank=True)  # why the alarm is no longer watched
+    priority = models.SmallIntegerField(default=0)  # lowest first
+    group = models.CharField(max_length=100, blank=True)  # shared by alike alarms, which share a cooldown
+    held_back = models.IntegerField(default=0)  # alike alarms since the last notice
 
     status = models.CharField(max_length=10, choices=Outcome, default=Outcome.WAITING)
     due_at = models.DateTimeField(default=timezone.now)
@@ -87,7 +109,16 @@ class Delivery(models.Model):
         verbose_name_plural = "deliveries"
         ordering = ["-id"]
         constraints = [models.UniqueConstraint(fields=["alarm", "rule", "event"], name="one_notice_an_event")]
-        indexes = [models.Index(fields=["status", "due_at"])]
+        indexes = [
+            models.Index(fields=["status", "due_at"]),
+            models.Index(fields=["rule", "status", "priority", "id"]),
+            models.Index(fields=["rule", "group"]),
+        ]
+
+    @property
+    def is_deferred(self) -> bool:
+        """Whether it waits for a cooldown to end."""
+        return self.status == Outcome.WAITING and not self.tries and self.due_at > timezone.now()
 
     @property
     def next_try(self) -> datetime | None:

@@ -1,13 +1,17 @@
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 
 class Site(models.Model):
-    """The one row of what belongs to the whole installation."""
+    """Settings of the whole installation, in one row."""
 
     time_zone = models.CharField(max_length=64, default="UTC")
+    url = models.CharField(max_length=300, blank=True)  # the address that people use, if an admin gave it
+    server_url = models.CharField(max_length=300, blank=True)  # where the web server last listened
     setup_code = models.CharField(max_length=64, blank=True)
     demo_removed = models.BooleanField(default=False)
 
@@ -19,6 +23,23 @@ class Site(models.Model):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
 
+    @property
+    def public_url(self) -> str:
+        """What links in notices begin with."""
+        return self.url or settings.SITE_URL or self.server_url
+
     def aware(self, moment: datetime) -> datetime:
         """A time without a zone is on the site's clock. The result is in UTC, where arithmetic is safe."""
         return (moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).astimezone(UTC)
+
+
+class Arming(models.Model):
+    """Someone armed or disarmed the site. The latest row is in force."""
+
+    armed = models.BooleanField(default=True)
+    until = models.DateTimeField(null=True)  # from then on, the opposite holds
+    by = models.CharField(max_length=150, blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]

@@ -24,6 +24,9 @@ class Stream(models.Model):
     camera = models.OneToOneField(Camera, models.CASCADE, primary_key=True, related_name="stream")
     sealed_url = models.TextField()
     host = models.TextField()  # all of the address that is ever shown
+    # One that an admin trusted, as PEM. Null until a camera from release 0.1.0 has shown its own.
+    certificate = models.TextField(null=True, blank=True, default="")
+    saved_at = models.DateTimeField(default=timezone.now)
     paused = models.BooleanField(default=False)
 
     run = models.UUIDField(null=True)

@@ -1,5 +1,5 @@
 """Telling people and other systems of alarms."""
 
-from analytics.notifications.matching import announce, announce_clearing
+from analytics.notifications.matching import announce, announce_clearing, announce_ending, drop_queued
 
-__all__ = ["announce", "announce_clearing"]
+__all__ = ["announce", "announce_clearing", "announce_ending", "drop_queued"]

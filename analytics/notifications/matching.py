@@ -1,4 +1,4 @@
-"""Which rules an alarm sets off."""
+"""Choosing the rules that an alarm matches, and queuing their notices."""
 
 from django.db.models import Q
 from django.utils import timezone
@@ -8,33 +8,86 @@ from analytics.jobs import events
 from analytics.models.alarms import Alarm
 from analytics.models.notifications import Delivery, Event, Outcome, Rule
 from analytics.models.site import Site
-from analytics.notifications.delivery import deliver
+from analytics.notifications import arming
+from analytics.notifications.delivery import deliver, skip, waiting
+from analytics.notifications.notices import FAULTS, OF_TRACKS
+from analytics.vision.records import VEHICLES
 
 
 def announce(alarm: Alarm) -> None:
-    """Call in the transaction that raises it, so that no crash can part it from its notices."""
+    """Call in the transaction that stores the alarm, so that a crash cannot lose its notices."""
     _queue(alarm, Event.RAISED, _rules_for(alarm))
 
 
 def announce_clearing(alarm: Alarm) -> None:
-    """Only those who were told of an alarm hear that it is over."""
-    told = alarm.deliveries.filter(event=Event.RAISED).exclude(status=Outcome.SKIPPED)
-    rules = Rule.objects.filter(id__in=told.values("rule"), enabled=True, with_clearing=True)
-    _queue(alarm, Event.CLEARED, list(rules))
+    _queue(alarm, Event.CLEARED, _told(alarm))
+
+
+def announce_ending(alarm: Alarm, why: str) -> None:
+    """For an alarm that Surveil stops following, though its cause may still be there."""
+    _queue(alarm, Event.UNWATCHED, _told(alarm), note=why)
+
+
+def drop_queued(alarm: Alarm) -> None:
+    skip(waiting().filter(alarm=alarm), "The alarm was dismissed.")
+
+
+def _is_live(alarm: Alarm) -> bool:
+    return alarm.live and not alarm.camera.is_demo
 
 
 def _rules_for(alarm: Alarm) -> list[Rule]:
     rules = Rule.objects.filter(Q(all_cameras=True) | Q(cameras=alarm.camera_id), enabled=True).distinct()
-    if not alarm.live or alarm.camera.is_demo:
+    if not _is_live(alarm):
         rules = rules.filter(with_uploads=True)
     local = alarm.raised_at and timezone.localtime(alarm.raised_at, Site.get().zone)
-    return [rule for rule in rules if alarm.kind in rule.kinds and in_schedule(rule.schedule, local)]
+    return [rule for rule in rules if _wants(rule, alarm) and in_schedule(rule.schedule, local)]
 
 
-def _queue(alarm: Alarm, event: Event, rules: list[Rule]) -> None:
-    for rule in rules:
-        snoozed = {"status": Outcome.SKIPPED, "error": "The rule was snoozed."} if rule.snoozed else {}
-        Delivery.objects.get_or_create(alarm=alarm, rule=rule, event=event, defaults=snoozed)
-    if rules:
-        deliver.request()
-        events.publish("notifications")
+def _wants(rule: Rule, alarm: Alarm) -> bool:
+    label_fits = not rule.labels or alarm.kind not in OF_TRACKS or alarm.object_label in rule.labels
+    return alarm.kind in rule.kinds and label_fits
+
+
+def _told(alarm: Alarm) -> list[Rule]:
+    """Only those who hear of an alarm hear of its end."""
+    told = alarm.deliveries.filter(event=Event.RAISED, status__in=[Outcome.WAITING, Outcome.SENT])
+    return list(Rule.objects.filter(id__in=told.values("rule"), enabled=True, with_clearing=True))
+
+
+def _queue(alarm: Alarm, event: Event, rules: list[Rule], note: str = "") -> None:
+    if not rules:
+        return
+    disarmed = alarm.kind not in FAULTS and not arming.current().armed
+    queued = set(alarm.deliveries.filter(event=event).values_list("rule", flat=True))
+    for rule in (rule for rule in rules if rule.id not in queued):
+        new = Delivery(alarm=alarm, rule=rule, event=event, note=note, group=_group(alarm))
+        new.priority = 2 * (not _is_live(alarm)) + (not alarm.urgent)
+        if disarmed or rule.snoozed:
+            new.status = Outcome.SKIPPED
+            new.error = "The site was disarmed." if disarmed else "The rule was snoozed."
+        elif event == Event.RAISED and rule.cooldown and alarm.kind not in FAULTS:
+            _apply_cooldown(new)
+        new.save()
+    deliver.request()
+    events.publish("notifications")
+
+
+def _group(alarm: Alarm) -> str:
+    """Passing cars must not hold back a person, another zone, or a live alarm by being in an upload."""
+    label = "vehicle" if alarm.object_label in VEHICLES else alarm.object_label
+    parts = alarm.camera_id, alarm.kind, alarm.zone_number, label, "live" if alarm.live else "upload"
+    return ":".join(map(str, parts))
+
+
+def _apply_cooldown(new: Delivery) -> None:
+    """The latest alarm within a cooldown is sent when that ends, and counts the ones before it."""
+    alike = new.rule.deliveries.filter(group=new.group, event=Event.RAISED)
+    last, now = alike.filter(status__in=[Outcome.WAITING, Outcome.SENT]).first(), timezone.now()
+    if last is None:
+        return
+    if last.is_deferred:
+        new.due_at, new.held_back = last.due_at, last.held_back + 1
+        waiting().filter(rule=new.rule, alarm=last.alarm_id).update(status=Outcome.HELD)
+    else:
+        new.due_at = max((last.sent_at or now) + new.rule.cooldown, now)

@@ -14,10 +14,11 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from analytics.core.errors import InputError
 from analytics.models.notifications import Event
-from analytics.notifications.notices import TIMEOUT, Notice, NotSent
+from analytics.notifications.notices import TIMEOUT, Notice, NotSent, Refused
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
-KEEPALIVE = 15  # seconds; the broker calls a silent client gone after half as long again
+TOPICS = {Event.RAISED: "alarm", Event.CLEARED: "cleared", Event.UNWATCHED: "unwatched"}
+KEEPALIVE = 15  # seconds; the broker drops a client that is silent for 1.5 times as long
 
 
 @dataclass(frozen=True)
@@ -78,20 +79,21 @@ def send(notice: Notice) -> None:
 
 
 def _messages(broker: Broker, notice: Notice) -> list[tuple[str, str | bytes]]:
-    alarm = notice.data["alarm"]
-    if not alarm:
-        return [(f"{broker.prefix}/test", json.dumps(notice.data))]
-    name = "alarm" if notice.data["type"] == Event.RAISED else "cleared"
-    # Home Assistant's event entity reads `event_type`. The picture goes first, for automations to find.
-    message = broker.topic(alarm["camera_id"], name), json.dumps(notice.data | {"event_type": alarm["kind"]})
-    picture = broker.topic(alarm["camera_id"], "picture"), notice.picture
-    return [picture, message] if notice.picture else [message]
+    if alarm := notice.data["alarm"]:
+        topic = broker.topic(alarm["camera_id"], TOPICS[notice.data["type"]])
+        picture_topic = broker.topic(alarm["camera_id"], "picture")
+        data = notice.data | {"event_type": alarm["kind"]}  # for Home Assistant's event entity
+    else:
+        topic, picture_topic, data = f"{broker.prefix}/test", f"{broker.prefix}/test/picture", notice.data
+    # The picture goes first, for automations to find.
+    message = topic, json.dumps(data)
+    return [(picture_topic, notice.picture), message] if notice.picture else [message]
 
 
 def _run(client: Client, until: Callable[[], bool]) -> None:
     deadline = time.monotonic() + TIMEOUT
     while not until():
         if client.loop(0.1) and not until():
-            raise NotSent("The broker closed the connection.")
+            raise Refused("The broker closed the connection.")  # as it does when a message is too large
         if time.monotonic() > deadline:
             raise NotSent(f"The broker did not answer within {TIMEOUT} s.")

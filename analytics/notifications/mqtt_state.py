@@ -1,30 +1,41 @@
-"""What stays on an MQTT broker: availability, each camera's state, and Home Assistant's discovery."""
+"""Retained MQTT topics (availability, arming, cameras, Home Assistant's discovery), and commands to arm."""
 
 import json
+import logging
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import Any
 
 from django.db.models import Q
+from paho.mqtt.client import Client, MQTTMessage
+from pydantic import BaseModel, ValidationError
 
 from analytics.accounts.encryption import decrypt
+from analytics.core.checks import Moment
 from analytics.core.errors import InputError
 from analytics.jobs.leases import Lease, job
 from analytics.models.alarms import KINDS, Alarm, State
 from analytics.models.notifications import Channel, Rule
 from analytics.models.streams import Stream
+from analytics.notifications import arming
 from analytics.notifications.mqtt import KEEPALIVE, Broker
 from analytics.vision.records import Kind
 
+logger = logging.getLogger(__name__)
+
 UPDATE_EVERY = 2.0  # seconds
-MOMENTARY = (
-    Kind.UNUSUAL_PATH,
-    Kind.UNUSUAL_VOLUME,
-)  # over as soon as they are raised, so they have no sensor
+# These are over as soon as they are raised, so they have no sensor.
+MOMENTARY = (Kind.UNUSUAL_PATH, Kind.UNUSUAL_VOLUME, Kind.CROSSING)
 
 Topics = dict[str, str]
+
+
+class Command(BaseModel):
+    armed: bool
+    until: Moment | None = None
 
 
 class Link:
@@ -33,14 +44,24 @@ class Link:
     def __init__(self, rule: Rule) -> None:
         self.broker = Broker.at(decrypt(rule.sealed_address))
         self.status = f"{self.broker.prefix}/status"
+        self.armed = f"{self.broker.prefix}/armed"
         self.shown: Topics = {}
+        self.commands = SimpleQueue[bytes]()
         self.reconnected = threading.Event()
         self.client = self.broker.client(f"surveil{rule.key.hex[:16]}")
         self.client.will_set(self.status, "offline", qos=1, retain=True)
         self.client.reconnect_delay_set(1, 15)
-        self.client.on_connect = lambda *_: self.reconnected.set()
+        self.client.on_connect, self.client.on_message = self._on_connect, self._on_message
         self.client.connect_async(self.broker.host, self.broker.port, KEEPALIVE)
         self.client.loop_start()
+
+    def _on_connect(self, client: Client, *_: object) -> None:
+        client.subscribe(f"{self.armed}/set", qos=1)
+        self.reconnected.set()
+
+    def _on_message(self, client: Client, _: object, message: MQTTMessage) -> None:
+        if not message.retain:  # or an old command would be obeyed again at each reconnection
+            self.commands.put(message.payload)
 
     def show(self, topics: Topics) -> None:
         """Publish what has changed, or everything to a broker that may have forgotten it."""
@@ -79,13 +100,45 @@ def update(links: dict[str, Link]) -> bool:
     for gone in links.keys() - rules.keys():
         links.pop(gone).close({})
     for address, rule in rules.items():
-        with suppress(InputError):  # sealed under another key, which the rule's history says
+        with suppress(InputError):  # encrypted under another key, which the rule's history says
             link = links[address] = links.get(address) or Link(rule)
+            _obey(rule, link)
             link.show(dict(_topics(rule, link)) | {link.status: "online"})
     return bool(rules)
 
 
+def _obey(rule: Rule, link: Link) -> None:
+    while not link.commands.empty():
+        payload = link.commands.get().strip()
+        if not rule.takes_arming:
+            continue
+        try:
+            is_json = payload.startswith(b"{")
+            command = Command.model_validate_json(payload) if is_json else Command(armed=payload)  # type: ignore[arg-type]
+            arming.change(command.armed, f"MQTT ({rule})", command.until)
+        except (ValidationError, InputError):
+            logger.warning(
+                "A message on %s/set is not ON, OFF or {armed, until} with a time to come.", link.armed
+            )
+
+
+def _arming_topics(rule: Rule, link: Link) -> Iterator[tuple[str, str]]:
+    yield link.armed, "ON" if arming.current().armed else "OFF"
+    node, component = f"surveil_{rule.key.hex[:8]}", "switch" if rule.takes_arming else "binary_sensor"
+    config = _entity(link, node, "Surveil", "Site") | {"name": "Armed", "unique_id": f"{node}_armed"}
+    config |= {"state_topic": link.armed} | (
+        {"command_topic": f"{link.armed}/set"} if rule.takes_arming else {}
+    )
+    yield f"homeassistant/{component}/{node}/armed/config", json.dumps(config)
+
+
+def _entity(link: Link, node: str, name: str, model: str) -> dict[str, Any]:
+    device = {"identifiers": [node], "name": name, "manufacturer": "Surveil", "model": model}
+    return {"availability_topic": link.status, "device": device, "origin": {"name": "Surveil"}}
+
+
 def _topics(rule: Rule, link: Link) -> Iterator[tuple[str, str]]:
+    yield from _arming_topics(rule, link)
     chosen = Q() if rule.all_cameras else Q(camera__in=rule.cameras.all())
     going_on = Alarm.objects.filter(chosen, footage=None, lasted=None, accepted=False)
     active = set(going_on.exclude(state=State.DISMISSED).values_list("camera_id", "kind"))
@@ -99,8 +152,7 @@ def _topics(rule: Rule, link: Link) -> Iterator[tuple[str, str]]:
 
 def _discovery(rule: Rule, link: Link, stream: Stream, kinds: list[str]) -> Iterator[tuple[str, str]]:
     node, base = f"surveil_{rule.key.hex[:8]}_{stream.camera_id}", link.broker.topic(stream.camera_id, "")
-    device = {"identifiers": [node], "name": stream.camera.name, "manufacturer": "Surveil", "model": "Camera"}
-    common = {"availability_topic": link.status, "device": device, "origin": {"name": "Surveil"}}
+    common = _entity(link, node, stream.camera.name, "Camera")
     entities: dict[tuple[str, str], dict[str, Any]] = {
         ("event", "alarm"): {"name": "Alarm", "event_types": rule.kinds},
         ("sensor", "status"): {"name": "Status", "entity_category": "diagnostic"},

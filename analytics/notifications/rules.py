@@ -3,21 +3,31 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from analytics.core.errors import InputError
 from analytics.jobs import events
 from analytics.models.notifications import Delivery, Event, Outcome, Rule
-from analytics.notifications.delivery import deliver
+from analytics.notifications.delivery import deliver, skip, waiting
 
-LONGEST_SNOOZE = 30 * 24 * 60  # minutes
+MAX_SNOOZE = 30 * 24 * 60  # minutes
 
 
 def listed() -> QuerySet[Rule]:
-    """With `last_error`, which is empty if the latest notice that was tried went out."""
+    """With `last_error`, of the latest notice that was tried, and the number `held_back` in the last day."""
     tried = Delivery.objects.filter(rule=OuterRef("id"), tries__gt=0).exclude(status=Outcome.SKIPPED)
-    return Rule.objects.annotate(last_error=Subquery(tried.values("error")[:1])).prefetch_related("cameras")
+    held = Q(
+        deliveries__status=Outcome.HELD,
+        deliveries__event=Event.RAISED,
+        deliveries__created_at__gt=timezone.now() - timedelta(days=1),
+    )
+    rules = Rule.objects.annotate(
+        last_error=Subquery(tried.values("error")[:1]),
+        last_status=Subquery(tried.values("status")[:1]),
+        held_back=Count("deliveries", filter=held),
+    )
+    return rules.order_by("name", "id").prefetch_related("cameras")
 
 
 def history() -> QuerySet[Delivery]:
@@ -27,10 +37,12 @@ def history() -> QuerySet[Delivery]:
 @transaction.atomic
 def snooze(rule: Rule, minutes: int) -> None:
     """Zero wakes it."""
-    if not 0 <= minutes <= LONGEST_SNOOZE:
+    if not 0 <= minutes <= MAX_SNOOZE:
         raise InputError("A snooze lasts up to 30 days. For longer, switch the rule off.")
     rule.snoozed_until = timezone.now() + timedelta(minutes=minutes) if minutes else None
     rule.save(update_fields=["snoozed_until"])
+    if minutes:
+        skip(waiting().filter(rule=rule), "The rule was snoozed.")
     events.publish("notifications")
 
 
@@ -42,7 +54,7 @@ def test(rule: Rule) -> Delivery:
 
 @transaction.atomic
 def retry(delivery: Delivery) -> None:
-    """Try at once what is waiting, or once more what was given up or skipped."""
+    """Try at once what is waiting, or once more what was given up, held back or skipped."""
     unsent = Delivery.objects.filter(id=delivery.id).exclude(status=Outcome.SENT)
     if not unsent.update(status=Outcome.WAITING, due_at=timezone.now()):
         raise InputError("This notice has been sent already.")

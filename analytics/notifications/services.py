@@ -1,9 +1,12 @@
-"""Email, chat and push services, through Apprise. It is slow to import, so that waits until it is used."""
+"""Chat and push services, through Apprise. It is slow to import, so that waits until it is used."""
 
+import re
 from typing import Any
 
+import httpx
+
 from analytics.core.errors import InputError
-from analytics.notifications.notices import TIMEOUT, Notice, NotSent
+from analytics.notifications.notices import TIMEOUT, Notice, Refused
 
 
 def target(address: str) -> str:
@@ -19,7 +22,17 @@ def send(notice: Notice) -> None:
         notice.data["text"], notice.data["title"], body_format="text", attach=picture, timeout=6 * TIMEOUT
     )
     if not result:
-        raise NotSent(" ".join(entry.message for entry in result.logs()) or "The service did not take it.")
+        raise _failure(" ".join(entry.message for entry in result.logs()))
+
+
+def _failure(log: str) -> Refused:
+    """Apprise tells the cause only in its log, which quotes topics and tokens. None of that text is kept."""
+    if status := re.search(r"error=(\d{3})\b", log):
+        answer = f"{status[1]} {httpx.codes.get_reason_phrase(int(status[1]))}".strip()
+        return Refused(f"The service answered {answer}.")
+    if "connection error" in log.lower():
+        return Refused("The connection to the service failed.")  # some hang up on a large attachment
+    return Refused("The service did not take it. Check the address.")
 
 
 def _services(address: str) -> Any:

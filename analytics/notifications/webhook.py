@@ -10,7 +10,7 @@ from contextlib import suppress
 import httpx
 
 from analytics.core.errors import InputError
-from analytics.notifications.notices import TIMEOUT, Notice, NotSent
+from analytics.notifications.notices import TIMEOUT, Notice, NotSent, Refused
 
 
 def new_secret() -> str:
@@ -34,7 +34,8 @@ def send(notice: Notice) -> None:
         ) as reply:
             if not reply.is_success:
                 status = f"{reply.status_code} {httpx.codes.get_reason_phrase(reply.status_code)}"
-                raise NotSent(f"The receiver answered {status.strip()}.")
+                failure = Refused if reply.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE else NotSent
+                raise failure(f"The receiver answered {status.strip()}.")
     except httpx.TimeoutException:
         raise NotSent(f"The receiver did not answer within {TIMEOUT} s.") from None
     except httpx.ConnectError as error:

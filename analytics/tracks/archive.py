@@ -5,17 +5,20 @@ The archive is the index's pages with negative numbers. Unlike the others, they 
 
 from collections import defaultdict
 from dataclasses import fields
+from datetime import datetime
 from uuid import uuid4
 
 import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
+from analytics.models.cameras import Coverage
 from analytics.models.index import IndexPage, StopLink
 from analytics.models.tracks import Track
 from analytics.tracks import index
 from analytics.tracks.batches import Batch
 from analytics.tracks.index import PAGE_IDS
+from analytics.tracks.periods import utc
 
 
 def add(tracks: QuerySet[Track]) -> list[int]:
@@ -42,6 +45,24 @@ def relabel(camera_id: int, kind: str, old: int, new: int) -> None:
         if old in summaries[kind]:
             summaries[kind][summaries[kind] == old] = new
             page.update(summaries=summaries.tobytes(), stamp=uuid4())
+
+
+@transaction.atomic
+def forget(page_id: int, before: datetime) -> int:
+    """Delete a page's paths that began before a time. Returns the bytes freed."""
+    row = IndexPage.objects.filter(id=page_id)
+    page = row.select_for_update().get()
+    batch = index.unpack(page.summaries, page.corners, page.descriptors)
+    tracks = batch.summaries
+    kept = ~(tracks["start"] < before.timestamp())
+    rest = Batch(tracks[kept], batch.corners[np.repeat(kept, tracks["corners"])], batch.descriptors[kept])
+    row.update(stamp=uuid4(), **index.columns(rest))
+    # Charts must show that time as a gap, and not as a count of zero.
+    end = utc(float((tracks["start"] + tracks["duration"])[~kept].max(initial=0)))
+    covered = Coverage.objects.filter(camera_id=page.camera_id, footage=None, start__lt=min(end, before))
+    covered.filter(end__lte=before).delete()
+    covered.update(start=min(end, before))
+    return tracks.nbytes + batch.corners.nbytes - rest.summaries.nbytes - rest.corners.nbytes
 
 
 def _append(camera_id: int, number: int, more: Batch) -> None:

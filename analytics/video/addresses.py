@@ -3,12 +3,12 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from analytics.core.errors import InputError
 
-SCHEMES = ("rtsp", "rtsps", "http", "https")
-LONGEST = 2000
+PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
+MAX_LENGTH = 2000
 
 _HOST = r"(?P<host>[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::(?P<port>[0-9]{1,5}))?"
 _PLACE = re.compile(rf"{_HOST}(?P<path>[/?#].*)?", re.ASCII)
@@ -23,24 +23,35 @@ class Address:
 
     host: str  # with the scheme and port
     url: str = field(repr=False)
+    certificate: str | None = field(default="", repr=False)  # one that an admin trusted; None checks nothing
+    saved_at: float = 0.0  # Unix time; logins that were refused before it are forgotten
 
     @property
     def scheme(self) -> str:
         return self.host.partition(":")[0]
 
+    @property
+    def is_tls(self) -> bool:
+        return self.scheme in ("rtsps", "https")
+
+    @property
+    def endpoint(self) -> tuple[str, int]:
+        url = urlsplit(self.host)
+        return url.hostname or "", url.port or PORTS[self.scheme]
+
     @classmethod
     def parse(cls, text: str, username: str = "", password: str = "") -> "Address":
         """A user name or password given apart replaces the one in the address. No error quotes the text."""
         scheme, rest = _split_scheme(text.strip())
-        if len(text + username + password) > LONGEST:
-            raise InputError(f"The address is longer than {LONGEST} characters.")
+        if len(text + username + password) > MAX_LENGTH:
+            raise InputError(f"The address is longer than {MAX_LENGTH} characters.")
         if _AMBIGUOUS.match(rest):
             raise InputError(
                 "The address can be read in two ways. Type the password in its own field, "
                 "and write any other @ as %40."
             )
         sign_in, _, place = rest.rpartition("@")
-        if not (match := _PLACE.fullmatch(place)) or int(match["port"] or 0) > 65535:
+        if not (match := _PLACE.fullmatch(place)) or not _is_valid(match["host"], match["port"]):
             raise InputError("The address has no valid host and port, as in rtsp://192.168.1.20:554/stream1.")
         host = place[: match.start("path")] if match["path"] else place
         path = quote(match["path"] or "", safe=f"{_UNRESERVED}/?#%[]", errors="replace")
@@ -49,9 +60,15 @@ class Address:
 
 def _split_scheme(text: str) -> tuple[str, str]:
     scheme, found, rest = text.partition("://")
-    if not found or scheme.lower() not in SCHEMES:
+    if not found or scheme.lower() not in PORTS:
         raise InputError("The address must begin with rtsp://, rtsps://, http:// or https://.")
     return scheme.lower(), rest
+
+
+def _is_valid(host: str, port: str | None) -> bool:
+    with suppress(ValueError):
+        return bool((urlsplit(f"//{host}").hostname or "").encode("idna")) and int(port or 0) <= 65535
+    return False
 
 
 def _sign_in(typed: str, username: str, password: str) -> str:

@@ -1,15 +1,18 @@
 """One connection to a camera: its packets, each with its time by the wall clock."""
 
 import errno
+import ssl
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, islice
 from typing import NamedTuple
 
 import av
 from av.container import InputContainer
 
 from analytics.core.errors import InputError
+from analytics.video import certificates, logins
 from analytics.video.addresses import Address
 from analytics.video.clock import JITTER
 from analytics.video.containers import RAW, kind, main_stream, pixel_aspect
@@ -17,10 +20,12 @@ from analytics.video.decoding import Packet
 
 PATIENCE = 6.0  # seconds without a byte
 HLS_PATIENCE = 15.0  # a segment may take ten
-SLEW = 0.001  # seconds a packet by which a camera's clock is drawn towards ours
+SLEW = 0.001  # seconds a packet by which a camera's clock is corrected towards ours
 SILENT = "The camera has stopped sending video."
+STILL = "That address gives one still picture. Use the camera's RTSP or MJPEG address."
 
 _FILES = ("mov", "flv", "mpegts")  # also sent live, but then with no length
+_PICTURES = ("image2", "jpeg_pipe", "mjpeg")  # one JPEG, or many with nothing between them
 _PROBING = {"fpsprobesize": "0", "analyzeduration": "10000000"}
 _RTSP = {
     "protocol_whitelist": "rtsp,rtsps,tcp,tls,rtp,udp",
@@ -31,23 +36,22 @@ _RTSP = {
 }
 _HTTP = {
     "protocol_whitelist": "http,https,tcp,tls,crypto",
-    "format_whitelist": "mpjpeg,mjpeg,jpeg_pipe,image2,hls,mpegts,mov,flv,h264,hevc,aac",
+    # FFmpeg opens every rendition of HLS, sound and subtitles too, before any can be discarded.
+    "format_whitelist": "mpjpeg,mjpeg,jpeg_pipe,image2,hls,mpegts,mov,flv,h264,hevc,aac,mp3,ac3,eac3,webvtt",
     "live_start_index": "-1",
 }
 
-_SIGN_IN = "The camera refused the user name or password."
 _NO_PATH = "The camera answered, but has no stream at that path."
-_UNREACHABLE = "The camera cannot be reached. Check its address, power and network."
+_NO_ANSWER = "The camera does not answer."
 _CAUSES = {
-    av.HTTPUnauthorizedError: _SIGN_IN,
-    av.HTTPForbiddenError: _SIGN_IN,
     av.HTTPNotFoundError: _NO_PATH,
     av.HTTPBadRequestError: _NO_PATH,
     av.HTTPServerError: "The camera reported an error of its own. It may have too many viewers.",
-    ConnectionRefusedError: "Nothing is listening at that host and port. Is streaming switched on?",
-    TimeoutError: "The camera does not answer.",
-    av.ExitError: "The camera does not answer.",
 }
+
+
+class Unreachable(InputError):
+    """The fault is with the host, whatever the path."""
 
 
 class Arrival(NamedTuple):
@@ -87,9 +91,13 @@ class Connection:
             if other.index != self.stream.index:
                 other.discard = av.stream.Discard.all  # or HLS would fetch every variant
 
+    def _packets(self) -> Iterator[Packet]:
+        with suppress(av.FFmpegError):  # however the stream breaks off, it has ended
+            yield from (packet for packet in self._container.demux(self.stream) if packet.size)
+
     def arrivals(self) -> Iterator[Arrival]:
         clock = WallClock(self._patience)
-        packets = (packet for packet in self._container.demux(self.stream) if packet.size)
+        packets = _unless_still(self._packets()) if self._kind in _PICTURES else self._packets()
         for packet in _paced(packets) if self._kind == "hls" else packets:
             now = time.time()
             if self._kind in RAW or packet.pts is None:  # for MJPEG, FFmpeg makes up 25 a second
@@ -101,35 +109,66 @@ class Connection:
 
 
 @contextmanager
-def connect(address: Address) -> Iterator[Connection]:
-    """Any failure, then or later, is an `InputError` in our own words: FFmpeg's quote the password."""
-    # PyAV's timeout takes the GIL for every read, and RTSP reads three times for each kilobyte or so.
-    options, timeout = (_RTSP, None) if address.scheme.startswith("rtsp") else (_HTTP, HLS_PATIENCE)
+def connect(address: Address, times_reads: bool = True) -> Iterator[Connection]:
+    """Any failure, then or later, is an `InputError` in our own words: FFmpeg's quote the password.
+
+    RTSP's own timeout is the socket's, which RTCP keeps from running out when the video has stalled.
+    `times_reads` notices that too, but PyAV then takes the GIL several times for each kilobyte.
+    """
+    is_rtsp, began, connection = address.scheme.startswith("rtsp"), time.monotonic(), None
+    timeouts = HLS_PATIENCE, (PATIENCE if times_reads else None) if is_rtsp else HLS_PATIENCE
     try:
-        with av.open(
-            address.url, container_options=options | _PROBING, timeout=timeout, metadata_errors="replace"
-        ) as container:
-            yield Connection(container)
-    except av.FFmpegError as error:
-        cause = _cause(error)
+        with ExitStack() as stack:
+            options = (_RTSP if is_rtsp else _HTTP) | stack.enter_context(
+                certificates.ffmpeg_options(address)
+            )
+            container = av.open(
+                address.url, container_options=options | _PROBING, timeout=timeouts, metadata_errors="replace"
+            )
+            connection = Connection(stack.enter_context(container))
+            yield connection
+    except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+        failure: InputError = logins.refusal(address)
+    except (av.FFmpegError, OSError) as error:
+        failure = InputError(SILENT) if connection else _failure(error, time.monotonic() - began)
     else:
         return
-    raise InputError(cause)  # out here, so that it carries no trace of the other
+    raise failure  # out here, so that it carries no trace of the other
 
 
-def _cause(error: av.FFmpegError) -> str:
-    for kind_of_error, cause in _CAUSES.items():
-        if isinstance(error, kind_of_error):
-            return cause
-    if error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EIO):
-        return _UNREACHABLE
+def _failure(error: av.FFmpegError | OSError, seconds: float) -> InputError:
+    if cause := _CAUSES.get(type(error)):
+        return InputError(cause)
+    if isinstance(error, ConnectionRefusedError):
+        return Unreachable("Nothing is listening at that host and port. Is streaming switched on?")
+    if isinstance(error, ssl.SSLError):
+        return Unreachable("The camera does not speak TLS on that port.")
     if isinstance(error, ConnectionError | EOFError):
-        return "The camera closed the connection."
-    return "Something answers at that address, but not with video. It may be the camera's web page."
+        return InputError("The camera closed the connection.")
+    if isinstance(error, TimeoutError | av.ExitError):
+        return Unreachable(_NO_ANSWER)
+    if not isinstance(error, av.FFmpegError) or error.errno in (
+        errno.EHOSTUNREACH,
+        errno.ENETUNREACH,
+        errno.EIO,
+    ):
+        return Unreachable("The camera cannot be reached. Check its address, power and network.")
+    if seconds > PATIENCE - 1:  # RTSP calls a reply that never came invalid data
+        return Unreachable(_NO_ANSWER)
+    return InputError(
+        "Something answers at that address, but not with video. It may be the camera's web page."
+    )
+
+
+def _unless_still(packets: Iterator[Packet]) -> Iterator[Packet]:
+    """A snapshot at each reconnection would pass for a camera that keeps dropping out."""
+    if len(first := list(islice(packets, 2))) < 2:
+        raise InputError(STILL)
+    return chain(first, packets)
 
 
 def _paced(packets: Iterator[Packet]) -> Iterator[Packet]:
-    """HLS comes a segment at a time. It is let through a little faster than life, so delay only shrinks."""
+    """HLS comes a segment at a time. It is passed on slightly faster than real time, so delay shrinks."""
     last, due = None, 0.0
     for packet in packets:
         step = 0 if last is None or packet.dts is None else (packet.dts - last) * packet.time_base

@@ -5,13 +5,15 @@ import random
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from queue import Empty, SimpleQueue
 
 from analytics.core.errors import InputError
+from analytics.video import logins
 from analytics.video.addresses import Address
 from analytics.video.buffer import Buffer
 from analytics.video.clock import SHORTEST_GAP, TICK
-from analytics.video.connections import HLS_PATIENCE, SILENT, Arrival, Connection, connect
+from analytics.video.connections import HLS_PATIENCE, PATIENCE, SILENT, Arrival, Connection, connect
 from analytics.video.decoding import Decoder, Picture
 from analytics.video.frame import Frame
 from analytics.video.pixels import upright_size
@@ -22,7 +24,11 @@ BEHIND = 1.0  # seconds; later frames are decoded but not given
 FAR_BEHIND = 3.0  # and these are not even decoded
 FIRST_RETRY, LAST_RETRY = 0.5, 10.0
 MAX_WAITING = 2000  # packets
-LONGEST_BLIND = 4 * HLS_PATIENCE  # seconds of packets that give no picture; keyframes can be far apart
+MAX_KEYFRAME_GAP = 130.0  # seconds; smart codecs send one a minute
+STALLED_AFTER = PATIENCE + 1  # seconds, by when a silent socket would have timed out by itself
+NO_KEYFRAME = "Waiting for the camera's next keyframe."
+
+_have_stalled: set[Address] = set()  # their reads are timed from then on: see `connect`
 
 
 class VideoStream:
@@ -33,7 +39,7 @@ class VideoStream:
         self.problem = ""  # why there are no frames
         self.dropped = 0.0  # frames, of `needed_rate` a second
         self.lag = 0.0  # seconds
-        self.alive_at = 0.0  # when the camera last gave a picture, or one that we dropped
+        self.alive_at = 0.0  # when the camera last gave a picture, or was on its way to one
         self._address, self._needed_rate = address, needed_rate
         self._queue: SimpleQueue[tuple[Connection, Decoder, Arrival]] = SimpleQueue()
         self._closed = threading.Event()
@@ -41,7 +47,9 @@ class VideoStream:
         self._skipping = self._broken = False
         self._index, self._t, self._given = 0, 0.0, 0.0
         self._late = 0.0  # seconds dropped in a row
-        threading.Thread(target=self._keep_receiving, name="receiver", daemon=True).start()
+        self._pictured_at = time.time()
+        self._untimed_read: tuple[Address, float] | None = None  # the one under way, and since when
+        self._start_receiver()
 
     def close(self) -> None:
         self._closed.set()
@@ -51,6 +59,7 @@ class VideoStream:
         try:
             connection, decoder, arrival = self._queue.get(timeout=timeout)
         except Empty:
+            self._replace_stalled_receiver()
             return []
         self.lag = time.monotonic() - arrival.at
         if decoder is not self._decoder:
@@ -75,7 +84,8 @@ class VideoStream:
     def _drop(self, t: float) -> None:
         self.dropped += min(max(t - self._t, 0) * self._needed_rate, 1)
         self._late += min(max(t - self._t, 0), BEHIND)
-        self._t, self.alive_at = max(self._t, t), time.time()
+        self._t = max(self._t, t)
+        self.alive_at = self._pictured_at = time.time()
 
     def _frame(self, picture: Picture, t: float, connection: Connection) -> Frame:
         # When our own clock is put back, t steps back with it, once, and the frame says so.
@@ -83,39 +93,65 @@ class VideoStream:
         self._t = t if stepped_back else max(t, self._t + TICK)
         after_gap = self._broken or stepped_back or self._t - self._given > SHORTEST_GAP
         self._index, self._given, self._broken = self._index + 1, self._t, False
-        self.alive_at, self.problem, self._late = time.time(), "", 0.0
+        self.alive_at = self._pictured_at = time.time()
+        self.problem, self._late = "", 0.0
         size = upright_size(picture.source, connection.pixel_aspect)
         return Frame(self._index, self._t, size, picture.source, after_gap, picture.damaged)
 
+    def _start_receiver(self) -> None:
+        self._receiver = threading.Thread(target=self._keep_receiving, name="receiver", daemon=True)
+        self._receiver.start()
+
+    def _replace_stalled_receiver(self) -> None:
+        """An untimed read cannot be interrupted. Its thread ends when the camera sends video or hangs up."""
+        if (read := self._untimed_read) and time.monotonic() - read[1] > STALLED_AFTER:
+            _have_stalled.add(read[0])
+            self._untimed_read, self.problem = None, SILENT
+            self._start_receiver()
+
     def _keep_receiving(self) -> None:
         delay = FIRST_RETRY
+        self.buffer.cut()
         while not self._closed.is_set():
-            began = time.time()
-            self.problem = self._receive()
-            delay = FIRST_RETRY if self.alive_at > began + LAST_RETRY else min(2 * delay, LAST_RETRY)
+            began, problem = time.time(), self._receive()
+            if threading.current_thread() is not self._receiver:
+                return
+            self._untimed_read, self.problem = None, problem
+            self.buffer.cut()
+            delay = FIRST_RETRY if self._pictured_at > began + LAST_RETRY else min(2 * delay, LAST_RETRY)
             # Cameras behind one recorder fail together, and must not all come back at once.
             self._closed.wait(delay * random.uniform(0.5, 1))
 
     def _receive(self) -> str:
         """Until something goes wrong, and then say what."""
         try:
-            with connect(self._address()) as connection:
-                return self._pass_on(connection)
+            address = self._address()
+            is_timed = address in _have_stalled or not address.scheme.startswith("rtsp")
+            with ExitStack() as stack:
+                with logins.account(address).trying(address):
+                    connection = stack.enter_context(connect(address, is_timed))
+                return self._pass_on(connection, address, is_timed)
         except InputError as error:
             return str(error)
         except Exception as error:  # its text may quote the address
             logger.error("Receiving from a camera failed with %s", type(error).__name__)
             return "The stream could not be read."
-        finally:
-            self.buffer.cut()
 
-    def _pass_on(self, connection: Connection) -> str:
+    def _pass_on(self, connection: Connection, address: Address, is_timed: bool) -> str:
         decoder, began = Decoder(connection.stream, self._needed_rate), time.time()
+        account, has_keyframe = logins.account(address), False
+        self._untimed_read = None if is_timed else (address, time.monotonic())
         for arrival in connection.arrivals():
-            if self._closed.is_set() or self._queue.qsize() > MAX_WAITING:
+            is_replaced = threading.current_thread() is not self._receiver
+            if is_replaced or self._closed.is_set() or self._queue.qsize() > MAX_WAITING:
                 return "The analysis has stalled."
-            if time.time() - max(self.alive_at, began) > LONGEST_BLIND:
+            self._untimed_read = None if is_timed else (address, arrival.at)
+            now = account.worked_at = time.time()
+            if now - max(self._pictured_at, began) > MAX_KEYFRAME_GAP:
                 return "The camera sends video that cannot be decoded."
+            has_keyframe |= arrival.packet.is_keyframe
+            if not has_keyframe and now - MAX_KEYFRAME_GAP < self._pictured_at < began:
+                self.alive_at, self.problem = now, NO_KEYFRAME  # it is not offline
             self._queue.put((connection, decoder, arrival))
             self.buffer.add(connection.stream, arrival)
         return SILENT

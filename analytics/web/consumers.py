@@ -103,9 +103,12 @@ class Dashboard(AsyncWebsocketConsumer):  # type: ignore[misc]
             alive = await self.refresh()
 
     async def refresh(self) -> bool:
+        allowed = self.allowed
         try:
             if await self.check_access():
                 await self.subscribe()
+                if self.allowed != allowed:
+                    await self.send('{"event": "resync"}')  # the user has been given other cameras
                 return True
             await self.close(SIGNED_OUT)
         except DatabaseError:

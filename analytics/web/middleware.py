@@ -11,6 +11,7 @@ from django.template.response import SimpleTemplateResponse
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from analytics.accounts import access
 from analytics.core.errors import InputError
 from analytics.models.site import Site
 from analytics.web import submissions
@@ -43,6 +44,7 @@ class SiteMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if "\x00" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return HttpResponse("An address cannot hold a null character.", "text/plain", status=400)
+        access.renew_session(request)
         with timezone.override(Site.get().zone):
             response = self.get_response(request)
         response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)

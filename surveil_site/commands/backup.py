@@ -16,10 +16,8 @@ def backup(file: Path, no_media: bool) -> None:
     from django.conf import settings
 
     from analytics.maintenance import backups
-    from analytics.models.accounts import User
-    from analytics.models.cameras import Camera
 
-    if not (Camera.objects.exists() or User.objects.exists()):
+    if backups.is_empty():
         # A scheduled backup with the wrong environment would replace a good file by an empty one.
         raise click.ClickException(
             f"The site in {settings.DATA_DIR} is empty. Check SURVEIL_DATA_DIR and DATABASE_URL."

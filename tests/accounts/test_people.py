@@ -2,8 +2,10 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.db.models import F
 from django.test import Client
+from django.utils import timezone
 
 from analytics.accounts import attempts
 from analytics.models.accounts import Attempt, Role, User
@@ -149,3 +151,16 @@ def test_a_token_is_shown_once(admin):
 def test_an_empty_list_of_cameras_gives_none_of_them(admin, camera):
     body = {"username": "guard", "password": "a long test password", "role": "viewer", "cameras": []}
     assert admin.post("/api/users", body, "application/json").json()["all_cameras"] is False
+
+
+def test_a_session_in_use_never_ends(viewer):
+    Session.objects.update(expire_date=timezone.now() + timedelta(hours=1))
+    assert viewer.get("/arming").cookies["sessionid"]["max-age"] == 14 * 86400
+    assert Session.objects.get().expire_date > timezone.now() + timedelta(days=13)
+    assert "sessionid" not in viewer.get("/arming").cookies
+
+
+def test_reactivating_someone_does_not_revive_their_sessions(admin, viewer):
+    for is_active in (False, True):
+        admin.patch(f"/api/users/{viewer.user.id}", {"is_active": is_active}, "application/json")
+    assert (viewer.get("/api/me").status_code, admin.get("/api/me").status_code) == (401, 200)

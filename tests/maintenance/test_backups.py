@@ -39,3 +39,9 @@ def test_a_bad_backup_changes_nothing(camera, tmp_path, settings, members, damag
 def test_a_backup_into_a_missing_folder_names_the_cause(db, tmp_path):
     with pytest.raises(InputError, match="No such file or directory"):
         backups.write(tmp_path / "missing" / "site.zip", True, Progress(disable=True))
+
+
+def test_a_zip_with_an_empty_database_is_refused(new_site, tmp_path):
+    zipped(tmp_path / "site.zip", **WHOLE | {backups.DATABASE: ""})
+    refusal = new_site.run("restore", tmp_path / "site.zip", "--replace", check=False)
+    assert refusal.returncode and "holds no site" in refusal.stderr

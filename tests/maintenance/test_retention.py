@@ -179,3 +179,18 @@ def test_another_database_leaves_the_media_alone(admin, camera, tidy):
 @pytest.mark.parametrize("policy", [{"tracks_days": 0}, {"uploads_days": 10**12}, {"budget_gb": -1}])
 def test_senseless_limits_are_refused(admin, policy):
     assert admin.patch("/api/retention", policy, JSON).status_code == 400
+
+
+def test_expired_paths_go_after_their_own_limit_and_leave_a_gap(admin, camera, tidy):
+    for days in (400, 200, 1):
+        recorder = Recorder(camera, ago(days))
+        recorder.add(rightwards())
+        recorder.watched(0, 60)
+
+    def crossings():
+        return admin.get(f"/api/cameras/{camera.id}/crossings?line=0.5,0,0.5,1").json()["forward"]
+
+    tidy()
+    assert (Track.objects.count(), crossings()) == (1, 3)
+    tidy(paths_days=300)
+    assert (crossings(), camera.coverage.count()) == (2, 2)

@@ -8,7 +8,6 @@ import subprocess
 import sys
 from contextlib import closing
 from importlib import import_module
-from uuid import uuid4
 
 import pytest
 
@@ -167,10 +166,8 @@ def test_a_serving_site_moves_from_sqlite_to_postgresql_and_back(embedded, compo
     before = everything(embedded, camera)
     assert before[2] == {"forward": 1, "backward": 0}
     with closing(sqlite3.connect(embedded.folder / "data/surveil.sqlite3", timeout=30)) as database, database:
-        # As if the tracks up to 4,095 had expired into the archive.
-        columns = "camera_id, number, stamp, written, tracks, undated, summaries, corners"
-        values = f"{camera}, -1, '{uuid4().hex}', 1, 0, 0, x'', x''"
-        database.execute(f"INSERT INTO analytics_indexpage ({columns}) VALUES ({values})")
+        # As if later tracks had expired.
+        database.execute("UPDATE sqlite_sequence SET seq = 4095 WHERE name = 'analytics_track'")
     embedded.run("backup", backup := tmp_path / "site.zip")
     assert backup.stat().st_mode & 0o077 == 0
 
@@ -184,12 +181,15 @@ def test_a_serving_site_moves_from_sqlite_to_postgresql_and_back(embedded, compo
         walk.read_bytes()
     ]
     test = composed.api.post(f"/api/rules/{rule}/test").json()
-    wait_for(lambda: sent(composed, test))  # so its address was sealed anew, under this site's key
+    wait_for(lambda: sent(composed, test))  # so its address was encrypted anew, under this site's key
     added = composed.add_camera("Added on PostgreSQL")
     composed.analysed(composed.upload(added, walk))
     assert composed.get("/api/tracks", camera=added)["items"][0]["id"] > 4095
 
     composed.run("backup", backup, "--no-media")
+    forgotten = composed.add_camera("Added after the backup")
+    composed.run("restore", backup, "--replace")
+    assert composed.add_camera("Added after the restore") > forgotten
     embedded.run("restore", backup, "--replace")
     assert everything(embedded, camera) == before
     assert embedded.get(f"/api/cameras/{added}")["name"] == "Added on PostgreSQL"

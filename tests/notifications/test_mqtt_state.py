@@ -26,6 +26,7 @@ def shown(admin, camera, mosquitto):
             wait_for(found, 30)
         return mosquitto.retained()
 
+    wait.link = lambda: next(iter(links.values()))
     yield wait
     for link in links.values():
         link.close({})
@@ -36,9 +37,10 @@ def test_home_assistant_finds_a_camera_whose_topics_are_all_there(camera, shown)
     configs = {topic: json.loads(data) for topic, data in topics.items() if topic.endswith("/config")}
     assert {topic.split("/")[1] for topic in configs} == {"binary_sensor", "event", "image", "sensor"}
     assert len({config["unique_id"] for config in configs.values()}) == len(configs)
+    assert {config["device"]["name"] for config in configs.values()} == {"Gate", "Surveil"}
     for topic, config in configs.items():
-        assert config["device"]["name"] == "Gate" and topics[config["availability_topic"]] == b"online"
-        assert "/binary_sensor/" not in topic or topics[config["state_topic"]] == b"OFF"
+        assert topics[config["availability_topic"]] == b"online"
+        assert "/binary_sensor/" not in topic or topics[config["state_topic"]] in (b"ON", b"OFF")
 
 
 def test_a_sensor_is_on_while_its_alarm_lasts_also_after_the_broker_restarts(camera, shown, mosquitto):
@@ -61,3 +63,21 @@ def test_a_removed_rule_leaves_nothing_on_the_broker(shown):
 def test_two_rules_cannot_share_topics(admin, shown, mosquitto):
     body = {"name": "Second", "channel": "mqtt", "address": f"{mosquitto.url}/surveil/"}
     assert "another prefix" in admin.post("/api/rules", body, JSON).json()["detail"]
+
+
+def test_the_broker_arms_and_disarms_only_where_its_rule_allows(admin, shown, mosquitto):
+    def command(payload):
+        mosquitto.publish("surveil/armed/set", payload)
+        wait_for(lambda: not shown.link().commands.empty(), 30)
+
+    shown("surveil/armed", b"ON")
+    command("OFF")
+    shown("surveil/armed", b"ON")
+    Rule.objects.update(takes_arming=True)
+    command("nonsense")
+    shown("surveil/armed", b"ON")
+    command('{"armed": false, "until": "2199-01-01T00:00:00Z"}')
+    shown("surveil/armed", b"OFF")
+    assert admin.get("/api/site").json()["armed_by"] == "MQTT (Guards)"
+    command("ON")
+    assert any("/switch/" in topic for topic in shown("surveil/armed", b"ON"))

@@ -13,6 +13,7 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analytics.accounts import setup
 from analytics.core.errors import InputError
 from analytics.jobs import leases
 from analytics.models.cameras import Camera
@@ -31,7 +32,7 @@ from tests.support.servers import free_port, wait_for
 
 
 def send(later=False):
-    """Run the courier, if it has been asked for; `later`, when its next try is due."""
+    """Run the delivery job, if it has been asked for; `later`, when its next try is due."""
     if later:
         Delivery.objects.update(due_at=timezone.now())
         Job.objects.update(due_at=timezone.now())
@@ -61,6 +62,33 @@ def test_a_webhook_is_signed_and_has_the_picture(admin, camera, hook, settings):
     assert notice["alarm"]["url"] == f"https://cameras.example.org{alarm.get_absolute_url()}"
     assert b64decode(notice["picture"]).startswith(b"\xff\xd8")
     assert [row["status"] for row in admin.get("/api/deliveries").json()["items"]] == ["sent"]
+
+
+def test_a_notice_links_to_the_sites_address_or_else_the_servers_own(admin, camera, hook):
+    add_rule(admin, hook.url)
+    setup.note_address("::1", 8123)
+    for url in ("", "HTTP://nvr:8000/"):
+        assert admin.patch("/api/site", {"url": url}, JSON).status_code == 200
+        raised(live(camera))
+        send()
+    links = [notice["alarm"]["url"].partition("/alarms/")[0] for notice in hook.notices]
+    assert links == ["http://[::1]:8123", "http://nvr:8000"]
+    assert admin.patch("/api/site", {"url": "javascript:alert(1)"}, JSON).status_code == 400
+
+
+def test_ntfy_that_refuses_pictures_gets_the_text_and_its_topic_stays_secret(admin, camera, hook):
+    rule = add_rule(admin, f"ntfy://127.0.0.1:{hook.port}/hunter2?mode=private", "apprise")
+    hook.status, hook.max_bytes = 200, 2000
+    admin.post(f"/api/rules/{rule}/test")
+    send()
+    hook.status = 403
+    admin.post(f"/api/rules/{rule}/test")
+    send()
+    history = admin.get("/api/deliveries")
+    assert [row["status"] for row in history.json()["items"]] == ["failed", "sent"]
+    assert (
+        "403 Forbidden" in history.text and "only the text" in history.text and "hunter2" not in history.text
+    )
 
 
 def test_rules_choose_by_camera_and_kind(admin, camera, hook):

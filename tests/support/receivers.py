@@ -7,6 +7,7 @@ import json
 import socketserver
 import subprocess
 import threading
+from base64 import b64decode
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import quote
@@ -38,7 +39,7 @@ class Hook(Receiver):
     """Answers with `status`, and not before `answering` is set."""
 
     def __init__(self):
-        self.status, self.answering = 200, threading.Event()
+        self.status, self.max_bytes, self.answering = 200, 10**7, threading.Event()
         self.answering.set()
         super().__init__(Post)
         self.url = f"http://127.0.0.1:{self.port}/hook"
@@ -52,20 +53,54 @@ class Post(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.received.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
         self.server.answering.wait()
-        self.send_response_only(self.server.status)
+        is_large = int(self.headers["Content-Length"]) > self.server.max_bytes
+        self.send_response_only(413 if is_large else self.server.status)
         self.send_header("Location", self.server.url)
         self.end_headers()
 
 
+class Mailbox(Receiver):
+    """With a certificate, it wants TLS and a password."""
+
+    PASSWORD = "p@ss/w:rd#%"
+
+    def __init__(self, certificate=None, security="none", max_bytes=10**7):
+        self.certificate, self.security, self.max_bytes = certificate, security, max_bytes
+        super().__init__(Smtp)
+
+
 class Smtp(socketserver.StreamRequestHandler):
     def handle(self):
+        self.is_secure = False
+        if self.server.security == "tls":
+            self.start_tls()
         self.wfile.write(b"220 ready\r\n")
-        for line in self.rfile:
-            if line.upper().startswith(b"DATA"):
-                self.wfile.write(b"354 go on\r\n")
-                data = b"".join(iter(self.rfile.readline, b".\r\n"))
-                self.server.received.append(email.message_from_bytes(data, policy=email.policy.default))
-            self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
+        while line := self.rfile.readline().decode(errors="replace"):
+            self.wfile.write(f"{self.answer(line[:4].upper(), line)}\r\n".encode())
+            if line.upper().startswith("STARTTLS"):
+                self.start_tls()
+
+    def start_tls(self):
+        self.request = self.server.certificate.server.wrap_socket(self.request, server_side=True)
+        self.is_secure = True
+        self.setup()
+
+    def answer(self, verb, line):
+        if verb == "EHLO" and self.server.certificate:
+            return f"250-hello\r\n250 {'AUTH PLAIN' if self.is_secure else 'STARTTLS'}"
+        if verb == "AUTH":
+            is_right = b64decode(line.split()[2]).decode().endswith(f"\0{Mailbox.PASSWORD}")
+            return "235 welcome" if is_right else "535 bad credentials"
+        if verb == "DATA":
+            self.wfile.write(b"354 go on\r\n")
+            if len(data := b"".join(iter(self.rfile.readline, b".\r\n"))) > self.server.max_bytes:
+                return "552 too large"
+            self.server.received.append(email.message_from_bytes(data, policy=email.policy.default))
+        return (
+            "550 no such user"
+            if "nobody@" in line
+            else {"STAR": "220 go on", "QUIT": "221 bye"}.get(verb, "250 ok")
+        )
 
 
 class Mosquitto(Server):
@@ -98,6 +133,15 @@ class Mosquitto(Server):
             client.disconnect()
             client.loop_stop()
 
+    def publish(self, topic, payload):
+        client = Client(CallbackAPIVersion.VERSION2)
+        client.username_pw_set(self.USER, self.PASSWORD)
+        client.connect("127.0.0.1", self.port)
+        client.loop_start()
+        client.publish(topic, payload, qos=1).wait_for_publish(30)
+        client.disconnect()
+        client.loop_stop()
+
     def retained(self):
         with self.listening() as topics:
             return dict(topics)
@@ -112,7 +156,7 @@ def hook():
 
 @pytest.fixture
 def mailbox():
-    with Receiver(Smtp) as server:
+    with Mailbox() as server:
         yield server
 
 

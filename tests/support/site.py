@@ -19,6 +19,7 @@ class Site:
     def __init__(self, folder, **environment):
         self.folder, self.port, self.processes = Path(folder), free_port(), []
         self.url = f"http://127.0.0.1:{self.port}"
+        self.prefix = []  # of each command
         self.log_path = self.folder / "log.txt"
         self.environment = os.environ | {
             "SURVEIL_DATA_DIR": str(self.folder / "data"),
@@ -30,14 +31,14 @@ class Site:
         self.api = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
 
     def run(self, *args, check=True):
-        command = [sys.executable, "-m", "surveil_site", *map(str, args)]
+        command = [*self.prefix, sys.executable, "-m", "surveil_site", *map(str, args)]
         done = subprocess.run(command, env=self.environment, cwd=ROOT, capture_output=True, text=True)
         assert not (check and done.returncode), done.stderr
         return done
 
     def spawn(self, *args):
         with self.log_path.open("a") as log:
-            command = [sys.executable, "-m", "surveil_site", *map(str, args)]
+            command = [*self.prefix, sys.executable, "-m", "surveil_site", *map(str, args)]
             process = subprocess.Popen(command, env=self.environment, cwd=ROOT, stdout=log, stderr=log)
         self.processes.append(process)
         return process

@@ -28,8 +28,12 @@ def server(made, tmp_path_factory):
     camera.stop()
 
 
+def video_stream(address):
+    return VideoStream(lambda: address, 10)
+
+
 def watching(url, password=PASSWORD):
-    return closing(VideoStream(lambda: Address.parse(url, "viewer", password), 10))
+    return closing(video_stream(Address.parse(url, "viewer", password)))
 
 
 def take(stream, count):

@@ -12,6 +12,7 @@ from analytics.models.jobs import Job
 from analytics.models.streams import Stream
 from analytics.models.tracks import Track
 from analytics.models.trees import TrackClass
+from analytics.video.addresses import Address
 from analytics.video.probe import Sample
 from tests.support.servers import free_port
 from tests.video.cameras import http_camera
@@ -62,7 +63,7 @@ def test_a_refused_address_makes_no_camera(admin):
 
 
 def test_a_password_can_be_changed_alone_but_never_follows_to_another_address(camera, admin):
-    streams.connect(camera, URL)
+    streams.connect(camera, Address.parse(URL))
     admin.post(f"/cameras/{camera.id}/stream", {"password": "n@w"})
     assert encryption.decrypt(Stream.objects.get().sealed_url) == URL.replace("hunter2", "n%40w")
     admin.post(f"/cameras/{camera.id}/stream", {"url": "rtsp://127.0.0.1:2/"})
@@ -70,7 +71,7 @@ def test_a_password_can_be_changed_alone_but_never_follows_to_another_address(ca
 
 
 def test_testing_a_connection_warns_when_the_other_cameras_leave_no_room(camera, admin):
-    streams.connect(camera, URL)
+    streams.connect(camera, Address.parse(URL))
     with http_camera() as url:
         free = admin.post("/api/streams/test", {"url": f"{url}/mjpeg"}, JSON).json()
         Stream.objects.update(load=1000)
@@ -84,7 +85,7 @@ def test_testing_a_connection_warns_when_the_other_cameras_leave_no_room(camera,
     ("reported", "framed", "status"), [(0, 0, "online"), (0, 15, "connecting"), (15, 15, "stalled")]
 )
 def test_a_camera_is_online_only_while_frames_arrive(camera, viewer, reported, framed, status):
-    streams.connect(camera, URL)
+    streams.connect(camera, Address.parse(URL))
     reported_at, last_frame_at = (timezone.now() - timedelta(seconds=ago) for ago in (reported, framed))
     Stream.objects.update(reported_at=reported_at, last_frame_at=last_frame_at)
     assert viewer.get(f"/api/cameras/{camera.id}").json()["status"] == status

@@ -111,7 +111,7 @@ def test_a_socket_closes_when_its_user_signs_out(site, browser, admin_session):
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_role("button", name="Sign in").click()
         with socket_to(site, page.context.cookies()) as dashboard:
-            page.locator(".topbar summary").click()
+            page.locator(".topbar summary", has_text="admin").click()
             page.get_by_role("button", name="Sign out").click()
             with pytest.raises(ConnectionClosed) as closed:
                 for _ in range(200):

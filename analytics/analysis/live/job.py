@@ -83,14 +83,21 @@ def _origin(run: UUID) -> datetime | None:
 
 def _address(stream: Stream) -> Address | InputError:
     try:
-        return Address(stream.host, encryption.decrypt(stream.sealed_url))
+        url = encryption.decrypt(stream.sealed_url)
+        return Address(stream.host, url, stream.certificate, stream.saved_at.timestamp())
     except InputError as error:
         return error
 
 
 def _setup(stream: Stream) -> tuple[object, ...]:
     """All that the job has to start again for."""
-    return stream.sealed_url, stream.paused, stream.run, stream.camera.revision, Site.get().time_zone
+    return (
+        (stream.sealed_url, stream.certificate),
+        stream.paused,
+        stream.run,
+        stream.camera.revision,
+        Site.get().time_zone,
+    )
 
 
 def _in_writer(work: Callable[..., T], *args: object) -> T:

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db import transaction
@@ -18,6 +19,7 @@ from analytics.jobs import events
 from analytics.models.cameras import Camera
 from analytics.models.jobs import Job
 from analytics.models.streams import Stream, folder
+from analytics.video import certificates
 from analytics.video.addresses import Address
 from analytics.video.probe import Sample
 
@@ -26,27 +28,35 @@ USABLE = 0.8  # of a core; the rest is for bursts and pages
 
 
 @transaction.atomic
-def connect(camera: Camera, url: str, username: str = "", password: str = "") -> None:
+def connect(camera: Camera, address: Address) -> None:
     """For admins only: the server will open whatever host the address names."""
     if camera.is_demo:
         raise InputError("The demo site cannot have a stream.")
-    address = address_for(camera, url, username, password)
     fields = {
         "sealed_url": encryption.encrypt(address.url),
         "host": address.host,
         "paused": False,
         "problem": "",
     }
-    Stream.objects.update_or_create(camera=camera, defaults=fields | {"reported_at": timezone.now()})
+    now = timezone.now()
+    saved = {"certificate": address.certificate, "saved_at": now, "reported_at": now}
+    Stream.objects.update_or_create(camera=camera, defaults=fields | saved)
     watch.request(camera.id)
     events.publish("cameras")
 
 
-def address_for(camera: Camera | None, url: str, username: str, password: str) -> Address:
-    """No address means the saved one. A saved password never goes to an address that was typed anew."""
-    if not url.strip() and (stream := Stream.objects.filter(camera=camera).first()):
+def address_for(camera: Camera | None, url: str, username: str, password: str, trust: str = "") -> Address:
+    """No address means the saved one. A saved password never goes to an address that was typed anew.
+
+    With `trust`, the SHA-256 of a certificate, it contacts the camera, so call it outside a transaction.
+    """
+    stream = Stream.objects.filter(camera=camera).first()
+    if not url.strip() and stream:
         url = encryption.decrypt(stream.sealed_url)
-    return Address.parse(url, username, password)
+    address = Address.parse(url, username, password)
+    if stream and stream.host == address.host:
+        address = replace(address, certificate=stream.certificate)
+    return certificates.trusting(address, trust) if trust else address
 
 
 @transaction.atomic

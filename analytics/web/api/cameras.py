@@ -1,4 +1,3 @@
-from base64 import b64encode
 from datetime import datetime
 
 from django.db import transaction
@@ -20,6 +19,7 @@ router = Router(tags=["Cameras"])
 class SignIn(Schema):
     username: str = ""
     password: str = ""
+    trust: str = Field("", description="The SHA-256 of the camera's own TLS certificate, to trust it")
 
 
 class StreamIn(SignIn):
@@ -54,7 +54,7 @@ class Trial(Schema):
     codec: str
     rate: float
     warning: str
-    picture: str = Field(description="A JPEG in Base64.")
+    picture: str = Field(description="A JPEG in Base64. Empty if no keyframe came in time.")
 
 
 class CameraOut(Schema):
@@ -74,11 +74,13 @@ def list_cameras(request: HttpRequest) -> QuerySet[Camera]:
 
 
 @router.post("/cameras", response={201: CameraOut})
-@transaction.atomic
 def create_camera(request: HttpRequest, body: CameraIn) -> Status[Camera]:
-    camera = cameras.create(body.name, by=access.require(request, Role.ADMIN if body.url else Role.OPERATOR))
-    if body.url:
-        streams.connect(camera, body.url, body.username, body.password)
+    user = access.require(request, Role.ADMIN if body.url else Role.OPERATOR)
+    address = body.url and streams.address_for(None, body.url, body.username, body.password, body.trust)
+    with transaction.atomic():
+        camera = cameras.create(body.name, by=user)
+        if address:
+            streams.connect(camera, address)
     return Status(201, camera)
 
 
@@ -107,7 +109,7 @@ def delete_camera(request: HttpRequest, camera_id: int) -> Status[None]:
 @router.put("/cameras/{int:camera_id}/stream", response=CameraOut)
 def set_stream(request: HttpRequest, camera_id: int, body: StreamIn) -> Camera:
     camera = access.camera(request, camera_id, Role.ADMIN)
-    streams.connect(camera, body.url, body.username, body.password)
+    streams.connect(camera, streams.address_for(camera, body.url, body.username, body.password, body.trust))
     return camera
 
 
@@ -122,12 +124,12 @@ def remove_stream(request: HttpRequest, camera_id: int) -> Status[None]:
 def test_stream(request: HttpRequest, body: StreamIn) -> Trial:
     """Tries an address without saving it. A 400 says what is wrong."""
     access.require(request, Role.ADMIN)
-    sample = probe(streams.address_for(None, body.url, body.username, body.password))
+    sample = probe(streams.address_for(None, body.url, body.username, body.password, body.trust))
     return Trial(
         width=sample.size[0],
         height=sample.size[1],
         codec=sample.codec,
         rate=sample.rate,
-        warning=streams.shortfall(sample, None),
-        picture=b64encode(sample.jpeg).decode(),
+        warning=sample.warning or streams.shortfall(sample, None),
+        picture=sample.jpeg_base64,
     )

@@ -1,6 +1,5 @@
 import json
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -15,9 +14,12 @@ from analytics.core.schedules import Periods
 from analytics.models.accounts import Role
 from analytics.models.notifications import Channel, Delivery, Event, Outcome, Rule
 from analytics.notifications import rules
+from analytics.notifications.mail import Account
+from analytics.tracks.labels import LabelChoice, LabelsOut
 from analytics.vision.records import Kind
 from analytics.web.api.people import CameraChoice, CamerasOut
-from analytics.web.forms.rules import RuleForm
+from analytics.web.forms.mail import MailForm
+from analytics.web.forms.rules import RuleForm, saved_account
 from analytics.web.forms.validation import filled
 
 router = Router(tags=["Notifications"])
@@ -31,20 +33,22 @@ class RuleOptions(Schema):
     with_picture: bool = True
     with_clearing: bool = False
     with_uploads: bool = False
+    cooldown_minutes: float | None = Field(None, description="Null is 5 for email and Apprise, otherwise 0")
+    takes_arming: bool = Field(False, description="Obey commands from the MQTT broker to arm and disarm")
     enabled: bool = True
 
 
-class RuleChange(RuleOptions, CameraChoice):
+class RuleChange(RuleOptions, CameraChoice, LabelChoice):
     address: str = Field("", description="Stored encrypted, and never given back")
+    email: Account | None = Field(None, description="In place of `address`, for the channel `email`")
 
 
 class RuleIn(RuleChange):
     name: str
     channel: Channel
-    address: str
 
 
-class RuleOut(RuleOptions, CamerasOut):
+class RuleOut(RuleOptions, CamerasOut, LabelsOut):
     target: str = Field(description="What may be shown of the address")
     snoozed_until: datetime | None
 
@@ -54,7 +58,7 @@ class SecretOut(Schema):
 
 
 class SnoozeIn(Schema):
-    minutes: int = Field(ge=0, le=rules.LONGEST_SNOOZE, description="0 wakes the rule")
+    minutes: int = Field(ge=0, le=rules.MAX_SNOOZE, description="0 wakes the rule")
 
 
 class DeliveryOut(Schema):
@@ -65,15 +69,22 @@ class DeliveryOut(Schema):
     event: Event
     status: Outcome
     tries: int
+    held_back: int = Field(description="Alike alarms that the cooldown held back before this one")
     error: str
     created_at: datetime
     sent_at: datetime | None
     next_try: datetime | None
 
 
-def _changes(body: RuleChange) -> dict[str, Any]:
+def _save(rule: Rule | None, body: RuleChange) -> Rule:
     changes = body.model_dump(mode="json", exclude_unset=True)
-    return changes | {"schedule": json.dumps(body.schedule)} if "schedule" in changes else changes
+    if "schedule" in changes:
+        changes["schedule"] = json.dumps(body.schedule)
+    if "labels" in changes:
+        changes["labels"] = body.chosen
+    if account := body.email or (rule and saved_account(rule)):
+        changes |= {f"email-{name}": value for name, value in MailForm.values(account.model_dump()).items()}
+    return filled(RuleForm, changes, instance=rule).save()
 
 
 def _rule(request: HttpRequest, rule_id: int) -> Rule:
@@ -91,7 +102,7 @@ def list_rules(request: HttpRequest) -> QuerySet[Rule]:
 @router.post("/rules", response={201: RuleOut})
 def create_rule(request: HttpRequest, body: RuleIn) -> Status[Rule]:
     access.require(request, Role.ADMIN)
-    return Status(201, filled(RuleForm, _changes(body)).save())
+    return Status(201, _save(None, body))
 
 
 @router.get("/rules/{int:rule_id}", response=RuleOut)
@@ -102,7 +113,7 @@ def get_rule(request: HttpRequest, rule_id: int) -> Rule:
 @router.patch("/rules/{int:rule_id}", response=RuleOut)
 def change_rule(request: HttpRequest, rule_id: int, body: RuleChange) -> Rule:
     """Changes the fields that are sent."""
-    return filled(RuleForm, _changes(body), instance=_rule(request, rule_id)).save()
+    return _save(_rule(request, rule_id), body)
 
 
 @router.delete("/rules/{int:rule_id}", response={204: None})

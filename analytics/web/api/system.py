@@ -1,16 +1,19 @@
 from datetime import datetime
 
+from django.db import transaction
 from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
 from analytics.accounts import access
+from analytics.core.checks import Moment
+from analytics.core.errors import InputError
 from analytics.maintenance.health import Disk, Queue, State
-from analytics.maintenance.retention import RetentionForm
 from analytics.maintenance.usage import Usage
 from analytics.models.accounts import Role
 from analytics.models.maintenance import Retention
 from analytics.models.site import Site
-from analytics.web.forms.site import SiteForm
+from analytics.notifications import arming
+from analytics.web.forms.site import RetentionForm, SiteForm
 from analytics.web.forms.validation import filled
 
 router = Router(tags=["System"])
@@ -52,12 +55,21 @@ class RetentionBody(Schema):
     tracks_days: int | None = None
     alarms_days: int | None = None
     uploads_days: int | None = None
+    paths_days: int | None = Field(None, description="Of expired tracks, for counts and maps")
     budget_gb: float | None = None
     uploads_for_room: bool = False
 
 
-class SiteBody(Schema):
-    time_zone: str = Field(examples=["Europe/Berlin"])
+class SiteChange(Schema):
+    time_zone: str = Field("UTC", examples=["Europe/Berlin"])
+    url: str | None = Field(None, description="What notices link to. Empty is the server's own address.")
+    armed: bool = True
+    until: Moment | None = Field(None, description="With `armed`: when it changes back")
+
+
+class SiteOut(SiteChange):
+    armed_by: str = Field(description="Who last armed or disarmed it")
+    armed_at: datetime | None
 
 
 @router.get("/system", response=SystemOut)
@@ -78,12 +90,29 @@ def change_retention(request: HttpRequest, body: RetentionBody) -> Retention:
     return filled(RetentionForm, body.dict(exclude_unset=True), instance=get_retention(request)).save()
 
 
-@router.get("/site", response=SiteBody)
-def get_site(request: HttpRequest) -> Site:
-    return Site.get()
+@router.get("/site", response=SiteOut)
+def get_site(request: HttpRequest) -> SiteOut:
+    site, state = Site.get(), arming.current()
+    return SiteOut(
+        time_zone=site.time_zone,
+        url=site.public_url or None,
+        armed=state.armed,
+        until=state.until,
+        armed_by=state.by,
+        armed_at=state.at if state.by else None,
+    )
 
 
-@router.patch("/site", response=SiteBody)
-def change_site(request: HttpRequest, body: SiteBody) -> Site:
-    access.require(request, Role.ADMIN)
-    return filled(SiteForm, body.dict(), instance=Site.get()).save()
+@router.patch("/site", response=SiteOut)
+@transaction.atomic
+def change_site(request: HttpRequest, body: SiteChange) -> SiteOut:
+    """Changes the fields that are sent. Operators may arm and disarm; the rest needs an admin."""
+    user, sent = access.require(request, Role.OPERATOR), body.model_fields_set
+    if changes := body.dict(include=sent & {"time_zone", "url"}):
+        access.require(request, Role.ADMIN)
+        filled(SiteForm, changes, instance=Site.get()).save()
+    if "armed" in sent:
+        arming.change(body.armed, str(user), body.until)
+    elif body.until:
+        raise InputError("Send `armed` with `until`.")
+    return get_site(request)

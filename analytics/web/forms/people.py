@@ -7,7 +7,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
 
 from analytics.accounts import attempts, tokens
-from analytics.accounts.people import keeping_an_admin
+from analytics.accounts.people import keeping_an_admin, sign_out_everywhere
 from analytics.models.accounts import Role, User
 from analytics.web.forms.fields import cameras_field
 
@@ -61,6 +61,10 @@ class PersonForm(AccessForm):
             if password := self.cleaned_data["password"]:
                 self.instance.set_password(password)
                 attempts.forgive(self.instance.username)
+            if self.instance.id and "is_active" in self.changed_data:
+                sign_out_everywhere(
+                    self.instance
+                )  # or reactivating them would revive a lost device's session
             return super().save(commit)
 
 

@@ -1,4 +1,3 @@
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -6,16 +5,22 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
+from ninja import Schema
 
 from analytics.accounts import access
 from analytics.accounts.encryption import decrypt
 from analytics.models.accounts import Role
 from analytics.models.notifications import Channel, Delivery, Rule
+from analytics.models.site import Arming
 from analytics.notifications import rules
-from analytics.web.forms.fields import cleaned
 from analytics.web.forms.rules import RuleForm
+from analytics.web.forms.validation import parse
 
 SNOOZES = {30: "30 minutes", 120: "2 hours", 480: "8 hours", 1440: "A day", 10080: "A week"}
+
+
+class Snooze(Schema):
+    minutes: int
 
 
 def _rule(request: HttpRequest, rule_id: int) -> Rule:
@@ -26,7 +31,12 @@ def _rule(request: HttpRequest, rule_id: int) -> Rule:
 def index(request: HttpRequest) -> HttpResponse:
     access.require(request, Role.ADMIN)
     history = Paginator(rules.history(), 25).get_page(request.GET.get("page"))
-    context = {"rules": rules.listed(), "history": history, "snoozes": SNOOZES}
+    context = {
+        "rules": rules.listed(),
+        "history": history,
+        "snoozes": SNOOZES,
+        "armings": Arming.objects.all()[:10],
+    }
     return render(request, "notifications/index.html", context)
 
 
@@ -55,7 +65,7 @@ def secret(request: HttpRequest, rule_id: int) -> HttpResponse:
 @require_POST
 def snooze(request: HttpRequest, rule_id: int) -> HttpResponse:
     rule = _rule(request, rule_id)
-    rules.snooze(rule, cleaned(forms.IntegerField(label="Minutes"), request.POST.get("minutes")))
+    rules.snooze(rule, parse(Snooze, request.POST).minutes)
     return HttpResponse(status=204, headers={"HX-Trigger": "refresh"})
 
 

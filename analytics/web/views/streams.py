@@ -1,5 +1,3 @@
-from base64 import b64encode
-
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +13,8 @@ from analytics.cameras import cameras
 from analytics.core.errors import InputError
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
+from analytics.video import certificates
+from analytics.video.addresses import Address
 from analytics.video.probe import probe
 
 FULL_HD = 1920 * 1080
@@ -27,9 +27,10 @@ def edit(request: HttpRequest, camera_id: int | None = None) -> HttpResponse:
     if request.method != "POST":
         return render(request, "streams/edit.html" if camera else "streams/new.html", {"camera": camera})
     try:
+        address = _address(request, camera)
         with transaction.atomic():
             camera = camera or cameras.create(request.POST.get("name") or cameras.unused_name(), by=user)
-            streams.connect(camera, *_typed(request))
+            streams.connect(camera, address)
     except InputError as error:
         return render(request, "streams/test.html", {"error": error})
     return HttpResponseClientRedirect("/")
@@ -41,12 +42,12 @@ def test(request: HttpRequest, camera_id: int | None = None) -> HttpResponse:
     access.require(request, Role.ADMIN)
     camera = _camera(request, camera_id)
     try:
-        sample = probe(streams.address_for(camera, *_typed(request)))
+        sample = probe(_address(request, camera))
     except InputError as error:
         return render(request, "streams/test.html", {"error": error})
     context = {
         "sample": sample,
-        "picture": b64encode(sample.jpeg).decode(),
+        "trust": request.POST.get("trust", ""),
         "shortfall": streams.shortfall(sample, camera),
         "is_large": sample.size[0] * sample.size[1] >= FULL_HD,
     }
@@ -70,8 +71,11 @@ def _camera(request: HttpRequest, camera_id: int | None) -> Camera | None:
     return None if camera_id is None else access.camera(request, camera_id, Role.ADMIN)
 
 
-def _typed(request: HttpRequest) -> list[str]:
-    return [request.POST.get(name, "") for name in ("url", "username", "password")]
+def _address(request: HttpRequest, camera: Camera | None) -> Address:
+    url, username, password, trust = (
+        request.POST.get(it, "") for it in ("url", "username", "password", "trust")
+    )
+    return certificates.trusting(streams.address_for(camera, url, username, password), trust)
 
 
 urlpatterns = [

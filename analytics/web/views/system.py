@@ -1,19 +1,23 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path
+from django.utils import timezone
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from analytics.accounts import access, tokens
-from analytics.maintenance import orphans
+from analytics.accounts import access, attempts, tokens
+from analytics.core.errors import InputError
+from analytics.maintenance import backups, orphans
 from analytics.maintenance.health import State
 from analytics.maintenance.metrics import SiteCollector
-from analytics.maintenance.retention import RetentionForm
+from analytics.media.downloads import Download
 from analytics.models.accounts import Role, User
 from analytics.models.maintenance import Retention
 from analytics.models.site import Site
-from analytics.web.forms.site import SiteForm
+from analytics.web.forms.site import RetentionForm, SiteForm
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -21,10 +25,10 @@ def index(request: HttpRequest) -> HttpResponse:
     sent = {request.POST.get("form"): request.POST}
     retention = RetentionForm(sent.get("retention"), instance=Retention.get())
     site = SiteForm(sent.get("site"), instance=Site.get())
-    for form, name in ((retention, "Retention"), (site, "The time zone")):
+    for form, name in ((retention, "Retention was"), (site, "The site's settings were")):
         if form.is_valid():
             form.save()
-            messages.success(request, f"{name} was saved.")
+            messages.success(request, f"{name} saved.")
             return redirect("system")
     context = {"state": State(), "retention": retention, "site": site, "owns_media": orphans.owns_media()}
     return render(request, "system/index.html", context)
@@ -33,6 +37,19 @@ def index(request: HttpRequest) -> HttpResponse:
 def state(request: HttpRequest) -> HttpResponse:
     access.require(request, Role.ADMIN)
     return render(request, "system/state.html", {"state": State()})
+
+
+@require_POST
+@sensitive_post_parameters()
+def backup(request: HttpRequest) -> HttpResponseBase:
+    """It holds every camera's password, so an open session is not enough."""
+    user = access.require(request, Role.ADMIN)
+    attempts.count(request, user.username)
+    if not user.check_password(request.POST.get("password", "")):
+        raise InputError("That is not your password, so no backup was made.")
+    attempts.succeeded(request, user.username)
+    name = f"surveil {timezone.localtime():%Y-%m-%d %H%M}"
+    return Download(backups.download("media" in request.POST), "application/zip", name, "zip")
 
 
 def disk_warning(request: HttpRequest) -> HttpResponse:
@@ -54,6 +71,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     path("system/", index, name="system"),
     path("system/state", state, name="system-state"),
+    path("system/backup", backup, name="backup"),
     path("disk-warning", disk_warning, name="disk-warning"),
     path("metrics", metrics, name="metrics"),
 ]

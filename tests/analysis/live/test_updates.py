@@ -13,6 +13,7 @@ from analytics.media import segments
 from analytics.models.jobs import Job
 from analytics.models.streams import Stream, folder
 from analytics.tracks.periods import utc
+from analytics.video.addresses import Address
 from analytics.video.buffer import Buffer, Piece
 from analytics.vision.records import AlarmRecord, Kind
 
@@ -22,7 +23,7 @@ T = int(time.time()) - 1000
 @pytest.fixture
 def lease(camera, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path
-    streams.connect(camera, "rtsp://127.0.0.1:1/never-opened")
+    streams.connect(camera, Address.parse("rtsp://127.0.0.1:1/never-opened"))
     Stream.objects.update(run=uuid4())
     return leases.claim(Job.objects.get().id)
 
