@@ -11,7 +11,7 @@ from analytics.analysis.preview import job as preview
 from analytics.cameras import demo, trust
 from analytics.jobs import leases
 from analytics.maintenance import retention
-from analytics.media import playback, segments
+from analytics.media import playback, track_clips
 from analytics.models.jobs import Job
 from analytics.notifications import delivery, mqtt_state
 from analytics.search import digest
@@ -34,7 +34,7 @@ JOBS = {
         preview.expire,
         preview.run,
         retention.tidy,
-        segments.tidy,
+        track_clips.cut,
         trees.learn,
         trees.schedule,
         trust.trust_first_certificates,

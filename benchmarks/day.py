@@ -1,7 +1,7 @@
 """Memory over a simulated day of one live camera: python -m benchmarks.day
 
 Two minutes of a generated scene, in which people pass and a bag is left and fetched, are repeated for a day
-through the decoder, the packet buffer and the live analysis with its checkpoints, as fast as they go.
+through the decoder, the recorder and the live analysis with its checkpoints, as fast as they go.
 """
 
 import os
@@ -30,20 +30,20 @@ def megabytes():
 
 
 def lap(video, start, watch):
-    buffer = watch.video.buffer
+    recorder = watch.video.recorder
     with closing(Reader(video)) as reader:
         decoder = Decoder(reader.stream)
         for packet in reader.packets():
             t = start + float(packet.pts * packet.time_base)
-            buffer.add(reader.stream, Arrival(packet, t, None, 0))
+            recorder.add(reader.stream, Arrival(packet, t, None, 0))
             watch.push(
                 Frame(0, t, (it.source.width, it.source.height), it.source) for it in decoder.decode(packet)
             )
             if packet.is_keyframe:
                 yield from watch.session.next_update().results.records
-        buffer.cut()
-    for checkpoint in video.parent.glob("*.npz"):
-        checkpoint.unlink()
+        recorder.cut()
+    for path in [*video.parent.glob("*.npz"), *video.parent.glob("0*"), *video.parent.glob("*/*.mkv")]:
+        path.unlink()
 
 
 @click.command()
@@ -55,7 +55,7 @@ def main(rate, hours):
     print("| Hours | Tracks | Alarms | Resident MB |\n|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         video = scene.write(Path(folder, "lap.mp4"))
-        watch = Watch.in_folder(Path(folder), Settings())
+        watch = Watch(Path(folder), Settings())
         for end in range(LAP, 3600 * hours + 1, LAP):
             records = list(lap(video, end - LAP, watch))
             found[Track] += len({it.id for it in records if isinstance(it, Track)})

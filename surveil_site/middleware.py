@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from analytics.accounts import access, tokens
 from analytics.media import disk
 from analytics.models.accounts import Role
+from analytics.vision.detection import model
 from analytics.web.responses import SEND_FILE
 from surveil_site import reserve
 
@@ -59,6 +60,8 @@ def draw_on_reserve(app: ASGIApp) -> ASGIApp:
 def _limit(path: str) -> int:
     if re.fullmatch(r"/api/cameras/\d+/footage", path):
         return int(settings.MAX_UPLOAD_BYTES)
+    if path == "/system/detector":
+        return model.MAX_BYTES
     return MAX_CHUNK_BYTES if path.startswith("/uploads/") else MAX_BODY_BYTES
 
 

@@ -27,7 +27,11 @@ def store(source: Source, records: Iterable[AlarmRecord]) -> None:
         trail = np.reshape(record.trail, (-1, 5)) - [record.raised, 0, 0, 0, 0]
         alarm = _raise(found, Pictures(before=record.before, after=record.after), trail)
         if record.cleared is not None and alarm.lasted is None:
-            _clear(alarm, record.cleared - record.raised + matching.seconds_between(alarm, found))
+            _clear(
+                alarm,
+                record.cleared - record.raised + matching.seconds_between(alarm, found),
+                record.interrupted,
+            )
 
 
 def _of_record(source: Source, record: AlarmRecord) -> Alarm:
@@ -139,17 +143,20 @@ def _relink(frozen: Alarm, found: Alarm) -> Alarm:
     return frozen
 
 
-def _clear(alarm: Alarm, lasted: float) -> None:
-    alarm.lasted = max(lasted, 0)
-    alarm.save(update_fields=["lasted"])
-    notifications.announce_clearing(alarm)
+def _clear(alarm: Alarm, lasted: float, interrupted: str) -> None:
+    alarm.lasted, alarm.interrupted = max(lasted, 0), interrupted
+    alarm.save(update_fields=["lasted", "interrupted"])
+    if interrupted:
+        notifications.announce_ending(alarm, interrupted)
+    else:
+        notifications.announce_clearing(alarm)
     events.publish("alarms", alarm.camera_id, id=alarm.id)
 
 
-def end_run(run: UUID, at: datetime) -> None:
-    """The run will give no more records, so the alarms that it has open are cleared."""
+def end_run(run: UUID, at: datetime, why: str) -> None:
+    """The run will give no more records, so the alarms that it has open can no longer be followed."""
     for alarm in Alarm.with_possible.filter(run=run, lasted=None):
-        _clear(alarm, (at - (alarm.raised_at or at)).total_seconds())
+        _clear(alarm, (at - (alarm.raised_at or at)).total_seconds(), why)
 
 
 def finished(footage: Footage) -> None:

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from analytics.core.errors import InputError
 from analytics.jobs import child, events
 from analytics.jobs.leases import Lease, job
-from analytics.media import disk, playback, segments
+from analytics.media import disk, playback, recordings
 from analytics.models.alarms import Alarm, Clip, KeptTrack, Pictures
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
@@ -47,9 +47,7 @@ def _live_periods(alarm: Alarm) -> Iterator[tuple[float, datetime, datetime]]:
 
 
 def keep_live_video(alarm: Alarm) -> None:
-    """Live video cannot be revisited, so its clip is cut as soon as all of it has happened."""
-    for _, start, end in _live_periods(alarm):
-        segments.keep(alarm.camera_id, start, end)
+    """Live video may not be kept, so its clip is cut as soon as all of it has happened."""
     if alarm.clip == Clip.PENDING:
         cut.request(alarm.id, after=AROUND_ALARM)
 
@@ -124,7 +122,7 @@ def _in_stream(alarm: Alarm) -> list[Excerpt] | None:
     """None while some of it is still to come."""
     excerpts = []
     for clock, start, end in _live_periods(alarm):
-        if (stretches := segments.stretches(alarm.camera_id, start, end)) is None:
+        if (stretches := recordings.stretches(alarm.camera_id, start, end)) is None:
             return None
         excerpts += [Excerpt(*stretch, clock) for stretch in stretches]
     return excerpts

@@ -14,14 +14,14 @@ from analytics.alarms import alarms
 from analytics.analysis.session import Config, Results
 from analytics.jobs import events
 from analytics.models import tracks
-from analytics.models.alarms import Alarm
+from analytics.models.alarms import Alarm, Pictures
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.site import Site
 from analytics.models.streams import Stream
 from analytics.tracks import coverage, writer
 from analytics.tracks.sources import Source
-from analytics.vision.records import AlarmRecord, Track
+from analytics.vision.records import AlarmRecord, Kind, Track
 
 
 def config(source: Source, checkpoint_prefix: Path, checkpoint: Path | None) -> Config:
@@ -36,6 +36,8 @@ def config(source: Source, checkpoint_prefix: Path, checkpoint: Path | None) -> 
         origin=source.origin and source.origin.astimezone(Site.get().zone),
         checkpoint=checkpoint,
         last_id=_last_id(source.run),
+        open_alarms=_open_alarms(source.run),
+        data_dir=settings.DATA_DIR,
     )
 
 
@@ -44,6 +46,27 @@ def _last_id(run: UUID) -> int:
     of_tracks = tracks.Track.objects.filter(run=run).aggregate(Max("number"))
     of_alarms = Alarm.with_withdrawn.filter(run=run).aggregate(Max("number"), Max("track_number"))
     return max(number or 0 for number in [*of_tracks.values(), *of_alarms.values()])
+
+
+def _open_alarms(run: UUID) -> list[AlarmRecord]:
+    rows = Alarm.with_withdrawn.filter(run=run, lasted=None, withdrawn=False).exclude(number=None)
+    return [_as_record(alarm) for alarm in rows.select_related("footage", "pictures")]
+
+
+def _as_record(alarm: Alarm) -> AlarmRecord:
+    raised = alarm.raised_s + (alarm.footage.offset if alarm.footage else 0)
+    pictures = getattr(alarm, "pictures", Pictures())
+    return AlarmRecord(
+        Kind(alarm.kind),
+        alarm.number or 0,
+        since=raised - alarm.waited,
+        raised=raised,
+        reason=alarm.reason,
+        box=alarm.box,
+        before=bytes(pictures.before),
+        after=bytes(pictures.after),
+        possible=alarm.possible,
+    )
 
 
 def store(source: Source, records: Sequence[Track | AlarmRecord]) -> None:

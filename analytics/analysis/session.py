@@ -14,15 +14,17 @@ from pathlib import Path
 from typing import Generic, TypeVar
 from uuid import uuid4
 
+from analytics.analysis.open_alarms import OpenAlarms
 from analytics.core import checkpoint
 from analytics.core.arrays import Image
 from analytics.core.state import StaleState, State
 from analytics.jobs import child
 from analytics.learning.online import OnlineClassifier
-from analytics.video.buffer import Period
 from analytics.video.frame import Frame, Size
 from analytics.video.pixels import yuv_to_jpeg
 from analytics.vision import liveview
+from analytics.vision.detection import model
+from analytics.vision.detection.detector import Detector
 from analytics.vision.liveview import Interest
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import AlarmRecord, Record, Snapshot, Track
@@ -44,6 +46,8 @@ class Config:
     origin: datetime | None = None  # of the pipeline's clock, in the site's time zone
     checkpoint: Path | None = None  # to go on from
     last_id: int = 0  # the highest track or alarm number that is stored for the run
+    open_alarms: Sequence[AlarmRecord] = ()  # that are stored for it, with their pictures
+    data_dir: Path | None = None  # where the detector's model is
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,6 @@ class Control:
     picture_rate: float = 1  # live pictures a second
     accepted: Sequence[int] = ()  # alarms whose objects are to become background
     classifier: OnlineClassifier | None = None  # None keeps the last one
-    wanted: Sequence[Period] = ()  # of a stream's video, for clips and previews
     stop: bool = False
 
 
@@ -75,9 +78,11 @@ class Session(ABC, Generic[U]):
         self.origin = config.origin
         self.pipeline: Pipeline | None = None
         self.classifier: OnlineClassifier | None = None
-        self.results = Results()
+        self.results, self.alarms = Results(), OpenAlarms(config.open_alarms)
+        self.detector: Detector | None = None
         self.size: Size = (0, 0)
         self.updated = time.monotonic()
+        self._accepting: list[int] = []
         self._draw_background: Callable[[], Image] | None = None
         self._picture, self._pictured = b"", 0.0
 
@@ -107,9 +112,7 @@ class Session(ABC, Generic[U]):
 
     def obey(self, control: Control) -> None:
         self.control, self.classifier = control, control.classifier or self.classifier
-        if self.pipeline:
-            for number in control.accepted:
-                self.pipeline.accept(number)
+        self._accepting = list({*self._accepting, *control.accepted})
 
     def is_update_due(self) -> bool:
         return time.monotonic() - self.updated >= UPDATE_EVERY
@@ -118,24 +121,39 @@ class Session(ABC, Generic[U]):
         """What does not fit in `saved` is learned again."""
         config = self.config
         self.pipeline = Pipeline(config.settings, config.zones, origin=self.origin, device=config.device)
-        self.pipeline.restore(saved.get("pipeline", {}), config.last_id)
-        self.obey(self.control)
+        if self.pipeline.restore(saved.get("pipeline", {}), config.last_id):
+            self.alarms = OpenAlarms(config.open_alarms, saved.get("alarms"))
+        self.load_detector()
         return self.pipeline
+
+    def load_detector(self) -> None:
+        self.detector = model.load(self.config.data_dir) if self.config.data_dir else None
+
+    def may_detect(self) -> bool:
+        return True
 
     def push(self, frame: Frame) -> None:
         assert self.pipeline
-        self.size = frame.size
-        self.collect(self.pipeline.push(frame), frame.index)
+        while self._accepting:
+            self.pipeline.accept(number := self._accepting.pop())
+            self.collect(self.alarms.accept(number, frame.t))
+        self.size, self.pipeline.detector = frame.size, self.detector if self.may_detect() else None
+        self.collect(self.pipeline.push(frame), frame)
 
-    def collect(self, records: Iterable[Record], newest: int | None = None) -> None:
-        """Only the frame with the index `newest` is shown, and not the warm-up's backlog."""
+    def collect(self, records: Iterable[Record], frame: Frame | None = None) -> None:
         for record in records:
-            if not isinstance(record, Snapshot):
+            if isinstance(record, Snapshot):
+                self.count(record)
+                self.collect(self.alarms.check(record))
+                if frame and record.index == frame.index:  # and not the warm-up's backlog
+                    self.look(record)
+            elif isinstance(record, Track):
                 self.add(record)
-                continue
-            self.count(record)
-            if record.index == newest:
-                self.look(record)
+            elif self.alarms.is_echo(record):
+                self.collect(self.alarms.fetched(record))
+                self._accepting.append(record.id)
+            else:
+                self.add(self.alarms.note(record, after_gap=bool(frame and frame.after_gap)))
 
     def add(self, record: Track | AlarmRecord) -> None:
         self.results.records.append(record)
@@ -153,11 +171,14 @@ class Session(ABC, Generic[U]):
         return bool(self.control.interest) and waited * self.control.picture_rate > 0.9  # a little early
 
     def show(self, snapshot: Snapshot, **header: object) -> None:
-        label = self.classifier.label if self.classifier else None
         header = {"time": self.origin and self.origin.timestamp() + snapshot.t} | header
         self._pictured = time.monotonic()
         self._picture = liveview.packet(
-            snapshot, self.control.interest, label, camera=self.config.camera_id, **header
+            snapshot,
+            self.control.interest,
+            self.classifier and self.classifier.label,
+            camera=self.config.camera_id,
+            **header,
         )
 
     def take_results(self) -> Results:
@@ -177,7 +198,9 @@ class Session(ABC, Generic[U]):
         path = Path(f"{self.config.checkpoint_prefix}{uuid4().hex}.npz")
         try:
             with path.open("wb") as file:
-                file.write(checkpoint.dumps(own | {"pipeline": self.pipeline.save()}))
+                file.write(
+                    checkpoint.dumps(own | {"pipeline": self.pipeline.save(), "alarms": self.alarms.save()})
+                )
                 file.flush()
                 os.fsync(file)  # before a row names it
         except OSError:

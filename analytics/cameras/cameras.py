@@ -1,6 +1,8 @@
 """Making, changing and removing cameras."""
 
+import shutil
 from dataclasses import asdict
+from functools import partial
 
 from django.db import transaction
 from django.db.models import F
@@ -11,6 +13,7 @@ from analytics.analysis.live import streams
 from analytics.core import checks
 from analytics.jobs import events
 from analytics.media import disk
+from analytics.models import recordings
 from analytics.models.accounts import User
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
@@ -64,5 +67,6 @@ def delete(camera: Camera) -> None:
         Site.objects.update(demo_removed=True)
     disk.discard(Footage.with_deleted.filter(camera=camera).only("key"))
     evidence.drop_clips(Alarm.with_withdrawn.filter(camera=camera))
+    transaction.on_commit(partial(shutil.rmtree, recordings.folder(camera.id), ignore_errors=True))
     camera.delete()
     events.publish("cameras")

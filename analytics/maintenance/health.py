@@ -72,7 +72,7 @@ class State:
         )
         for stream in streams:
             if stream.status != "online":
-                stream.rate = stream.lag = stream.load = 0
+                stream.rate, stream.lag, stream.load, stream.warning = 0, 0, 0, ""
         return streams
 
     @cached_property
@@ -122,6 +122,8 @@ class State:
             found.append(f"Some work keeps failing: {', '.join(kinds).replace('_', ' ')}. The log says why.")
         if stalled := sum(stream.status == "stalled" for stream in self.streams):
             found.append(f"No worker is analysing {stalled} of the cameras, so they can raise no alarm.")
+        if impaired := sum(bool(stream.warning) for stream in self.streams):
+            found.append(f"{impaired} of the cameras cannot see properly. The list below says why.")
         if self.detector.state is model.State.BROKEN:
             found.append(self.detector.message)
         if behind := sum(stream.dropping for stream in self.streams if stream.status == "online"):

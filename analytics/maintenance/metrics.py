@@ -20,6 +20,7 @@ CAMERAS: list[Reading] = [
 ]
 STREAMS: list[Reading] = [
     ("online", "1 while frames arrive", lambda stream: stream.status == "online"),
+    ("impaired", "1 while they cannot be analysed properly", lambda stream: bool(stream.warning)),
     ("paused", "1 while an admin has paused it", lambda stream: stream.paused),
     ("frames_per_second", "Frames analysed a second", lambda stream: stream.rate),
     ("lag_seconds", "How far the analysis is behind the camera", lambda stream: stream.lag),
@@ -45,6 +46,7 @@ DISK: list[Reading] = [
     ("database_bytes", "Size of the database", lambda state: state.disk.database),
     ("uploads_bytes", "Uploads and their results", lambda state: state.usage.uploads),
     ("live_alarms_bytes", "Live alarms with their clips", lambda state: state.usage.live_alarms),
+    ("recordings_bytes", "Live cameras' recordings", lambda state: state.usage.recordings),
     ("live_tracks_bytes", "Live tracks", lambda state: state.usage.live_tracks),
 ]
 STORED: list[Reading] = [("stored", "Rows kept", lambda row: row["count"])]

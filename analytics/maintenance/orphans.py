@@ -1,5 +1,6 @@
 """Files that no row names, which a crash between writing a file and committing its row leaves behind."""
 
+import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from django.conf import settings
 
 from analytics.maintenance.usage import Heartbeat, files
+from analytics.media import recordings
 from analytics.models.alarms import Alarm, Clip
 from analytics.models.footage import Footage
 from analytics.models.maintenance import Retention
@@ -25,7 +27,13 @@ def sweep(beat: Heartbeat) -> None:
     }
     _delete("clips", lambda path: path.stem in clips, beat)
     streams = set(map(str, Stream.objects.values_list("camera_id", flat=True)))
-    _delete("live", lambda path: path.parent.name in streams, beat)
+    _delete(
+        "live",
+        lambda path: bool(streams & {it.name for it in path.parents[:2]}) and path.suffix != ".mkv",
+        beat,
+    )
+    for day in recordings.orphan_days():
+        shutil.rmtree(day, ignore_errors=True)
 
 
 def set_aside() -> Path | None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +16,7 @@ from django.utils import timezone
 from analytics.jobs import events
 from analytics.jobs.leases import Lease, job
 from analytics.maintenance import expiry, orphans, usage
+from analytics.media import recordings, track_clips
 from analytics.models.cameras import Camera
 from analytics.models.maintenance import Retention, Worker
 from analytics.models.notifications import Delivery, Outcome
@@ -32,6 +34,8 @@ def tidy(lease: Lease) -> float:
     began, policy = time.monotonic(), Retention.get()
     _forget_old_rows()
     orphans.sweep(lease.beat)
+    track_clips.expire()
+    recordings.delete(lease, recordings.unwanted())
     sweeper = expiry.Sweeper(lease, usage.measure(lease.beat))
     for delete in (_by_age, _by_budget, _by_floor):
         if delete(policy, sweeper):
@@ -54,6 +58,7 @@ def _by_age(policy: Retention, sweeper: expiry.Sweeper) -> int:
         (policy.tracks_days, sweeper.tracks),
         (policy.uploads_days, sweeper.uploads),
         (policy.paths_days, sweeper.paths),
+        (policy.recordings_days, partial(recordings.expire, sweeper.lease)),
     ]
     return sum(delete(timezone.now() - timedelta(days=days)) for days, delete in limits if days)
 
@@ -61,14 +66,17 @@ def _by_age(policy: Retention, sweeper: expiry.Sweeper) -> int:
 def _by_budget(policy: Retention, sweeper: expiry.Sweeper) -> int:
     alarms: Expirable = expiry.live_alarms(), "raised_at", sweeper.alarms
     tracks: Expirable = expiry.live_tracks(), "started_at", sweeper.tracks
-    return _make_room(_beyond_budget(policy, sweeper.usage), [alarms, tracks, *_uploads(policy, sweeper)])
+    excess = _beyond_budget(policy, sweeper.usage)
+    freed = recordings.evict(sweeper.lease, excess)
+    return freed + _make_room(excess - freed, [alarms, tracks, *_uploads(policy, sweeper)])
 
 
 def _by_floor(policy: Retention, sweeper: expiry.Sweeper) -> int:
     """Only files: deleted rows give no space back to the disk."""
     lacking = settings.MIN_FREE_BYTES + HEADROOM - shutil.disk_usage(settings.MEDIA_ROOT).free
-    return _make_room(
-        lacking, [(expiry.live_clips(), "raised_at", sweeper.clips), *_uploads(policy, sweeper)]
+    freed = recordings.evict(sweeper.lease, lacking + recordings.bytes_soon_needed())
+    return freed + _make_room(
+        lacking - freed, [(expiry.live_clips(), "raised_at", sweeper.clips), *_uploads(policy, sweeper)]
     )
 
 
@@ -78,7 +86,7 @@ def _uploads(policy: Retention, sweeper: expiry.Sweeper) -> list[Expirable]:
 
 def _beyond_budget(policy: Retention, used: usage.Usage) -> float:
     """Uploads that must stay do not count, or one large one would get all live results deleted."""
-    counted = used.live_alarms + used.live_tracks + used.uploads * policy.uploads_for_room
+    counted = used.live_alarms + used.live_tracks + used.recordings + used.uploads * policy.uploads_for_room
     return counted - policy.budget_gb * 10**9 if policy.budget_gb else 0
 
 

@@ -13,6 +13,7 @@ from django.db.models.functions import Length
 
 from analytics.models.alarms import Alarm, Clip, Pictures
 from analytics.models.footage import Footage
+from analytics.models.recordings import Recording
 from analytics.models.tracks import Track
 
 ROW_BYTES = 400  # a row's small columns, with their indexes
@@ -28,9 +29,10 @@ class Usage:
     live_alarms: int = 0  # with their clips and pictures
     live_tracks: int = 0
     uploads: int = 0  # with all that came of them
-    buffers: int = 0  # live cameras' checkpoints, and video that waits to become a clip
+    buffers: int = 0  # live cameras' checkpoints, and their last minutes of video
     track_bytes: int = 0  # of one, on average
     alarm_bytes: int = 0  # without its clip
+    recordings: int = 0
 
 
 def measure(beat: Heartbeat) -> Usage:
@@ -48,9 +50,9 @@ def measure(beat: Heartbeat) -> Usage:
     uploads = sum(clips.values()) + _bytes_in("footage", beat)
     uploads += track * Footage.objects.aggregate(tracks=Sum("track_count", default=0))["tracks"]
     uploads += alarm * Alarm.objects.exclude(footage=None).count()
-    return Usage(
-        live_clips + alarm * live.count(), track * live_tracks, uploads, _bytes_in("live", beat), track, alarm
-    )
+    video = dict(Recording.objects.values_list("kept").annotate(Sum("size")))
+    live_alarms, buffers = live_clips + alarm * live.count(), _bytes_in("live", beat) + video.get(False, 0)
+    return Usage(live_alarms, track * live_tracks, uploads, buffers, track, alarm, video.get(True, 0))
 
 
 def files(folder: str, beat: Heartbeat = lambda: None) -> Iterator[tuple[Path, os.stat_result]]:

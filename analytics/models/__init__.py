@@ -12,6 +12,7 @@ from analytics.models import (  # noqa: F401
     notifications,
     places,
     previews,
+    recordings,
     site,
     streams,
     submissions,

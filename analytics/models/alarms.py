@@ -77,6 +77,7 @@ class Alarm(models.Model):
     raised_s = models.FloatField(default=0)  # into its footage
     waited = models.FloatField(default=0)  # seconds from the cause to the alarm
     lasted = models.FloatField(null=True)  # seconds from the alarm to its clearing, once it has cleared
+    interrupted = models.TextField(blank=True)  # why it could no longer be followed, if it ended that way
     moments = models.JSONField(default=dict)  # "settled" and "alone", in seconds from the alarm
 
     box = models.JSONField(null=True)

@@ -14,6 +14,7 @@ class Retention(models.Model):
 
     tracks_days = models.IntegerField(default=90, null=True, blank=True, validators=_DAYS)
     alarms_days = models.IntegerField(default=90, null=True, blank=True, validators=_DAYS)
+    recordings_days = models.IntegerField(default=7, null=True, blank=True, validators=_DAYS)
     uploads_days = models.IntegerField(null=True, blank=True, validators=_DAYS)
     paths_days = models.IntegerField(null=True, blank=True, validators=_DAYS)  # of expired tracks
     budget_gb = models.FloatField(

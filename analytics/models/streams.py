@@ -18,6 +18,12 @@ class Health(models.TextChoices):
     STALLED = "stalled", "Not analysed"  # no worker has it
 
 
+class Keep(models.TextChoices):
+    SIGHTINGS = "sightings", "Whenever something is tracked"
+    CONTINUOUS = "continuous", "All the time"
+    ALARMS = "alarms", "Only alarm clips"
+
+
 class Stream(models.Model):
     """A camera's live address, and how its analysis stands."""
 
@@ -28,15 +34,17 @@ class Stream(models.Model):
     certificate = models.TextField(null=True, blank=True, default="")
     saved_at = models.DateTimeField(default=timezone.now)
     paused = models.BooleanField(default=False)
+    keep = models.CharField(max_length=10, choices=Keep, default=Keep.SIGHTINGS)  # of its video
 
     run = models.UUIDField(null=True)
     checkpoint = models.CharField(max_length=50, blank=True)  # a file in `folder`
-    wanted = models.JSONField(null=True)  # a recent [start, end] that someone asked to have as segments
+    causes = models.JSONField(default=list)  # [start, end] of video that an alarm may yet need
 
     reported_at = models.DateTimeField(default=timezone.now)
     last_frame_at = models.DateTimeField(null=True)
     offline_since = models.DateTimeField(null=True)
-    problem = models.TextField(blank=True)
+    problem = models.TextField(blank=True)  # why there are no frames
+    warning = models.TextField(blank=True)  # why the frames cannot be analysed properly
     rate = models.FloatField(default=0)  # frames analysed a second
     lag = models.FloatField(default=0)  # seconds
     load = models.FloatField(default=0)  # cores
@@ -63,11 +71,12 @@ class Stream(models.Model):
         return {
             "status": self.status.value,
             "problem": self.problem,
+            "warning": self.warning,
             "rate": self.rate,
             "dropping": self.dropping,
         }
 
 
 def folder(camera_id: int) -> Path:
-    """For a live camera's checkpoint and segments, which are too large and short-lived for the database."""
+    """For a live camera's checkpoint and journal."""
     return Path(settings.MEDIA_ROOT, "live", str(camera_id))

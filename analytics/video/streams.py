@@ -11,12 +11,12 @@ from queue import Empty, SimpleQueue
 from analytics.core.errors import InputError
 from analytics.video import logins
 from analytics.video.addresses import Address
-from analytics.video.buffer import Buffer
 from analytics.video.clock import SHORTEST_GAP, TICK
 from analytics.video.connections import HLS_PATIENCE, PATIENCE, SILENT, Arrival, Connection, connect
 from analytics.video.decoding import Decoder, Picture
 from analytics.video.frame import Frame
 from analytics.video.pixels import upright_size
+from analytics.video.recorder import Recorder
 
 logger = logging.getLogger(__name__)
 
@@ -34,8 +34,8 @@ _have_stalled: set[Address] = set()  # their reads are timed from then on: see `
 class VideoStream:
     """A thread of its own only receives, so that the age of a packet here is all of the delay that we add."""
 
-    def __init__(self, address: Callable[[], Address], needed_rate: float) -> None:
-        self.buffer = Buffer()
+    def __init__(self, address: Callable[[], Address], needed_rate: float, recorder: Recorder) -> None:
+        self.recorder = recorder
         self.problem = ""  # why there are no frames
         self.dropped = 0.0  # frames, of `needed_rate` a second
         self.lag = 0.0  # seconds
@@ -111,13 +111,13 @@ class VideoStream:
 
     def _keep_receiving(self) -> None:
         delay = FIRST_RETRY
-        self.buffer.cut()
+        self.recorder.cut()
         while not self._closed.is_set():
             began, problem = time.time(), self._receive()
             if threading.current_thread() is not self._receiver:
                 return
             self._untimed_read, self.problem = None, problem
-            self.buffer.cut()
+            self.recorder.cut()
             delay = FIRST_RETRY if self._pictured_at > began + LAST_RETRY else min(2 * delay, LAST_RETRY)
             # Cameras behind one recorder fail together, and must not all come back at once.
             self._closed.wait(delay * random.uniform(0.5, 1))
@@ -153,7 +153,7 @@ class VideoStream:
             if not has_keyframe and now - MAX_KEYFRAME_GAP < self._pictured_at < began:
                 self.alive_at, self.problem = now, NO_KEYFRAME  # it is not offline
             self._queue.put((connection, decoder, arrival))
-            self.buffer.add(connection.stream, arrival)
+            self.recorder.add(connection.stream, arrival)
         return SILENT
 
 

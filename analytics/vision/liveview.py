@@ -10,7 +10,7 @@ import numpy as np
 
 from analytics.core.arrays import Image
 from analytics.video.pixels import to_bgr, to_jpeg
-from analytics.vision.records import ActiveTrack, Snapshot
+from analytics.vision.records import ActiveTrack, Label, Snapshot
 
 TRAIL_POINTS = 30
 SHARP_SIDE = 800
@@ -41,15 +41,16 @@ def packet(
         names = LAYERS if interest is Interest.LAYERS else snapshot.layers
         pictures |= {name: _jpeg(snapshot.layers[name]()) for name in names if name in snapshot.layers}
     header["active_tracks"] = [
-        _mover(mover, label(mover) if label else "") for mover in snapshot.active_tracks()
+        _drawn(track, label(track) if label else "") for track in snapshot.active_tracks()
     ]
     header["pictures"] = [(name, len(data)) for name, data in pictures.items()]
     text = json.dumps(header).encode()
     return b"".join([len(text).to_bytes(4, "big"), text, *pictures.values()])
 
 
-def _mover(mover: ActiveTrack, label: str) -> dict[str, Any]:
-    recent = mover.points()[-TRAIL_POINTS:]
+def _drawn(track: ActiveTrack, label: str) -> dict[str, Any]:
+    recent = track.points()[-TRAIL_POINTS:]
     feet = np.column_stack([recent["x"], recent["y"] + recent["h"] / 2]).astype(float)
-    box = [round(float(side), 4) for side in mover.box]
-    return {"id": int(mover.id), "box": box, "trail": feet.round(3).tolist(), "label": label}
+    box = [round(float(side), 4) for side in track.box]
+    name = "" if track.label is Label.UNKNOWN else track.label.value.capitalize()
+    return {"id": int(track.id), "box": box, "trail": feet.round(3).tolist(), "name": name, "label": label}

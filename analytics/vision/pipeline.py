@@ -128,8 +128,8 @@ class Pipeline:
     def save(self) -> State:
         return {"own": state.save(self), "stages": self._stages.save() if self._stages else self._kept}
 
-    def restore(self, saved: State, last_id: int = 0) -> None:
-        """A stage whose state does not fit is learned again, and numbers its records above `last_id`."""
+    def restore(self, saved: State, last_id: int = 0) -> bool:
+        """False if any stage has to be learned again. It then numbers its records above `last_id`."""
         try:
             state.restore(self, saved.get("own", {}))
         except StaleState:
@@ -141,3 +141,4 @@ class Pipeline:
             self._kept = stages.restore(saved["stages"])
             if len(self._kept) == sum(map(len, GROUPS)):
                 self._stages, self._kept = stages, {}
+        return self._stages is not None

@@ -109,6 +109,7 @@ class AlarmRecord:
     candidates: tuple[int, ...] = ()  # tracks that may have caused it, likeliest first, if no `track_id`
     settled: float | None = None  # when it was set down, taken or parked
     alone: float | None = None  # when its owner had gone, and the wait began
+    interrupted: str = ""  # with `cleared`: why it can no longer be followed, though it may be going on
     label: Label = Label.UNKNOWN  # of the track
     trail: tuple[
         tuple[float, ...], ...

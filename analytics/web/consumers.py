@@ -1,4 +1,4 @@
-"""Each page's one websocket: events, a pulse, and live pictures of the cameras that it watches."""
+"""Each page's one websocket: events, a heartbeat, and live pictures of the cameras that it watches."""
 
 import asyncio
 import json
@@ -19,7 +19,7 @@ from analytics.accounts import access
 from analytics.jobs import events
 from analytics.models.cameras import Camera
 
-PULSE_SECONDS = 1.5
+HEARTBEAT_SECONDS = 1.5
 WATCH_LASTS = timedelta(seconds=12)
 SIGNED_OUT = 4401
 
@@ -37,13 +37,13 @@ class Dashboard(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.watched: set[int] = set()
         self.unacknowledged: set[int] = set()
         self.newest: dict[int, bytes] = {}
-        self.pulse: asyncio.Task[None] | None = None
+        self.heartbeat: asyncio.Task[None] | None = None
         if not self.same_origin() or not await self.check_access():
             await self.close()
             return
         await self.accept()
         await self.subscribe()
-        self.pulse = asyncio.create_task(self.keep_pulse())
+        self.heartbeat = asyncio.create_task(self.keep_beating())
 
     async def dispatch(self, message: dict[str, Any]) -> None:
         """Channels' own tidies database connections first, which puts every picture behind any slow query."""
@@ -59,8 +59,8 @@ class Dashboard(AsyncWebsocketConsumer):  # type: ignore[misc]
             await super().close(code)
 
     async def disconnect(self, code: int) -> None:
-        if self.pulse:
-            self.pulse.cancel()
+        if self.heartbeat:
+            self.heartbeat.cancel()
         for group in [events.EVENTS, *map(events.pictures_group, self.watched)]:
             await self.channel_layer.group_discard(group, self.channel_name)
 
@@ -95,11 +95,11 @@ class Dashboard(AsyncWebsocketConsumer):  # type: ignore[misc]
         if packet := self.newest.pop(camera_id, None):
             await self.picture({"camera": camera_id, "packet": packet})
 
-    async def keep_pulse(self) -> None:
+    async def keep_beating(self) -> None:
         alive = True
         while alive:
-            await self.send('{"event": "pulse"}')
-            await asyncio.sleep(PULSE_SECONDS)
+            await self.send('{"event": "heartbeat"}')
+            await asyncio.sleep(HEARTBEAT_SECONDS)
             alive = await self.refresh()
 
     async def refresh(self) -> bool:

@@ -75,8 +75,9 @@ class LiveLayers extends Viewer {
 
   choose(chosen, layer) {
     for (const button of this.children) button.ariaPressed = button === chosen;
-    this.previousElementSibling.setAttribute("layer", layer);
-    this.previousElementSibling.draw();
+    const view = this.previousElementSibling.querySelector("live-view");
+    view.setAttribute("layer", layer);
+    view.draw();
   }
 }
 

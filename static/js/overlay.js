@@ -10,18 +10,18 @@ export function fitted(canvas) {
   return context;
 }
 
-/** Each mover has an id, a box, a trail of [x, y] and perhaps a label; coordinates run from 0 to 1. */
+/** Each track has an id, a box, a trail of [x, y], and perhaps a name (Person) and a label (its class); coordinates run from 0 to 1. */
 export function drawMovers(context, active_tracks) {
   const { width, height } = context.canvas;
   const roomy = width / devicePixelRatio >= 500, unit = devicePixelRatio * (roomy ? 1 : 0.75);
   Object.assign(context, { lineWidth: 2 * unit, lineJoin: "round", font: `600 ${11 * unit}px Inter, sans-serif`, textBaseline: "middle" });
-  for (const { id, box: [left, top, w, h], trail, label } of active_tracks) {
+  for (const { id, box: [left, top, w, h], trail, name, label } of active_tracks) {
     context.strokeStyle = context.fillStyle = trackColour(id);
     context.beginPath();
     for (const [x, y] of trail) context.lineTo(x * width, y * height);
     context.stroke();
     context.strokeRect(left * width, top * height, w * width, h * height);
-    const text = (roomy && label) || String(id), tall = 15 * unit, wide = context.measureText(text).width + 8 * unit;
+    const text = [name, roomy && label].filter(Boolean).join(" · ") || String(id), tall = 15 * unit, wide = context.measureText(text).width + 8 * unit;
     const x = Math.min(left * width - unit, width - wide), y = Math.max(top * height - tall, 0);
     context.fillRect(x, y, wide, tall);
     context.fillStyle = "#000";

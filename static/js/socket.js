@@ -8,16 +8,16 @@ let socket, silence, wasLost = false;
 /** A viewer has `camera`, `inspects` (it wants every layer) and `show(frame)`. Returns the way to stop. */
 export function watch(viewer) {
   viewers.add(viewer);
-  queueMicrotask(sendWishes);
-  return () => { viewers.delete(viewer); queueMicrotask(sendWishes); };
+  queueMicrotask(sendSubscriptions);
+  return () => { viewers.delete(viewer); queueMicrotask(sendSubscriptions); };
 }
 
-let lastWishes;
-function sendWishes() {
+let lastSubscriptions;
+function sendSubscriptions() {
   const cameras = (list) => [...new Set(list.map((viewer) => viewer.camera))];
   const wanted = document.hidden ? [] : [...viewers];
-  const wishes = JSON.stringify({ watch: cameras(wanted), inspect: cameras(wanted.filter((viewer) => viewer.inspects)) });
-  if (wishes !== lastWishes && socket?.readyState === WebSocket.OPEN) socket.send((lastWishes = wishes));
+  const subscriptions = JSON.stringify({ watch: cameras(wanted), inspect: cameras(wanted.filter((viewer) => viewer.inspects)) });
+  if (subscriptions !== lastSubscriptions && socket?.readyState === WebSocket.OPEN) socket.send((lastSubscriptions = subscriptions));
 }
 
 function fire(detail) {
@@ -48,7 +48,7 @@ async function showFrame(from, buffer) {
   }
 }
 
-function expectPulse() {
+function expectMessage() {
   clearTimeout(silence);
   silence = setTimeout(lose, SILENCE_MS);
 }
@@ -71,18 +71,18 @@ function connect() {
   socket.binaryType = "arraybuffer";
   socket.onclose = lose;
   socket.onopen = () => {
-    lastWishes = null;
-    sendWishes();
+    lastSubscriptions = null;
+    sendSubscriptions();
     setLink("live");
     // Rows may have changed between the page's rendering and now.
     fire({ event: "resync", wasLost });
   };
   socket.onmessage = ({ data }) => {
-    expectPulse();
+    expectMessage();
     typeof data === "string" ? fire(JSON.parse(data)) : showFrame(socket, data);
   };
-  expectPulse();
+  expectMessage();
 }
 
-document.addEventListener("visibilitychange", sendWishes);
+document.addEventListener("visibilitychange", sendSubscriptions);
 connect();

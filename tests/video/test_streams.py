@@ -2,21 +2,22 @@ import signal
 import time
 import traceback
 from contextlib import closing
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from analytics.core.errors import InputError
-from analytics.video import buffer, connections, streams
+from analytics.video import connections, streams
 from analytics.video.addresses import Address
-from analytics.video.connections import Arrival, WallClock
+from analytics.video.connections import WallClock
 from analytics.video.probe import probe
-from analytics.video.reading import Reader
+from analytics.video.recorder import Recorder
 from analytics.video.streams import VideoStream
 from benchmarks import rtsp
 from tests.support.servers import free_port
 from tests.video.cameras import PASSWORD, http_camera, jpeg, segments
-from tests.video.recordings import SIZE, SPEED, assert_shows_walker, read, seen_at
+from tests.video.recordings import SIZE, SPEED, seen_at
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +30,7 @@ def server(made, tmp_path_factory):
 
 
 def video_stream(address):
-    return VideoStream(lambda: address, 10)
+    return VideoStream(lambda: address, 10, Mock(Recorder))
 
 
 def watching(url, password=PASSWORD):
@@ -160,21 +161,3 @@ def test_time_follows_our_clock_through_drift_leaps_and_restarts():
     times = np.array([stamp + clock.offset(stamp, at) for stamp, at in zip(stamps, now + late, strict=True)])
     assert np.abs(times - now).max() < 0.3
     assert np.percentile(np.abs(np.diff(times) - 0.1), 99.9) < 0.002
-
-
-@pytest.mark.parametrize("name", ["base.ts", "hevc.ts", "mjpeg.avi", "reordered.mkv"])
-def test_the_buffer_keeps_recent_and_pinned_video_in_pieces_that_play(made, tmp_path, monkeypatch, name):
-    monkeypatch.setattr(buffer, "SECONDS", 5)
-    kept = buffer.Buffer()
-    kept.pinned = [(2.5, 3)]
-    for lap in range(4):
-        with closing(Reader(made(name))) as reader:
-            for packet in reader.packets():
-                t = float((packet.pts - reader.stream.start_time) * packet.time_base)
-                kept.add(reader.stream, Arrival(packet, 6 * lap + t, None, 0))
-        kept.cut()
-    assert [piece.start for piece in kept.pieces] == pytest.approx([2, 18, 20, 22])
-    (tmp_path / "piece").write_bytes(kept.pieces[0].matroska)
-    video, frames = read(tmp_path / "piece")
-    assert video.seconds == pytest.approx(2, abs=0.25)
-    assert_shows_walker(frames, start=2)

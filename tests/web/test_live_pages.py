@@ -1,20 +1,24 @@
+import re
 from datetime import timedelta
-from uuid import uuid4
 
 import pytest
 from django.core import serializers
 from django.utils import timezone
 
 from analytics.accounts import encryption
+from analytics.analysis.files.config import Controller
 from analytics.analysis.live import streams
 from analytics.models.cameras import Camera
 from analytics.models.jobs import Job
 from analytics.models.streams import Stream
 from analytics.models.tracks import Track
 from analytics.models.trees import TrackClass
+from analytics.simulation import Route
 from analytics.video.addresses import Address
 from analytics.video.probe import Sample
+from tests.support.rows import upload
 from tests.support.servers import free_port
+from tests.support.tracks import Recorder
 from tests.video.cameras import http_camera
 
 JSON = "application/json"
@@ -91,22 +95,42 @@ def test_a_camera_is_online_only_while_frames_arrive(camera, viewer, reported, f
     assert viewer.get(f"/api/cameras/{camera.id}").json()["status"] == status
 
 
-def test_the_wall_counts_todays_journeys_by_class_for_those_who_may_see_them(camera, viewer, outsider):
+def test_the_wall_counts_todays_tracks_by_class_for_those_who_may_see_them(camera, viewer, outsider):
     walkers, flies = (
         TrackClass.objects.create(camera=camera, name=name, clutter=name == "Flies")
         for name in ("Walkers", "Flies")
     )
     for activity, days_ago in [(walkers, 0), (walkers, 0), (walkers, 1), (flies, 0), (None, 0)]:
-        started_at = timezone.now() - timedelta(days=days_ago)
-        Track.objects.create(
-            camera=camera,
-            run=uuid4(),
-            number=1,
-            started_at=started_at,
-            start_s=0,
-            duration=1,
-            activity=activity,
+        (track,) = Recorder(camera, timezone.now() - timedelta(days=days_ago, seconds=2)).add(
+            Route.across(0.5, 0, 1)
         )
+        Track.objects.filter(id=track.id).update(activity=activity)
     for path in ("/", "/wall/counts"):
         assert "Today: Walkers <strong>2</strong> · Other <strong>1</strong>" in viewer.get(path).text
         assert "Walkers" not in outsider.get(path).text
+
+
+def test_a_new_alarm_enters_the_feed_past_any_backlog_and_ended_ones_say_how(camera, viewer):
+    def feed():
+        return re.findall(
+            r'<li data-alarm="(\d+)".*?class="badge[^>]*>([^<]+)', viewer.get("/alarms/feed").text, re.S
+        )
+
+    for number in range(20):
+        camera.alarms.create(kind="intrusion", key=number)
+    cleared = camera.alarms.create(kind="intrusion", key="cleared", lasted=5)
+    lost = camera.alarms.create(kind="offline", key="lost", lasted=5, interrupted="The camera was paused.")
+    newest = camera.alarms.create(kind="loitering", key="newest")
+    assert feed()[:3] == [
+        (str(newest.id), "New"),
+        (str(lost.id), "No longer watched"),
+        (str(cleared.id), "Cleared"),
+    ]
+
+
+def test_an_upload_to_a_live_camera_sends_no_live_pictures(camera, walk):
+    Camera.objects.update(watched_until=timezone.now() + timedelta(minutes=1))
+    file = upload(camera, walk)
+    assert Controller(file).control().interest
+    streams.connect(camera, Address.parse(URL))
+    assert not Controller(file).control().interest

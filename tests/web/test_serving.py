@@ -101,7 +101,7 @@ def test_a_socket_needs_a_sign_in_and_the_sites_own_origin(site, admin_session):
         with pytest.raises(InvalidStatus):
             socket_to(site, **refused)
     with socket_to(site, cookies) as dashboard:
-        assert json.loads(dashboard.recv(30)) == {"event": "pulse"}
+        assert json.loads(dashboard.recv(30)) == {"event": "heartbeat"}
 
 
 def test_a_socket_closes_when_its_user_signs_out(site, browser, admin_session):

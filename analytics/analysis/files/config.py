@@ -63,7 +63,8 @@ class Controller:
         return replace(self.sent, accepted=alarms.accepted(self.footage.run), classifier=classifier)
 
     def interest(self) -> Interest:
-        camera = Camera.objects.filter(id=self.footage.camera_id).defer("picture").first()
+        """The pictures of a camera with a stream are always live, and never from an upload."""
+        camera = Camera.objects.filter(id=self.footage.camera_id, stream=None).defer("picture").first()
         return camera.interest if camera else Interest.NONE
 
     def should_pause(self) -> bool:

@@ -103,7 +103,7 @@ def _attempt(lease: Lease, footage: Footage) -> None:
         row.update(strikes=0)
         raise
     except child.ChildFailed:
-        row.update(strikes=footage.strikes + CRASH_STRIKES)
+        row.update(strikes=footage.strikes + (0 if disk.is_full() else CRASH_STRIKES))
         raise
 
 

@@ -3,25 +3,28 @@
 import math
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from functools import cache
+from itertools import count
+from pathlib import Path
 
 import numpy as np
 
 from analytics.analysis.jit_warmup import load_kernels
-from analytics.analysis.session import UPDATE_EVERY, Config, Control, Results, Session
+from analytics.analysis.live import journal
+from analytics.analysis.session import UPDATE_EVERY, Config, Results, Session
 from analytics.core.errors import InputError
 from analytics.core.state import State
 from analytics.video.addresses import Address
-from analytics.video.buffer import Period, Piece
 from analytics.video.clips import AFTER_CAUSE, BEFORE_CAUSE
 from analytics.video.frame import Frame, Size
-from analytics.video.streams import VideoStream
+from analytics.video.recorder import Period, Recorder, Segment
+from analytics.video.streams import BEHIND, VideoStream
 from analytics.vision.background.foreground import analysis_size
-from analytics.vision.records import AlarmRecord, Snapshot, Track
+from analytics.vision.records import AlarmRecord, Kind, Snapshot, Track
 
 # A checkpoint is megabytes, so it is written only this often unless something has happened.
 CHECKPOINT_EVERY = 300.0  # seconds
@@ -30,6 +33,23 @@ SETTLED = 5.0  # seconds after which something that stands still is worth a chec
 MAX_SETBACK = 30.0  # seconds; a clock that is put back by less is waited out
 # The end of a warm-up is a burst of work, so cameras that are added together begin theirs in turn.
 WARM_UPS_APART = 0.4
+LOAD_WINDOW, MAX_LOAD_FOR_DETECTION = 2.0, 0.6  # seconds, and the share of them spent on analysis
+AROUND_SIGHTING = 3.0  # seconds of video
+SEAM = 2.0  # seconds between periods that count as one
+
+
+@dataclass(frozen=True)
+class StreamConfig:
+    address: Address | InputError  # or why it cannot be decrypted, which is shown as the camera's problem
+    time_zone: tzinfo
+    journal: Path
+    recordings: Path
+    min_free: int = 0  # bytes on the disk, below which nothing is recorded
+
+    def read_address(self) -> Address:
+        if isinstance(self.address, InputError):
+            raise InputError(*self.address.args)
+        return self.address
 
 
 @dataclass
@@ -42,32 +62,62 @@ class StreamUpdate:
     origin: datetime | None = None
     spans: list[Period] = field(default_factory=list)  # that were analysed
     last_frame: float = 0  # 0 if there has been none since the watch began
-    problem: str = ""
+    problem: str = ""  # why there are no frames
+    warning: str = ""  # why they cannot be analysed properly
     dropped: int = 0
     rate: float = 0
     lag: float = 0
     load: float = 0
-    pieces: list[Piece] = field(default_factory=list)  # of the video that was wanted
+    segments: list[Segment] = field(default_factory=list)  # of video, that are new or have grown
+    sightings: list[Period] = field(default_factory=list)  # in which something was tracked
+    causes: list[Period] | None = None  # of alarms that may yet come; None until that is known
+    urgent: bool = False
+    journal_entry: Path | None = None
 
 
 class Scheduler:
     """What the sessions in one process share."""
 
-    def __init__(self) -> None:
-        # One camera is analysed at a time, while the others decode. Two at once spend more on passing the GIL
-        # between their many short kernels than they gain.
-        self.analysing = threading.Lock()
-        self.compiling = threading.Thread(target=load_kernels, daemon=True)
+    def __init__(self, compile_kernels: Callable[[], None] = load_kernels) -> None:
+        self.compiling = threading.Thread(target=compile_kernels, daemon=True)
         self.compiling.start()
-        self._next = 0.0
+        self._lock, self._next_warm_up = threading.Lock(), 0.0
+        self._busy, self._measured = 0.0, time.monotonic()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """One camera is analysed at a time, while the others decode.
+
+        Two at once spend more on passing the GIL between their many short kernels than they gain.
+        """
+        with self._lock:
+            began = time.monotonic()
+            yield
+            self._busy = self.load + (time.monotonic() - began) / LOAD_WINDOW
+            self._measured = time.monotonic()
+
+    @property
+    def load(self) -> float:
+        """The share of the last few seconds for which some camera was being analysed."""
+        return self._busy * math.exp((self._measured - time.monotonic()) / LOAD_WINDOW)
 
     def next_warm_up(self) -> float:
-        with self.analysing:
-            self._next = max(self._next + WARM_UPS_APART, time.monotonic())
-            return self._next
+        with self._lock:
+            self._next_warm_up = max(self._next_warm_up + WARM_UPS_APART, time.monotonic())
+            return self._next_warm_up
 
 
 _scheduler, _starting = cache(Scheduler), threading.Lock()
+
+
+def merged(periods: Iterable[Period]) -> list[Period]:
+    result: list[Period] = []
+    for start, end in sorted(periods):
+        if result and start - result[-1][1] < SEAM:
+            result[-1] = result[-1][0], max(end, result[-1][1])
+        else:
+            result.append((start, end))
+    return result
 
 
 def preload() -> None:
@@ -75,23 +125,21 @@ def preload() -> None:
         _scheduler()
 
 
-def watch(config: Config, address: Address | InputError, time_zone: tzinfo) -> Iterator[StreamUpdate | bytes]:
-    """An address that cannot be decrypted comes as its error, and is shown as the camera's problem."""
-
-    def read_address() -> Address:
-        if isinstance(address, InputError):
-            raise InputError(*address.args)
-        return address
-
+def watch(config: Config, stream: StreamConfig) -> Iterator[StreamUpdate | bytes]:
     preload()
-    with closing(VideoStream(read_address, config.settings.analysis_rate)) as video:
-        yield from StreamSession(config, video, time_zone, _scheduler()).run()
+    recorder = Recorder(stream.recordings, stream.min_free)
+    with closing(VideoStream(stream.read_address, config.settings.analysis_rate, recorder)) as video:
+        yield from StreamSession(config, stream, video, _scheduler()).run()
 
 
 class StreamSession(Session[StreamUpdate]):
-    def __init__(self, config: Config, video: VideoStream, time_zone: tzinfo, scheduler: Scheduler) -> None:
+    def __init__(
+        self, config: Config, stream: StreamConfig, video: VideoStream, scheduler: Scheduler
+    ) -> None:
         super().__init__(config)
-        self.video, self._time_zone, self._scheduler = video, time_zone, scheduler
+        self.stream, self.video, self._scheduler = stream, video, scheduler
+        self._entries = count()
+        self._sightings: list[Period] = []
         self._began, self._cpu = time.time(), time.thread_time()
         self._turn = 0.0 if config.checkpoint else None  # when its warm-up may begin
         self._spans: list[Period] = []
@@ -166,23 +214,37 @@ class StreamSession(Session[StreamUpdate]):
         return [*analysis_size(size, self.config.settings), self.config.settings.gaussians]
 
     def _moment(self, seconds: float) -> datetime:
-        return datetime.fromtimestamp(seconds, self._time_zone)
+        return datetime.fromtimestamp(seconds, self.stream.time_zone)
 
     def push(self, frame: Frame) -> None:
-        with self._scheduler.analysing:
+        with self._scheduler.turn():
             super().push(frame)
 
+    def may_detect(self) -> bool:
+        """The cameras share the time that is to spare, and give up detections well before any frames."""
+        return self._scheduler.load < MAX_LOAD_FOR_DETECTION and self.video.lag < BEHIND / 4
+
     def add(self, record: Track | AlarmRecord) -> None:
-        self._has_alarm |= isinstance(record, AlarmRecord)
+        if isinstance(record, AlarmRecord):
+            self._has_alarm = True
         # Of a track that was in view at the checkpoint, more may be stored than the checkpoint knew.
-        if isinstance(record, AlarmRecord) or record.points["t"][-1] > self._resumed:
-            super().add(record)
+        elif (times := record.points["t"])[-1] <= self._resumed:
+            return
+        else:
+            self._note_sighting(float(times[0]), float(times[-1]))
+        super().add(record)
+
+    def _note_sighting(self, start: float, end: float) -> None:
+        period = self._epoch + start - AROUND_SIGHTING, self._epoch + end + AROUND_SIGHTING
+        self._sightings = merged([*self._sightings, period])
 
     def count(self, snapshot: Snapshot) -> None:
         super().count(snapshot)
         now, self._warm = self._epoch + snapshot.t, True
-        start = self._spans.pop()[0] if self._spans and now - self._spans[-1][1] < 2 else now
-        self._spans.append((start, now))
+        self._spans = merged([*self._spans, (now, now)])
+        # Without waiting for the track to end, so that a crash does not cost its video.
+        if self.results.analysed % 5 == 1 and snapshot.active_tracks():
+            self._note_sighting(snapshot.t, snapshot.t)
 
     def look(self, snapshot: Snapshot) -> None:
         if self.classifier and (unusual := self.classifier.update(snapshot)):
@@ -190,41 +252,43 @@ class StreamSession(Session[StreamUpdate]):
             self._has_news = True
         super().look(snapshot)
 
-    def obey(self, control: Control) -> None:
-        super().obey(control)
-        self.video.buffer.wanted += control.wanted
-        self._has_news |= bool(control.wanted)
-
     def is_update_due(self) -> bool:
         return self._has_alarm or self._has_news or super().is_update_due()
 
     def next_update(self, last: bool = False) -> StreamUpdate:
+        update = self._health()
         if self.pipeline and self._warm:
             self.collect(self.pipeline.flush() if last else ())
             self._save_if_due({stay.since for stay in self.pipeline.stays() if stay.seconds >= SETTLED}, last)
-        video, now, cpu, results = self.video, time.time(), time.thread_time(), self.take_results()
-        pieces = video.buffer.hand_over(now)
-        if self.pipeline and not results.records:  # with records, an alarm's cause may yet be asked for
             causes = [self._epoch + since for since in self.pipeline.causes()]
-            video.buffer.pinned = [(cause - BEFORE_CAUSE, cause + AFTER_CAUSE) for cause in causes]
-        elapsed = max(time.monotonic() - self.updated, UPDATE_EVERY)
+            update.causes = merged((cause - BEFORE_CAUSE, cause + AFTER_CAUSE) for cause in causes)
+            self.load_detector()  # a model may have arrived
+        update.results, update.origin, update.spans = self.take_results(), self.origin, self._spans
+        update.segments, update.sightings = self.video.recorder.take(), self._sightings
+        update.urgent = self._has_alarm or self._has_news or last
+        update.journal_entry = journal.entry(self.stream.journal, next(self._entries))
+        journal.write(update.journal_entry, update)
+        # A sighting is repeated until all of its video has been recorded.
+        self._sightings = [period for period in self._sightings if period[1] > update.at - 1]
+        self._spans, self._has_news, self._has_alarm = [], False, False
+        return update
+
+    def _health(self) -> StreamUpdate:
+        video, elapsed = self.video, max(time.monotonic() - self.updated, UPDATE_EVERY)
         dropped, video.dropped = divmod(video.dropped, 1)
-        update = StreamUpdate(
-            at=now,
+        cpu_before, self._cpu = self._cpu, time.thread_time()
+        warnings = [alarm.reason for alarm in self.alarms.open.values() if alarm.kind is Kind.TAMPER]
+        return StreamUpdate(
+            at=time.time(),
             watching_since=self._began,
-            results=results,
-            origin=self.origin,
-            spans=self._spans,
             last_frame=video.alive_at,
             problem=video.problem,
+            warning=" ".join(warnings + (self.pipeline.problems if self.pipeline else [])),
             dropped=int(dropped),
-            rate=round(results.analysed / elapsed, 1),
+            rate=round(self.results.analysed / elapsed, 1),
             lag=video.lag,
-            load=(cpu - self._cpu) / elapsed,
-            pieces=pieces,
+            load=(self._cpu - cpu_before) / elapsed,
         )
-        self._spans, self._cpu, self._has_news, self._has_alarm = [], cpu, False, False
-        return update
 
     def _save_if_due(self, stays: set[float], last: bool) -> None:
         """An alarm always comes with a checkpoint that knows of it, so that no restart raises it again."""

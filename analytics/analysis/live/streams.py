@@ -18,12 +18,13 @@ from analytics.core.errors import InputError
 from analytics.jobs import events
 from analytics.models.cameras import Camera
 from analytics.models.jobs import Job
-from analytics.models.streams import Stream, folder
+from analytics.models.streams import Keep, Stream, folder
 from analytics.video import certificates
 from analytics.video.addresses import Address
 from analytics.video.probe import Sample
 
 ANALYSIS_SECONDS = 0.0025  # of CPU time for a frame, with its share of receiving, storing and showing
+REMOVED = "The camera's stream was removed."
 USABLE = 0.8  # of a core; the rest is for bursts and pages
 
 
@@ -35,7 +36,6 @@ def connect(camera: Camera, address: Address) -> None:
     fields = {
         "sealed_url": encryption.encrypt(address.url),
         "host": address.host,
-        "paused": False,
         "problem": "",
     }
     now = timezone.now()
@@ -64,20 +64,26 @@ def pause(camera: Camera, paused: bool) -> None:
     if stream := _locked(camera):
         stream.paused, stream.reported_at, stream.problem = paused, timezone.now(), ""
         if paused:
-            updates.end_offline(stream, time.time())
+            updates.end_offline(stream, time.time(), "The camera was paused.")
         stream.save()
         watch.request(camera.id)
-        events.publish("cameras")
+        events.publish("health", camera.id, **stream.health)
+
+
+def keep_video(camera: Camera, keep: Keep) -> None:
+    """From now on. What has been recorded stays until it expires."""
+    if not Stream.objects.filter(camera=camera).update(keep=keep):
+        raise InputError("Only a camera with a stream is recorded.")
 
 
 @transaction.atomic
 def remove(camera: Camera) -> None:
-    """Its tracks and alarms stay."""
+    """Its tracks, alarms and recordings stay."""
     watch.cancel(camera.id)
     if stream := _locked(camera):
-        updates.end_offline(stream, time.time())
+        updates.end_offline(stream, time.time(), REMOVED)
         if stream.run:
-            alarms.end_run(stream.run, timezone.now())
+            alarms.end_run(stream.run, timezone.now(), REMOVED)
         stream.delete()
         events.publish("cameras")
     files = folder(camera.id)

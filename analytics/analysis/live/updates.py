@@ -1,16 +1,19 @@
 """What a live camera writes to the database, every other second."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from uuid import UUID
 
 from django.db.models import F
 
 from analytics.analysis import results
-from analytics.analysis.live.process import StreamUpdate
+from analytics.analysis.live.process import StreamUpdate, merged
+from analytics.analysis.session import Results
 from analytics.jobs import events
 from analytics.jobs.leases import Lease, LeaseLost
-from analytics.media import segments
+from analytics.media import recordings
 from analytics.models.cameras import Camera
-from analytics.models.streams import Stream
+from analytics.models.streams import Stream, folder
 from analytics.tracks import coverage
 from analytics.tracks.periods import utc
 from analytics.tracks.sources import Source
@@ -19,21 +22,26 @@ from analytics.vision.records import AlarmRecord, Kind
 OFFLINE_AFTER = 20.0  # seconds
 
 
-def store(lease: Lease, update: StreamUpdate) -> Stream:
-    """All or nothing. Gives the stream as it is now, with its camera."""
-    segments.write(lease.subject, update.pieces)
+def store(lease: Lease, fresh: Sequence[StreamUpdate], gathered: Sequence[StreamUpdate]) -> Stream:
+    """The health in `fresh` and the results in `gathered`, or nothing. Gives the stream, with its camera."""
     with lease.writing():
         stream = _locked(lease.subject)
-        _store_results(stream, update)
-        _store_health(stream, update)
+        if gathered:
+            _store_results(stream, gathered)
+        for update in fresh:
+            _store_health(stream, update)
         stream.save()
         events.publish("health", stream.camera_id, **stream.health)
+    for update in gathered:
+        with suppress(OSError):
+            if update.journal_entry:
+                update.journal_entry.unlink()
     return stream
 
 
-def end_offline(stream: Stream, at: float) -> None:
+def end_offline(stream: Stream, at: float, interrupted: str = "") -> None:
     if stream.offline_since:
-        _store_offline(stream, stream.offline_since.timestamp(), cleared=at)
+        _store_offline(stream, stream.offline_since.timestamp(), at, interrupted)
         stream.offline_since = None
 
 
@@ -44,19 +52,34 @@ def _locked(camera_id: int) -> Stream:
     raise LeaseLost
 
 
-def _store_results(stream: Stream, update: StreamUpdate) -> None:
+def _store_results(stream: Stream, updates: Sequence[StreamUpdate]) -> None:
+    """As one, since storing twenty tracks costs little more than storing two."""
     assert stream.run
-    origin = update.origin and utc(update.origin.timestamp())
-    results.write(Source(stream.camera, stream.run, origin), update.results, stream)
-    for start, end in update.spans:
+    total, origin = Results(), updates[-1].origin
+    for update in updates:
+        total.records += update.results.records
+        total.analysed += update.results.analysed
+        stream.causes = stream.causes if update.causes is None else update.causes
+        if (name := update.results.checkpoint) and (folder(stream.camera_id) / name).exists():
+            results.replace_checkpoint(stream, name)
+            total.background, total.size = update.results.background, update.results.size
+    results.write(Source(stream.camera, stream.run, origin and utc(origin.timestamp())), total, stream)
+    for start, end in merged(span for update in updates for span in update.spans):
         coverage.extend(stream.camera, utc(start), utc(end))
-    if update.dropped:
-        Camera.objects.filter(id=stream.camera_id).update(frames_dropped=F("frames_dropped") + update.dropped)
+    segments = [segment for update in updates for segment in update.segments]
+    recordings.store(stream, segments, merged(period for update in updates for period in update.sightings))
+    if dropped := sum(update.dropped for update in updates):
+        Camera.objects.filter(id=stream.camera_id).update(frames_dropped=F("frames_dropped") + dropped)
 
 
 def _store_health(stream: Stream, update: StreamUpdate) -> None:
     stream.reported_at, stream.problem, stream.dropping = utc(update.at), update.problem, update.dropped > 0
-    stream.rate, stream.lag, stream.load = update.rate, update.lag, update.load
+    stream.rate, stream.lag, stream.load, stream.warning = (
+        update.rate,
+        update.lag,
+        update.load,
+        update.warning,
+    )
     if update.last_frame:
         stream.last_frame_at = utc(update.last_frame)
     # Time for which no worker was looking is not the camera's fault.
@@ -69,9 +92,11 @@ def _store_health(stream: Stream, update: StreamUpdate) -> None:
         _store_offline(stream, round(silent_since))
 
 
-def _store_offline(stream: Stream, since: float, cleared: float | None = None) -> None:
+def _store_offline(stream: Stream, since: float, cleared: float | None = None, interrupted: str = "") -> None:
     reason = f"No picture has come for {OFFLINE_AFTER:g} seconds. {stream.problem}".strip()
-    record = AlarmRecord(Kind.OFFLINE, 0, since, since + OFFLINE_AFTER, reason, cleared)
+    record = AlarmRecord(
+        Kind.OFFLINE, 0, since, since + OFFLINE_AFTER, reason, cleared, interrupted=interrupted
+    )
     # Each outage is a run of its own, named by its camera and start, since it outlives any pipeline.
     run = UUID(int=stream.camera_id << 64 | int(since))
     results.store(Source(stream.camera, run, utc(0)), [record])

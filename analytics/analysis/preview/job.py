@@ -6,15 +6,16 @@ from functools import partial
 from zipfile import ZipFile
 
 import numpy as np
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from analytics.analysis.preview.process import SECONDS, Order, rehearse
+from analytics.analysis.preview.process import SECONDS, PreviewConfig, preview_settings
 from analytics.core.errors import InputError
 from analytics.jobs import child
 from analytics.jobs.leases import Lease, job
-from analytics.media import segments
+from analytics.media import recordings
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
@@ -27,7 +28,6 @@ from analytics.vision.settings import Settings
 
 KEPT_FOR = 3600.0  # seconds
 STRETCH = timedelta(seconds=SECONDS)
-IN_HAND = timedelta(seconds=3)  # live video older than this is ready to be written out
 
 
 def recent_files(camera: Camera) -> QuerySet[Footage]:
@@ -47,8 +47,7 @@ def start(
     """With no file named, it takes the stream's last moments, or else the latest file."""
     preview = Preview(camera=camera, user=user, tuning=asdict(trial))
     if footage is None and is_live(camera):
-        preview.started_at = timezone.now() - IN_HAND - STRETCH
-        segments.keep_recent(camera.id, preview.started_at, preview.started_at + STRETCH)
+        preview.started_at = timezone.now() - recordings.ON_DISK_AFTER - STRETCH
     elif footage := footage or recent_files(camera).first():
         preview.footage, preview.start_s = footage, _busiest(footage) if second is None else second
         if preview.start_s >= footage.duration:
@@ -91,13 +90,13 @@ def run(lease: Lease) -> float | None:
         return 1
     expire.request(preview.id, after=KEPT_FOR)
     try:
-        for news in child.stream(lease.beat, rehearse, _order(preview, stretches)):
+        for update in child.stream(lease.beat, preview_settings, _config(preview, stretches)):
             with lease.writing():
                 outcomes = (
-                    None if isinstance(news, float) else {name: asdict(it) for name, it in news.items()}
+                    None if isinstance(update, float) else {name: asdict(it) for name, it in update.items()}
                 )
                 Preview.objects.filter(id=preview.id).update(
-                    outcomes=outcomes, progress=1 if outcomes else news
+                    outcomes=outcomes, progress=1 if outcomes else update
                 )
     except InputError as error:
         _fail(preview.id, str(error))
@@ -108,15 +107,22 @@ def _stretches(preview: Preview) -> list[Stretch] | None:
     if preview.footage:
         return [(preview.footage.path, preview.start_s, preview.start_s + SECONDS)]
     assert preview.started_at
-    return segments.stretches(preview.camera_id, preview.started_at, preview.started_at + STRETCH)
+    return recordings.stretches(preview.camera_id, preview.started_at, preview.started_at + STRETCH)
 
 
-def _order(preview: Preview, stretches: list[Stretch]) -> Order:
-    settings = {"saved": preview.camera.settings, "trial": Settings(**preview.tuning)}
+def _config(preview: Preview, stretches: list[Stretch]) -> PreviewConfig:
+    variants = {"saved": preview.camera.settings, "trial": Settings(**preview.tuning)}
     origin = preview.started_at and preview.started_at.astimezone(Site.get().zone)
     rate = preview.footage.rate if preview.footage else None
-    return Order(
-        stretches, rate, settings, preview.camera.plain_zones(), origin, preview.start_s, preview.path
+    return PreviewConfig(
+        stretches,
+        rate,
+        variants,
+        preview.camera.plain_zones(),
+        origin,
+        preview.start_s,
+        preview.path,
+        settings.DATA_DIR,
     )
 
 

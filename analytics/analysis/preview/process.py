@@ -18,6 +18,7 @@ from analytics.video.clips import Stretch, joined, read_stretch
 from analytics.video.frame import Frame
 from analytics.video.pixels import fit
 from analytics.vision import liveview
+from analytics.vision.detection import model
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import AlarmRecord, Record, Snapshot, Track
 from analytics.vision.settings import Settings
@@ -25,7 +26,7 @@ from analytics.vision.zones import Zone
 
 SECONDS = 30.0
 PICTURE_EVERY = 0.25  # seconds
-LONGEST_SIDE = 640
+MAX_SIDE = 640
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Order:
+class PreviewConfig:
     stretches: Sequence[Stretch]
     rate: float | None
     settings: Mapping[str, Settings]
@@ -46,40 +47,44 @@ class Order:
     origin: datetime | None
     start_s: float
     out: Path  # a ZIP of live packets, each named "<settings>/<number>"
+    data_dir: Path  # where the detector's model is
 
 
-def rehearse(order: Order) -> Iterator[float | dict[str, Outcome]]:
+def preview_settings(config: PreviewConfig) -> Iterator[float | dict[str, Outcome]]:
     """Gives its progress, and the outcomes last."""
-    order.out.parent.mkdir(parents=True, exist_ok=True)
-    with ZipFile(order.out, "w") as archive:
-        takes = [Take(name, order, archive) for name in order.settings]
-        for frame in joined(read_stretch(*stretch, order.rate) for stretch in order.stretches):
-            for take in takes:
-                take.push(frame)
+    config.out.parent.mkdir(parents=True, exist_ok=True)
+    with ZipFile(config.out, "w") as archive:
+        variants = [Variant(name, config, archive) for name in config.settings]
+        for frame in joined(read_stretch(*stretch, config.rate) for stretch in config.stretches):
+            for variant in variants:
+                variant.push(frame)
             if frame.index % 25 == 0:
                 yield min(frame.t / SECONDS, 1.0)
-        outcomes = {take.name: take.finish() for take in takes}
+        outcomes = {variant.name: variant.finish() for variant in variants}
     yield outcomes
 
 
-class Take:
-    def __init__(self, name: str, order: Order, archive: ZipFile) -> None:
-        self.name, self._order, self._archive = name, order, archive
-        self._pipeline = Pipeline(order.settings[name], order.zones, origin=order.origin)
+class Variant:
+    def __init__(self, name: str, config: PreviewConfig, archive: ZipFile) -> None:
+        self.name, self._config, self._archive = name, config, archive
+        detector = model.load(config.data_dir)
+        self._pipeline = Pipeline(
+            config.settings[name], config.zones, origin=config.origin, detector=detector
+        )
         self._outcome = Outcome()
         self._tracks: set[int] = set()
         self._costs: list[float] = []
 
     def push(self, frame: Frame) -> None:
-        self._take(self._pipeline.push(frame))
+        self._collect(self._pipeline.push(frame))
 
     def finish(self) -> Outcome:
-        self._take(self._pipeline.flush())
+        self._collect(self._pipeline.flush())
         if not self._costs:
             raise InputError("There is no video from that time.")
         return replace(self._outcome, tracks=len(self._tracks), frame_ms=1000 * median(self._costs))
 
-    def _take(self, records: Iterator[Record]) -> None:
+    def _collect(self, records: Iterator[Record]) -> None:
         began = time.thread_time()
         for record in records:
             if isinstance(record, Track):
@@ -92,13 +97,13 @@ class Take:
                 began = time.thread_time()
 
     def _keep(self, snapshot: Snapshot) -> None:
-        times, order = self._outcome.times, self._order
+        times, config = self._outcome.times, self._config
         if times and snapshot.t // PICTURE_EVERY == times[-1] // PICTURE_EVERY:
             return
         self._outcome.size = snapshot.mask.shape[1], snapshot.mask.shape[0]
-        moment = order.origin and order.origin.timestamp() + snapshot.t
+        moment = config.origin and config.origin.timestamp() + snapshot.t
         packet = liveview.packet(
-            _shrunk(snapshot), liveview.Interest.STAGES, time=moment, seconds=order.start_s + snapshot.t
+            _shrunk(snapshot), liveview.Interest.STAGES, time=moment, seconds=config.start_s + snapshot.t
         )
         self._archive.writestr(f"{self.name}/{len(times)}", packet)
         times.append(snapshot.t)
@@ -112,5 +117,5 @@ def _shrunk(snapshot: Snapshot) -> Snapshot:
 def _small(image: Image) -> Image:
     if image.ndim == 3:
         return np.stack([_small(plane) for plane in image])
-    size = fit((image.shape[1], image.shape[0]), LONGEST_SIDE)
+    size = fit((image.shape[1], image.shape[0]), MAX_SIDE)
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)

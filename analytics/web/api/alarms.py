@@ -40,6 +40,7 @@ class AlarmOut(Schema):
     since_at: datetime | None = Field(description="Times are null while the footage has no known start")
     raised_at: datetime | None
     cleared_at: datetime | None
+    interrupted: str = Field(description="If it ended without clearing, why it could no longer be followed")
     since_s: float | None = Field(description="Seconds into the footage; null for a live alarm")
     raised_s: float | None
     cleared_s: float | None

@@ -11,6 +11,7 @@ from analytics.analysis.live import streams
 from analytics.cameras import cameras
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
+from analytics.models.streams import Keep
 from analytics.video.probe import probe
 
 router = Router(tags=["Cameras"])
@@ -36,11 +37,14 @@ class CameraIn(SignIn):
 class CameraChange(Schema):
     name: str | None = None
     paused: bool | None = None
+    keep: Keep | None = Field(None, description="Which of its live video is recorded")
 
 
 class StreamOut(Schema):
     host: str
-    problem: str
+    keep: Keep
+    problem: str = Field(description="Why there are no frames")
+    warning: str = Field(description="Why the frames cannot be analysed properly")
     rate: float
     lag: float
     load: float
@@ -91,7 +95,10 @@ def get_camera(request: HttpRequest, camera_id: int) -> Camera:
 
 @router.patch("/cameras/{int:camera_id}", response=CameraOut)
 def change_camera(request: HttpRequest, camera_id: int, body: CameraChange) -> Camera:
-    camera = access.camera(request, camera_id, Role.OPERATOR if body.paused is None else Role.ADMIN)
+    of_stream = body.paused is not None or body.keep
+    camera = access.camera(request, camera_id, Role.ADMIN if of_stream else Role.OPERATOR)
+    if body.keep:
+        streams.keep_video(camera, body.keep)
     if body.name is not None:
         cameras.rename(camera, body.name)
     if body.paused is not None:

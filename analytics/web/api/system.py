@@ -13,6 +13,7 @@ from analytics.models.accounts import Role
 from analytics.models.maintenance import Retention
 from analytics.models.site import Site
 from analytics.notifications import arming
+from analytics.vision.detection.model import Status
 from analytics.web.forms.site import RetentionForm, SiteForm
 from analytics.web.forms.validation import filled
 
@@ -47,6 +48,7 @@ class SystemOut(Schema):
     disk: Disk = Field(description="In bytes")
     usage: Usage = Field(description="In bytes, when retention last ran")
     notices_waiting: int
+    detector: Status
 
 
 class RetentionBody(Schema):
@@ -54,6 +56,7 @@ class RetentionBody(Schema):
 
     tracks_days: int | None = None
     alarms_days: int | None = None
+    recordings_days: int | None = None
     uploads_days: int | None = None
     paths_days: int | None = Field(None, description="Of expired tracks, for counts and maps")
     budget_gb: float | None = None

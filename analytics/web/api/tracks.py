@@ -1,11 +1,13 @@
 from datetime import datetime
 
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
 from analytics.accounts import access
+from analytics.maintenance import usage
+from analytics.media import track_clips
 from analytics.models.tracks import Track
 from analytics.vision.records import Colour, Label
 from analytics.web import responses
@@ -58,3 +60,14 @@ def get_thumbnail(request: HttpRequest, track_id: int) -> HttpResponse:
     return responses.jpeg(
         access.row(request, Track.objects.only("thumbnail"), id=track_id).thumbnail, fresh_for=600
     )
+
+
+@router.get("/tracks/{int:track_id}/clip.mp4", url_name="track-clip")
+def get_track_clip(request: HttpRequest, track_id: int) -> HttpResponse:
+    """Its first ten minutes at most. Answers 202 while that is being cut, and 404 if there is no video."""
+    track = get_track(request, track_id)
+    if track_clips.ask(track):
+        return JsonResponse({"detail": "The clip is being cut."}, status=202, headers={"Retry-After": "2"})
+    if not usage.size(path := track_clips.path(track)):
+        raise Http404
+    return responses.send(path, "video/mp4")

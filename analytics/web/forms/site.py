@@ -55,11 +55,20 @@ class SiteForm(forms.ModelForm[Site]):
 class RetentionForm(forms.ModelForm[Retention]):
     class Meta:
         model = Retention
-        fields = ["tracks_days", "paths_days", "alarms_days", "uploads_days", "budget_gb", "uploads_for_room"]
+        fields = [
+            "tracks_days",
+            "paths_days",
+            "alarms_days",
+            "recordings_days",
+            "uploads_days",
+            "budget_gb",
+            "uploads_for_room",
+        ]
         labels = {
             "tracks_days": "Days to keep live tracks",
             "paths_days": "Days to keep expired tracks' paths",
             "alarms_days": "Days to keep live alarms",
+            "recordings_days": "Days to keep recordings",
             "uploads_days": "Days to keep uploads",
             "budget_gb": "Disk budget in GB",
             "uploads_for_room": "Also delete the oldest uploads to make room",
@@ -68,6 +77,7 @@ class RetentionForm(forms.ModelForm[Retention]):
             "tracks_days": "Their paths stay, for counts and maps.",
             "paths_days": "From the day of the track. Counts and maps go too.",
             "alarms_days": "With their clips and pictures.",
+            "recordings_days": "They go first when room is short.",
             "uploads_days": "From the upload; its alarms go too.",
             "budget_gb": "Beyond it, the oldest go first.",
             "uploads_for_room": "Only then do uploads count towards the budget.",

@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
-from django.db.models import Max, Q
+from django.db.models import Max
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import path
@@ -109,15 +109,6 @@ def chart(request: HttpRequest) -> JsonResponse:
     return JsonResponse(figure(alarms, by_camera=request.GET.get("by") == "camera"))
 
 
-def feed(request: HttpRequest) -> HttpResponse:
-    alarms = access.visible(
-        request, Alarm.objects.filter(Q(footage=None) | Q(camera__is_demo=True), state__in=OPEN)
-    )
-    return render(
-        request, "alarms/feed_rows.html", {"page": Paginator(desk.in_order(alarms), FEED_LENGTH).page(1)}
-    )
-
-
 def of_footage(request: HttpRequest, footage_id: int) -> HttpResponse:
     footage = access.row(request, Footage.objects.all(), id=footage_id)
     doubtful = Alarm.with_possible.filter(footage=footage, possible=True, state__in=OPEN)
@@ -146,7 +137,6 @@ urlpatterns = [
     path("alarms/", page, name="alarms"),
     path("alarms/queue", queue, name="alarm-queue"),
     path("alarms/verdicts", chart, name="alarm-verdicts"),
-    path("alarms/feed", feed, name="alarm-feed"),
     path("alarms/<int:alarm_id>/", page, name="alarm"),
     path("alarms/<int:alarm_id>/panel", panel, name="alarm-panel"),
     path("cameras/<int:camera_id>/alarms/", page, name="camera-alarms"),

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -10,13 +11,16 @@ from django.urls import path
 from django.utils import timezone
 
 from analytics.accounts import access
+from analytics.alarms import desk
 from analytics.models.alarms import OPEN, Alarm
 from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY
-from analytics.models.tracks import Track
+from analytics.search import counts
+from analytics.search.filters import Filters
 
 MAX_COLUMNS = 6
 MAX_CLASSES = 4
+FEED_LENGTH = 12
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -25,8 +29,15 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "home.html", {"cameras": cameras, "columns": max(columns, 1)})
 
 
-def counts(request: HttpRequest) -> HttpResponse:
+def tile_counts(request: HttpRequest) -> HttpResponse:
     return render(request, "wall/counts.html", {"cameras": _cameras(request)})
+
+
+def feed(request: HttpRequest) -> HttpResponse:
+    """The newest first, so that no backlog of urgent alarms keeps a new one out of sight."""
+    live = Alarm.objects.filter(Q(footage=None) | Q(camera__is_demo=True), state__in=OPEN)
+    rows = desk.in_order(access.visible(request, live)).order_by("camera__is_demo", "-id")
+    return render(request, "alarms/feed_rows.html", {"page": Paginator(rows, FEED_LENGTH).page(1)})
 
 
 def _cameras(request: HttpRequest) -> list[Camera]:
@@ -34,29 +45,32 @@ def _cameras(request: HttpRequest) -> list[Camera]:
     rows = access.cameras(access.require(request)).select_related("stream")
     rows = rows.annotate(files=Count("footage"), busy=Count("footage", filter=busy))
     cameras: list[Camera] = list(rows.order_by("is_demo", "name", "id"))
-    today = _today(cameras)
     waiting = Alarm.objects.filter(camera__in=cameras, state__in=OPEN).order_by()
     to_review = dict(waiting.values_list("camera").annotate(Count("id")))
     for camera in cameras:
-        vars(camera).update(today=today[camera.id], to_review=to_review.get(camera.id))
+        vars(camera).update(today=_today(camera), to_review=to_review.get(camera.id))
     return cameras
 
 
-def _today(cameras: list[Camera]) -> dict[int, list[tuple[str, int]]]:
+def _today(camera: Camera) -> list[tuple[str, int]]:
+    """Through the same query as the camera's Counts."""
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-    tracks = Track.objects.filter(camera__in=cameras, started_at__range=(midnight, timezone.now()))
-    tracks = tracks.exclude(activity__clutter=True).exclude(shape__clutter=True)
-    counts: dict[int, Counter[str | None]] = {camera.id: Counter() for camera in cameras}
-    for camera_id, name, count in tracks.values_list("camera", "activity__name").annotate(Count("id")):
-        counts[camera_id][name] = count
-    return {camera_id: _largest(by_name) for camera_id, by_name in counts.items()}
+    tally = counts.tally(Filters(since=midnight, until=timezone.now()).query(camera))
+    by_name = Counter[str | None]()
+    for code, group in tally.groups.items():
+        by_name[group.name if group.class_id else None] += tally.total(None, code)
+    return _largest(+by_name)
 
 
-def _largest(counts: Counter[str | None]) -> list[tuple[str, int]]:
+def _largest(by_name: Counter[str | None]) -> list[tuple[str, int]]:
     """The busiest classes, and all the rest as one."""
-    named = [(name, count) for name, count in counts.most_common() if name][:MAX_CLASSES]
-    rest = counts.total() - sum(count for _, count in named)
+    named = [(name, count) for name, count in by_name.most_common() if name][:MAX_CLASSES]
+    rest = by_name.total() - sum(count for _, count in named)
     return [*named, ("Other" if named else "Tracks", rest)] if rest else named
 
 
-urlpatterns = [path("", home, name="home"), path("wall/counts", counts, name="wall-counts")]
+urlpatterns = [
+    path("", home, name="home"),
+    path("wall/counts", tile_counts, name="wall-counts"),
+    path("alarms/feed", feed, name="alarm-feed"),
+]

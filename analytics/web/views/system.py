@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -17,6 +18,7 @@ from analytics.media.downloads import Download
 from analytics.models.accounts import Role, User
 from analytics.models.maintenance import Retention
 from analytics.models.site import Site
+from analytics.vision.detection import model
 from analytics.web.forms.site import RetentionForm, SiteForm
 
 
@@ -52,6 +54,24 @@ def backup(request: HttpRequest) -> HttpResponseBase:
     return Download(backups.download("media" in request.POST), "application/zip", name, "zip")
 
 
+@require_POST
+def detector(request: HttpRequest) -> HttpResponse:
+    access.require(request, Role.ADMIN)
+    try:
+        if "download" in request.POST:
+            model.download(settings.DATA_DIR, retry=True, wait=True)
+        elif upload := request.FILES.get("model"):
+            model.install(settings.DATA_DIR, upload)
+        else:
+            raise InputError("Choose a model file first.")
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        status = model.status(settings.DATA_DIR)
+        (messages.success if status.state is model.State.READY else messages.warning)(request, status.message)
+    return redirect("system")
+
+
 def disk_warning(request: HttpRequest) -> HttpResponse:
     return render(request, "system/disk_warning.html")
 
@@ -72,6 +92,7 @@ urlpatterns = [
     path("system/", index, name="system"),
     path("system/state", state, name="system-state"),
     path("system/backup", backup, name="backup"),
+    path("system/detector", detector, name="system-detector"),
     path("disk-warning", disk_warning, name="disk-warning"),
     path("metrics", metrics, name="metrics"),
 ]

@@ -1,6 +1,5 @@
 """A stream's session in the test's own thread, on frames that the test supplies."""
 
-import threading
 from dataclasses import replace
 from datetime import UTC
 from itertools import chain
@@ -8,7 +7,7 @@ from types import SimpleNamespace
 
 from analytics.analysis.live import process
 from analytics.analysis.session import Config, Control
-from analytics.video.buffer import Buffer
+from analytics.video.recorder import Recorder
 from analytics.vision.records import AlarmRecord, Track
 from analytics.vision.settings import Settings
 
@@ -17,16 +16,13 @@ SETTINGS = Settings(static_after=5)
 
 
 class Watch:
-    def __init__(self, config):
-        self.video = SimpleNamespace(buffer=Buffer(), problem="", dropped=0, lag=0, alive_at=0)
-        scheduler = SimpleNamespace(
-            analysing=threading.Lock(), compiling=threading.Thread(), next_warm_up=float
-        )
-        self.session = process.StreamSession(config, self.video, UTC, scheduler)
-
-    @classmethod
-    def in_folder(cls, folder, settings=SETTINGS, **config):
-        return cls(Config(1, settings, folder / "checkpoint-", **config))
+    def __init__(self, folder, settings=SETTINGS, **config):
+        self.video = SimpleNamespace(recorder=Recorder(folder), problem="", dropped=0, lag=0, alive_at=0)
+        self.scheduler = process.Scheduler(compile_kernels=int)
+        self.scheduler.compiling.join()
+        stream = process.StreamConfig(None, UTC, journal=folder, recordings=folder)
+        config = Config(1, settings, folder / "checkpoint-", **config)
+        self.session = process.StreamSession(config, stream, self.video, self.scheduler)
 
     def feed(self, frames, start, end, late=0):
         """The update after these seconds of a scene at ten frames a second, which come after a gap."""

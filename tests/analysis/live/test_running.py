@@ -5,7 +5,7 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 import psutil
@@ -112,6 +112,15 @@ def test_the_wall_shows_a_camera_its_alarm_and_every_failure(browser, new_site, 
         server.send_signal(signal.SIGCONT)
         expect(tile).not_to_have_class(DEAD)
 
+        own_page = page.context.new_page()
+        own_page.goto("/cameras/1/")
+        expect(own_page.locator("camera-health")).not_to_have_class(DEAD)
+        new_site.api.patch("/api/cameras/1", json={"paused": True}).raise_for_status()
+        for part in (own_page.locator("camera-health"), tile):
+            expect(part).to_have_class(DEAD)
+            expect(part).to_contain_text("Paused")
+        own_page.close()
+
         edit_database(new_site, "DELETE FROM django_session")
         with page.expect_response(lambda response: response.status == 401):
             page.locator("[refresh-on~=alarms]").first.dispatch_event("refresh")
@@ -161,13 +170,13 @@ class Fleet:
         wait_for(lambda: self.holder() not in (victim, None), seconds=15)
         return victim
 
-    def journeys(self):
+    def tracks(self):
         rows = self.query("SELECT started_at, duration FROM analytics_track ORDER BY started_at")
         return [(start, start + timedelta(seconds=duration)) for start, duration in rows]
 
-    def wait_for_a_journey(self):
+    def wait_for_a_track(self):
         ((now,),) = self.query("SELECT now()")
-        wait_for(lambda: any(start > now for start, _ in self.journeys()))
+        wait_for(lambda: any(start > now for start, _ in self.tracks()))
 
 
 def test_a_camera_outlives_its_worker_redis_the_database_and_itself_with_nothing_doubled(
@@ -175,7 +184,7 @@ def test_a_camera_outlives_its_worker_redis_the_database_and_itself_with_nothing
 ):
     site, fleet = scaled_site, Fleet(scaled_site)
     site.serve(command="web")
-    site.spawn("worker", "--queue", "control")
+    site.spawn("worker", "--queue", "control", "--queue", "batch")
     fleet.add_worker()
     site.add_camera(url=yard.url, username="viewer", password=PASSWORD)
     fleet.query(SHORT_WAIT)
@@ -186,7 +195,7 @@ def test_a_camera_outlives_its_worker_redis_the_database_and_itself_with_nothing
 
     frozen = fleet.strike(signal.SIGSTOP)
     frozen.send_signal(signal.SIGCONT)
-    fleet.wait_for_a_journey()
+    fleet.wait_for_a_track()
 
     with closing(Wall(site, sign_in(site), {1: None})) as wall:
         wait_for(lambda: wall.pictures)
@@ -194,17 +203,27 @@ def test_a_camera_outlives_its_worker_redis_the_database_and_itself_with_nothing
         redis.start()
         seen = wall.pictures
         wait_for(lambda: wall.pictures > seen + 20, 30)
+    clip = f"/api/tracks/{site.get('/api/tracks', camera=1)['items'][-1]['id']}/clip.mp4"
+    wait_for(lambda: site.api.get(clip).status_code == 200, 60)  # which takes both of that worker's queues
 
-    for server in (postgres, yard.server):
-        server.stop()
-    for server in (postgres, yard.server):
-        server.start()
-    fleet.wait_for_a_journey()
+    held = fleet.query("SELECT worker, epoch FROM analytics_job WHERE queue = 'live'")
+    postgres.stop()
+    began = datetime.now(UTC)
+    time.sleep(12)  # longer than a lease and its grace
+    ended = datetime.now(UTC)
+    postgres.start()
+    fleet.wait_for_a_track()
+    assert any(began < start and end < ended for start, end in fleet.tracks())
+    assert fleet.query("SELECT worker, epoch FROM analytics_job WHERE queue = 'live'") == held
+
+    yard.server.stop()
+    yard.server.start()
+    fleet.wait_for_a_track()
 
     fleet.strike(signal.SIGKILL)  # which needs the broker to be back
-    fleet.wait_for_a_journey()
+    fleet.wait_for_a_track()
 
     assert site.get("/api/cameras/1")["status"] == "online"
     assert fleet.query("SELECT kind, lasted FROM analytics_alarm") == [("abandoned", None)]
-    assert all(first[1] <= second[0] for first, second in pairwise(fleet.journeys()))
+    assert all(first[1] <= second[0] for first, second in pairwise(fleet.tracks()))
     assert "w%23rd" not in site.log and "w#rd" not in site.log

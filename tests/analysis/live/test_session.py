@@ -2,13 +2,16 @@ import gc
 import tracemalloc
 from dataclasses import replace
 
+import av
 import numpy as np
 import pytest
 
 from analytics.simulation import Scene
 from analytics.video.frame import Frame
-from analytics.vision.records import AlarmRecord
+from analytics.video.streams import BEHIND
+from analytics.vision.records import AlarmRecord, Kind
 from analytics.vision.settings import Settings
+from analytics.vision.zones import Zone, ZoneKind
 from tests.analysis.live.scenes import bag_left, passers_by
 from tests.analysis.live.sessions import START, Watch, alarms, track_ids
 
@@ -21,12 +24,12 @@ def frames():
 
 @pytest.fixture
 def watch(tmp_path):
-    return Watch.in_folder(tmp_path)
+    return Watch(tmp_path)
 
 
 def test_a_year_into_a_run_an_alarm_comes_as_on_the_first_day(frames, tmp_path):
     def times(late):
-        watch = Watch.in_folder(tmp_path)
+        watch = Watch(tmp_path)
         watch.feed(frames, 0, 11)
         records = watch.feed(frames, 11, 25, late).results.records
         (alarm,) = [it for it in records if isinstance(it, AlarmRecord)]
@@ -44,16 +47,78 @@ def test_after_a_crash_an_open_alarm_clears_and_is_not_raised_again_and_no_track
     assert kind == "abandoned" and saved.results.checkpoint and not unsaved.results.checkpoint
 
     last_id = max(track_ids(unsaved))
-    resumed = Watch.in_folder(tmp_path, checkpoint=tmp_path / saved.results.checkpoint, last_id=last_id)
+    resumed = Watch(tmp_path, checkpoint=tmp_path / saved.results.checkpoint, last_id=last_id)
     after = resumed.feed(frames, 34, 55, late=3600)
     assert alarms(after) == [(kind, number, True)]
     assert min(track_ids(after)) > last_id and after.origin == saved.origin
 
 
-def test_the_cause_of_an_alarm_is_pinned_before_it_is_raised(frames, watch):
-    assert not alarms(watch.feed(frames, 0, 18))
-    watch.session.next_update()
-    assert any(start < START + 12 and end > START + 14 for start, end in watch.video.buffer.pinned)
+def test_the_video_of_a_sighting_and_of_a_waiting_bag_is_asked_for_before_any_alarm(frames, watch):
+    assert not watch.feed(frames, 0, 10).sightings
+    in_view = watch.feed(frames, 10, 14)
+    ((start, end),) = np.array(in_view.sightings) - START
+    assert not track_ids(in_view) and 7 < start < 11 and 16 < end < 18
+    waiting = watch.feed(frames, 14, 18)
+    assert not alarms(waiting)
+    assert any(start < START + 12 and end > START + 14 for start, end in waiting.causes)
+
+
+def cut_at_the_sides(frames):
+    pictures = (it.source.to_ndarray(format="rgb24")[:, 40:-40].copy() for it in frames)
+    sources = [av.VideoFrame.from_ndarray(picture, "rgb24") for picture in pictures]
+    return [Frame(it.index, it.t, (240, 240), source) for it, source in zip(frames, sources, strict=True)]
+
+
+@pytest.fixture(scope="module")
+def bag_alarm(frames, tmp_path_factory):
+    update = Watch(tmp_path_factory.mktemp("bag")).feed(frames, 0, 25)
+    return next(it for it in update.results.records if isinstance(it, AlarmRecord)), update.origin
+
+
+@pytest.mark.parametrize("change", [list, lambda it: resized(it, (320, 180)), cut_at_the_sides])
+def test_a_bag_is_still_watched_after_the_scene_is_learned_again(frames, bag_alarm, tmp_path, change):
+    (alarm, origin), frames = bag_alarm, change(frames)
+    (tmp_path / "damaged").write_bytes(b"PK not a checkpoint")
+    stored = {"origin": origin, "open_alarms": [alarm], "last_id": 40}
+    before = Watch(tmp_path, checkpoint=tmp_path / "damaged", **stored).feed(frames, 25, 42)
+    assert not alarms(before) and min(track_ids(before)) > 40
+
+    watch = Watch(tmp_path, checkpoint=tmp_path / before.results.checkpoint, **stored)
+    fetched, later = watch.feed(frames, 42, 55), watch.feed(frames, 50, 55, late=5)
+    assert alarms(fetched) + alarms(later) == [(alarm.kind, alarm.id, True)]
+
+
+def test_a_covered_camera_clears_no_inherited_alarm(frames, bag_alarm, tmp_path):
+    alarm, origin = bag_alarm
+    grey = av.VideoFrame.from_ndarray(np.full((240, 320, 3), 120, np.uint8), "rgb24")
+    watch = Watch(tmp_path, origin=origin, open_alarms=[alarm])
+    assert not alarms(watch.feed([replace(it, source=grey) for it in frames], 25, 42))
+
+
+def test_an_intrusion_that_a_gap_or_relearning_cuts_off_is_not_called_cleared(frames, tmp_path):
+    zones = [Zone(1, ZoneKind.INTRUSION, "All", ((0, 0), (1, 0), (1, 1), (0, 1)), wait=0.5)]
+    watch = Watch(tmp_path, zones=zones)
+    (raised,) = watch.feed(frames, 0, 14).results.records
+    after_gap = watch.feed(frames, 0, 2, late=60)
+    relearned = Watch(tmp_path, zones=zones, open_alarms=[raised], origin=after_gap.origin).feed(
+        frames, 0, 11, late=60
+    )
+    for update in (after_gap, relearned):
+        (ended,) = [it for it in update.results.records if isinstance(it, AlarmRecord)]
+        assert ended.id == raised.id and ended.cleared and "no longer be followed" in ended.interrupted
+
+
+def test_an_open_tamper_alarm_is_a_warning_on_the_camera(frames, tmp_path):
+    covered = AlarmRecord(Kind.TAMPER, 1, 0, 10, "The camera is covered.")
+    assert Watch(tmp_path, open_alarms=[covered]).feed(frames, 0, 1).warning == covered.reason
+
+
+def test_detections_are_given_up_while_the_camera_is_late_or_its_process_busy(watch):
+    assert watch.session.may_detect()
+    watch.video.lag = BEHIND / 2
+    assert not watch.session.may_detect()
+    watch.video.lag, watch.scheduler._busy = 0, 100
+    assert not watch.session.may_detect()
 
 
 def test_a_gap_is_left_out_of_the_time_covered_and_counts_towards_no_wait(frames, watch):
@@ -82,7 +147,7 @@ def test_backgrounds_are_given_up_for_another_shape_a_blurrier_picture_or_other_
         assert not watch.push([replace(following, **change)])
     assert watch.push([following])
     for settings, analysed_at_once in [(Settings(gaussians=5), 0), (Settings(sensitivity=7), 10)]:
-        resumed = Watch.in_folder(tmp_path, settings, checkpoint=checkpoint)
+        resumed = Watch(tmp_path, settings, checkpoint=checkpoint)
         assert resumed.feed(frames, 12, 13).results.analysed == analysed_at_once
 
 

@@ -1,20 +1,17 @@
 import time
-from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
 from django.db.models import F
 
-from analytics.analysis.live import streams, updates
+from analytics.analysis.live import job, journal, streams, updates
 from analytics.analysis.live.process import StreamUpdate
 from analytics.analysis.session import Results
 from analytics.jobs import leases
-from analytics.media import segments
 from analytics.models.jobs import Job
 from analytics.models.streams import Stream, folder
 from analytics.tracks.periods import utc
 from analytics.video.addresses import Address
-from analytics.video.buffer import Buffer, Piece
 from analytics.vision.records import AlarmRecord, Kind
 
 T = int(time.time()) - 1000
@@ -33,6 +30,10 @@ def update(at, last_frame=None, since=0, spans=(), **results):
     return StreamUpdate(T + at, T + since, Results(**results), utc(T), list(spans), last_frame)
 
 
+def store(lease, update):
+    return updates.store(lease, [update], [update])
+
+
 def outages(camera):
     return [
         (it.since_at.timestamp() - T, it.lasted) for it in camera.alarms.filter(kind="offline").order_by("id")
@@ -40,7 +41,7 @@ def outages(camera):
 
 
 def test_one_offline_alarm_comes_after_twenty_seconds_outlasts_a_restart_and_clears_on_return(camera, lease):
-    updates.store(lease, update(29, last_frame=10, spans=[(T, T + 10)]))
+    store(lease, update(29, last_frame=10, spans=[(T, T + 10)]))
     assert outages(camera) == []
     for later in (
         update(31, last_frame=10),
@@ -48,40 +49,41 @@ def test_one_offline_alarm_comes_after_twenty_seconds_outlasts_a_restart_and_cle
         update(45, since=40),
         update(70, since=40),
     ):
-        updates.store(lease, later)
+        store(lease, later)
         assert outages(camera) == [(10, None)]
-    updates.store(lease, update(81, last_frame=80, since=40, spans=[(T + 79, T + 80)]))
+    store(lease, update(81, last_frame=80, since=40, spans=[(T + 79, T + 80)]))
     assert outages(camera) == [(10, 50)]
     assert camera.coverage.count() == 2
-    updates.store(lease, update(101, last_frame=80, since=40))
+    store(lease, update(101, last_frame=80, since=40))
     assert outages(camera) == [(10, 50), (80, None)]
 
 
 def test_time_without_a_worker_is_not_blamed_on_the_camera(camera, lease):
-    updates.store(lease, update(10, last_frame=10))
-    updates.store(lease, update(505, since=500))
+    store(lease, update(10, last_frame=10))
+    store(lease, update(505, since=500))
     assert outages(camera) == []
 
 
-def test_pausing_an_offline_camera_ends_its_alarm(camera, lease):
-    updates.store(lease, update(25))
+def test_pausing_an_offline_camera_ends_its_alarm_and_says_why(camera, lease):
+    store(lease, update(25))
     streams.pause(camera, True)
-    updates.store(lease, update(27))
-    assert [lasted is not None for _, lasted in outages(camera)] == [True]
+    store(lease, update(27))
+    alarm = camera.alarms.get()
+    assert alarm.lasted is not None and alarm.interrupted == "The camera was paused."
 
 
 TAMPER = AlarmRecord(Kind.TAMPER, 1, 0, 10, "Covered.")
 
 
 def test_a_tile_links_to_its_open_alarms(camera, lease, viewer):
-    updates.store(lease, update(10, last_frame=10, records=[TAMPER]))
+    store(lease, update(10, last_frame=10, records=[TAMPER]))
     assert "1 to review" in viewer.get("/").text
 
 
 def test_a_worker_that_has_lost_its_lease_stores_nothing(camera, lease):
     Job.objects.update(epoch=F("epoch") + 1)
     with pytest.raises(leases.LeaseLost):
-        updates.store(lease, update(10, last_frame=10, records=[TAMPER], analysed=20))
+        store(lease, update(10, last_frame=10, records=[TAMPER], analysed=20))
     camera.refresh_from_db()
     assert (camera.alarms.count(), camera.frames_analyzed) == (0, 0)
 
@@ -91,29 +93,43 @@ def test_only_the_newest_checkpoint_is_kept(camera, lease, django_capture_on_com
     for name in ("old.npz", "new.npz"):
         (folder(camera.id) / name).touch()
         with django_capture_on_commit_callbacks(execute=True):
-            stream = updates.store(lease, update(1, checkpoint=name))
+            stream = store(lease, update(1, checkpoint=name))
     assert [path.name for path in folder(camera.id).iterdir()] == [stream.checkpoint] == ["new.npz"]
 
 
 def test_removing_a_stream_ends_its_alarms(camera, lease):
-    updates.store(lease, update(10, last_frame=10, records=[TAMPER]))
+    store(lease, update(10, last_frame=10, records=[TAMPER]))
     assert camera.alarms.get().lasted is None
     streams.remove(camera)
-    assert camera.alarms.get().lasted is not None
+    assert "was removed" in camera.alarms.get().interrupted
 
 
-def test_only_video_around_an_alarm_is_written_and_not_for_long(camera, lease, monkeypatch):
-    now, buffer = int(time.time()), Buffer()
-    period = [datetime.fromtimestamp(now + seconds, UTC) for seconds in (-3, 1)]
-    with segments.gathered(camera.id):
-        segments.keep(camera.id, *period)
-        buffer.wanted += segments.take_wanted(camera.stream)
-        for start in range(now - 10, now + 10, 2):
-            assert (segments.stretches(camera.id, *period) is None) == (start <= now)
-            buffer.pieces = [*buffer.pieces, Piece(start, start + 2, b"video")]
-            segments.write(camera.id, buffer.hand_over(now))
-    assert not buffer.wanted
-    assert [stretch[1:] for stretch in segments.stretches(camera.id, *period)] == [(1, 5), (-1, 3), (-3, 1)]
-    assert segments.tidy.function(lease) and len(list(folder(camera.id).iterdir())) == 3
-    monkeypatch.setattr(segments, "KEPT_FOR", 0)
-    assert segments.tidy.function(lease) is None and not list(folder(camera.id).iterdir())
+def test_what_a_crashed_session_had_not_stored_is_stored_by_the_next(camera, lease):
+    run = Stream.objects.get().run
+    entries = journal.create(folder(camera.id), run)
+    for number, at in enumerate(range(0, 3600, 10)):
+        late = update(
+            at, last_frame=min(at, 1000) if at < 2000 else at, analysed=1, spans=[(T + at, T + at + 9)]
+        )
+        late.results.records = [TAMPER] * (at == 50)
+        late.journal_entry = journal.entry(entries, number)
+        journal.write(late.journal_entry, late)
+    journal.entry(entries, 999).write_bytes(late.journal_entry.read_bytes()[:40])
+    Stream.objects.update(paused=True)
+    for _ in range(2):
+        job.watch.function(lease)
+        camera.refresh_from_db()
+        assert (camera.frames_analyzed, camera.coverage.count(), camera.alarms.count()) == (360, 1, 1)
+
+
+def test_a_frozen_worker_can_add_nothing_to_the_journal_of_a_camera_that_has_moved_on(tmp_path):
+    run = uuid4()
+    frozen, _ = journal.create(tmp_path, run), journal.create(tmp_path, run)
+    journal.write(journal.entry(frozen, 1), update(1))
+    assert not list(journal.read(tmp_path, run))
+
+
+def test_saving_a_password_leaves_a_paused_camera_paused(camera, lease):
+    streams.pause(camera, True)
+    streams.connect(camera, Address.parse("rtsp://127.0.0.1:1/never-opened", "viewer", "new"))
+    assert Stream.objects.get().paused
