@@ -87,6 +87,7 @@ def test_alarms_are_reviewed_by_key_singly_and_in_bulk_and_settings_are_previewe
     page.wait_for_timeout(200)
     assert page.locator("#queue li").count() == 0
 
+    page.get_by_role("link", name="Set-up").click()
     page.get_by_role("link", name="Tuning").click()
     page.get_by_label("Smallest object").fill("10")
     page.get_by_role("button", name="Preview").click()

@@ -2,10 +2,8 @@
 
 from django import template
 from django.http import HttpRequest
-from django.urls import reverse
 from django.utils.html import format_html
 
-from analytics.models.accounts import User
 from analytics.models.cameras import Camera
 from analytics.web import navigation
 from analytics.web.forms import labels
@@ -35,10 +33,11 @@ def icon(name: str) -> str:
 
 
 @register.inclusion_tag("links.html")
-def links(request: HttpRequest, camera: Camera | None = None) -> dict[str, object]:
-    """The site's navigation, or a camera's tabs."""
-    assert isinstance(request.user, User)
-    entries, args = (navigation.CAMERA, [camera.id]) if camera else (navigation.SITE, [])
-    found = [(label, reverse(name, args=args)) for label, name, role in entries if request.user.acts_as(role)]
-    current = max((url for _, url in found if request.path.startswith(url)), key=len, default=found[0][1])
-    return {"links": found, "current": current}
+def links(request: HttpRequest) -> dict[str, object]:
+    return {"links": navigation.top_bar(request)}
+
+
+@register.inclusion_tag("cameras/tabs.html")
+def camera_tabs(request: HttpRequest, camera: Camera) -> dict[str, object]:
+    tabs, pages = navigation.tabs(request, camera.id)
+    return {"tabs": tabs, "pages": pages}
