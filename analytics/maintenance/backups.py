@@ -23,8 +23,7 @@ from analytics.models.accounts import User
 from analytics.models.cameras import Camera
 
 DATABASE, KEY = "surveil.sqlite3", "secret_key"
-FOLDERS = ("footage", "clips", "live")  # the others hold what is soon made again
-TRANSIENT = (".lock", ".part", ".mkv")
+MEDIA = ("footage/*", "clips/*", "live/*/*.npz")  # not recordings, nor what is soon made again
 CHUNK = 2**20  # bytes
 
 
@@ -71,7 +70,8 @@ def download(with_media: bool) -> Iterator[bytes]:
 
 def _zipped(rows: Path, with_media: bool, progress: Progress) -> Iterator[bytes]:
     """Files are listed after the rows were copied: each is written before its row, so none is missed."""
-    files, pipe = {rows: DATABASE} | (_media() if with_media else {}), _Pipe()
+    media, pipe = _media(settings.MEDIA_ROOT) if with_media else [], _Pipe()
+    files = {rows: DATABASE} | {path: f"media/{path.relative_to(settings.MEDIA_ROOT)}" for path in media}
     task = progress.add_task("Files", total=sum(map(usage.size, files)))
     with ZipFile(cast(IO[bytes], pipe), "w") as archive:
         archive.writestr(KEY, settings.SECRET_KEY)
@@ -118,9 +118,9 @@ def _snapshot(path: Path, progress: Progress) -> None:
         copying.copy("default", BACKUP, partial(progress.advance, task))
 
 
-def _media() -> dict[Path, str]:
-    paths = (path for folder in FOLDERS for path, _ in usage.files(folder) if path.suffix not in TRANSIENT)
-    return {path: f"media/{path.relative_to(settings.MEDIA_ROOT)}" for path in paths}
+def _media(root: Path) -> list[Path]:
+    paths = (path for pattern in MEDIA for path in root.glob(pattern))
+    return [path for path in paths if path.suffix not in (".lock", ".part") and path.is_file()]
 
 
 def _unpack(path: Path, folder: Path, progress: Progress) -> None:
@@ -149,7 +149,7 @@ def is_empty(database: str = "default") -> bool:
 
 
 def _move_media(unpacked: Path) -> None:
-    for file in [file for folder in FOLDERS for file in (unpacked / folder).rglob("*") if file.is_file()]:
+    for file in _media(unpacked):
         place = settings.MEDIA_ROOT / file.relative_to(unpacked)
         place.parent.mkdir(parents=True, exist_ok=True)
         _commit(file, place)

@@ -12,10 +12,11 @@ import pytest
 from analytics.core.errors import InputError
 from analytics.video import certificates, connections, logins, probe, streams
 from analytics.video.addresses import Address
+from analytics.video.recorder import Recorder
 from tests.support.servers import wait_for
 from tests.support.tls import Certificate
 from tests.video.cameras import http_camera, jpeg, segments
-from tests.video.recordings import SIZE
+from tests.video.recordings import SIZE, read
 from tests.video.rtsp_camera import RtspCamera
 from tests.video.test_streams import failure, take, video_stream, wait_for_problem
 
@@ -101,6 +102,19 @@ def test_a_camera_between_keyframes_passes_the_test_and_is_not_offline(codec):
             camera.sends_keyframes = True
             assert take(stream, 12)[-1].size == SIZE
             assert not stream.problem
+
+
+@pytest.mark.parametrize("codec", ["H264", "H265"])
+def test_video_with_no_parameter_sets_until_a_late_keyframe_is_recorded(tmp_path, codec):
+    with RtspCamera(codec=codec) as camera:
+        camera.sends_keyframes, recorder = False, Recorder(tmp_path)
+        with closing(streams.VideoStream(lambda: Address.parse(camera.url), 10, recorder)) as stream:
+            wait_for_problem(stream)
+            camera.sends_keyframes = True
+            take(stream, 25)
+    wait_for(lambda: not stream._receiver.is_alive(), 30)
+    _, frames = read(min(tmp_path.rglob("*.mkv")))
+    assert len(frames) >= 15 and frames[0].size == SIZE
 
 
 def test_a_snapshot_address_never_counts_as_a_picture():
