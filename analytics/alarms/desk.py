@@ -13,6 +13,7 @@ from analytics.accounts import access
 from analytics.core.checks import MAX_YEAR, MIN_YEAR, Id
 from analytics.models.alarms import OPEN, URGENT, Alarm, State
 from analytics.models.cameras import Camera
+from analytics.models.demo import REAL_CAMERAS
 from analytics.models.footage import Footage
 from analytics.models.site import Site
 from analytics.vision.records import Kind
@@ -61,11 +62,11 @@ class Filter(BaseModel):
 
 def in_order(alarms: QuerySet[Alarm]) -> QuerySet[Alarm]:
     """Urgent ones that await a verdict, then the rest, then the demo's; the latest first."""
-    demo = Case(When(camera__in=Camera.objects.filter(is_demo=True).values("id"), then=2), default=0)
+    demo = Case(When(camera__in=Camera.objects.filter(REAL_CAMERAS).values("id"), then=0), default=2)
     rank = demo + Case(When(kind__in=URGENT, state__in=OPEN, then=0), default=1)
     # Fetched afterwards, or every alarm would be joined to these large rows before the sort.
     return alarms.order_by(rank, Coalesce("raised_at", "created_at").desc(), "-id").prefetch_related(
-        Prefetch("camera", Camera.objects.only("name", "is_demo")),
+        Prefetch("camera", Camera.objects.defer("picture")),
         Prefetch("footage", Footage.with_deleted.only("name", "status")),
     )
 

@@ -18,7 +18,6 @@ from analytics.models.accounts import User
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
-from analytics.models.site import Site
 from analytics.vision.settings import Settings
 
 
@@ -63,8 +62,7 @@ def outdate(camera: Camera) -> None:
 def delete(camera: Camera) -> None:
     streams.remove(camera)
     job.analyse.cancel(camera.id)
-    if camera.is_demo:
-        Site.objects.update(demo_removed=True)
+    camera.note_removal()
     disk.discard(Footage.with_deleted.filter(camera=camera).only("key"))
     evidence.drop_clips(Alarm.with_withdrawn.filter(camera=camera))
     transaction.on_commit(partial(shutil.rmtree, recordings.folder(camera.id), ignore_errors=True))

@@ -26,7 +26,7 @@ from analytics.core.errors import InputError
 T = TypeVar("T")
 MessageKind = Literal["start", "control", "cancel", "item", "end"]
 
-# Live cameras and pages come first. A lower priority would starve an analysis beside busy programs.
+# Live cameras and pages come first. Beside a busy program this gets a quarter of a core, and SCHED_IDLE 1%.
 NICENESS = 5
 PATIENCE = 180.0  # seconds without an item; a first run also compiles the kernels
 TASKS_BEFORE_ANOTHER = 8  # in every shared child, before another is started

@@ -21,6 +21,7 @@ from analytics.maintenance.copying import BACKUP
 from analytics.media import disk
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
+from analytics.models.demo import REAL_CAMERAS
 
 DATABASE, KEY = "surveil.sqlite3", "secret_key"
 MEDIA = ("footage/*", "clips/*", "live/*/*.npz")  # not recordings, nor what is soon made again
@@ -89,7 +90,7 @@ def _zipped(rows: Path, with_media: bool, progress: Progress) -> Iterator[bytes]
 
 def restore(path: Path, replace: bool, progress: Progress) -> Path | None:
     """Nothing changes until the backup has been found whole. Gives the folder of any uploads set aside."""
-    if not replace and (Camera.objects.filter(is_demo=False).exists() or User.objects.people().exists()):
+    if not replace and (Camera.objects.filter(REAL_CAMERAS).exists() or User.objects.people().exists()):
         raise InputError("This site is in use. Add --replace to swap all that it holds for the backup.")
     with (
         _plain_errors(f"{path} cannot be restored"),

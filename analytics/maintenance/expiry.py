@@ -13,6 +13,7 @@ from analytics.jobs.leases import Lease
 from analytics.maintenance.usage import Usage, size
 from analytics.models.alarms import Alarm, Clip, State
 from analytics.models.cameras import Camera
+from analytics.models.demo import OF_DEMO
 from analytics.models.footage import BUSY, Footage
 from analytics.models.index import IndexPage, StopLink
 from analytics.models.tracks import Track
@@ -60,7 +61,7 @@ def uploads() -> QuerySet[Footage]:
     )
     shown = _confirmed().alias(cause=cause).filter(Q(footage=OuterRef("id")) | reaches_back)
     idle = Footage.objects.exclude(status__in=BUSY)
-    return idle.filter(~Exists(shown), camera__is_demo=False)
+    return idle.filter(~Exists(shown), ~OF_DEMO)
 
 
 @dataclass

@@ -2,16 +2,16 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from analytics.models.demo import MaybeDemo
 from analytics.vision.liveview import Interest
 from analytics.vision.settings import Settings
 from analytics.vision.zones import Zone
 
 
-class Camera(models.Model):
+class Camera(MaybeDemo):
     """A viewpoint. It owns zones, a stream or footage or both, tracks, trees and alarms."""
 
     name = models.CharField(max_length=100)
-    is_demo = models.BooleanField(default=False)
     tuning = models.JSONField(default=dict)  # the settings that differ from the defaults
     revision = models.IntegerField(default=0)  # rises when tuning or zones change, which outdates results
     picture = models.BinaryField(default=b"")  # JPEG of the empty scene

@@ -32,13 +32,9 @@ def drop_queued(alarm: Alarm) -> None:
     skip(waiting().filter(alarm=alarm), "The alarm was dismissed.")
 
 
-def _is_live(alarm: Alarm) -> bool:
-    return alarm.live and not alarm.camera.is_demo
-
-
 def _rules_for(alarm: Alarm) -> list[Rule]:
     rules = Rule.objects.filter(Q(all_cameras=True) | Q(cameras=alarm.camera_id), enabled=True).distinct()
-    if not _is_live(alarm):
+    if not alarm.live:
         rules = rules.filter(with_uploads=True)
     local = alarm.raised_at and timezone.localtime(alarm.raised_at, Site.get().zone)
     return [rule for rule in rules if _wants(rule, alarm) and in_schedule(rule.schedule, local)]
@@ -62,7 +58,7 @@ def _queue(alarm: Alarm, event: Event, rules: list[Rule], note: str = "") -> Non
     queued = set(alarm.deliveries.filter(event=event).values_list("rule", flat=True))
     for rule in (rule for rule in rules if rule.id not in queued):
         new = Delivery(alarm=alarm, rule=rule, event=event, note=note, group=_group(alarm))
-        new.priority = 2 * (not _is_live(alarm)) + (not alarm.urgent)
+        new.priority = 2 * (not alarm.live) + (not alarm.urgent)
         if disarmed or rule.snoozed:
             new.status = Outcome.SKIPPED
             new.error = "The site was disarmed." if disarmed else "The rule was snoozed."

@@ -115,6 +115,11 @@ def test_a_child_is_reused_until_it_crashes():
         child.call(int, os._exit, 9)
 
 
+def test_batch_work_yields_to_cameras_and_pages_without_being_starved():
+    assert child.call(int, os.nice, 0) == min(os.nice(0) + child.NICENESS, 19)
+    assert child.call(int, os.sched_getscheduler, 0) == os.sched_getscheduler(0)
+
+
 def test_a_child_that_hangs_is_killed():
     pid = child.call(int, os.getpid)
     with pytest.raises(child.ChildFailed, match="No progress"):

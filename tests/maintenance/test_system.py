@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 from playwright.sync_api import expect
@@ -12,6 +13,7 @@ from analytics.models.cameras import Camera
 from analytics.models.jobs import Job
 from analytics.models.maintenance import Worker
 from analytics.models.streams import Stream
+from analytics.vision.detection.model import MAKERS_URL
 from tests.support.alarms import JSON
 
 
@@ -67,6 +69,15 @@ def test_a_worker_that_reports_but_gets_nothing_done_is_a_problem(admin):
     assert problems() == ""
     Job.objects.filter(kind="cut_clip").update(attempts=3)
     assert "keeps failing: cut clip" in problems()
+
+
+def test_an_admin_is_told_how_to_get_the_detector_and_a_bad_model_changes_nothing(admin, monkeypatch):
+    monkeypatch.delenv("SURVEIL_DETECTOR")
+    assert admin.get("/api/system").json()["detector"]["state"] == "missing"
+    page = admin.post(
+        "/system/detector", {"model": SimpleUploadedFile("a.onnx", b"no model")}, follow=True
+    ).text
+    assert "notice bad" in page and f'href="{MAKERS_URL}"' in page and "Try the download again" in page
 
 
 def test_a_full_disk_is_shown_to_everyone(admin, viewer, settings):

@@ -14,6 +14,7 @@ from analytics.analysis.files.process import FileConfig
 from analytics.analysis.session import Config, Control
 from analytics.jobs import leases
 from analytics.models.cameras import Camera
+from analytics.models.demo import OF_DEMO
 from analytics.models.footage import BUSY, Footage
 from analytics.tracks.sources import Source
 from analytics.vision.liveview import Interest
@@ -24,8 +25,8 @@ PICTURE_RATE, REAL_TIME_PICTURE_RATE = 4, 15
 
 
 def must_wait(camera: Camera) -> bool:
-    """The demo makes way for every upload."""
-    return camera.is_demo and Footage.objects.filter(camera__is_demo=False, status__in=BUSY).exists()
+    """Generated footage makes way for every upload."""
+    return not camera.takes_video and Footage.objects.filter(~OF_DEMO, status__in=BUSY).exists()
 
 
 def of_footage(footage: Footage) -> tuple[Config, FileConfig]:

@@ -26,8 +26,7 @@ from analytics.video.starts import start_from_name
 
 def announce(camera: Camera, name: str, size: int, batch: UUID | None = None) -> Footage:
     """The unsaved row for a file that is about to arrive."""
-    if camera.is_demo:
-        raise InputError("The demo holds only generated footage. Add a camera of your own for this file.")
+    camera.require_takes_video()
     name = "".join(filter(str.isprintable, name))[-255:] or "Unnamed file"
     footage = Footage(camera=camera, name=name, size=size, batch=batch or uuid4())
     if start := start_from_name(name):

@@ -31,8 +31,7 @@ USABLE = 0.8  # of a core; the rest is for bursts and pages
 @transaction.atomic
 def connect(camera: Camera, address: Address) -> None:
     """For admins only: the server will open whatever host the address names."""
-    if camera.is_demo:
-        raise InputError("The demo site cannot have a stream.")
+    camera.require_takes_video()
     fields = {
         "sealed_url": encryption.encrypt(address.url),
         "host": address.host,

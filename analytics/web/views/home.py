@@ -14,6 +14,7 @@ from analytics.accounts import access
 from analytics.alarms import desk
 from analytics.models.alarms import OPEN, Alarm
 from analytics.models.cameras import Camera
+from analytics.models.demo import DEMO_LAST, OF_DEMO
 from analytics.models.footage import BUSY
 from analytics.search import counts
 from analytics.search.filters import Filters
@@ -35,8 +36,8 @@ def tile_counts(request: HttpRequest) -> HttpResponse:
 
 def feed(request: HttpRequest) -> HttpResponse:
     """The newest first, so that no backlog of urgent alarms keeps a new one out of sight."""
-    live = Alarm.objects.filter(Q(footage=None) | Q(camera__is_demo=True), state__in=OPEN)
-    rows = desk.in_order(access.visible(request, live)).order_by("camera__is_demo", "-id")
+    live = Alarm.objects.filter(Q(footage=None) | OF_DEMO, state__in=OPEN)
+    rows = desk.in_order(access.visible(request, live)).order_by(DEMO_LAST, "-id")
     return render(request, "alarms/feed_rows.html", {"page": Paginator(rows, FEED_LENGTH).page(1)})
 
 
@@ -44,7 +45,7 @@ def _cameras(request: HttpRequest) -> list[Camera]:
     busy = Q(footage__status__in=BUSY)
     rows = access.cameras(access.require(request)).select_related("stream")
     rows = rows.annotate(files=Count("footage"), busy=Count("footage", filter=busy))
-    cameras: list[Camera] = list(rows.order_by("is_demo", "name", "id"))
+    cameras: list[Camera] = list(rows.order_by(*Camera._meta.ordering or ()))
     waiting = Alarm.objects.filter(camera__in=cameras, state__in=OPEN).order_by()
     to_review = dict(waiting.values_list("camera").annotate(Count("id")))
     for camera in cameras:

@@ -3,10 +3,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from analytics.analysis.files import dating, footage, process
+from analytics.analysis.files import dating, footage, job, process
 from analytics.analysis.session import Control
 from analytics.cameras import cameras
 from analytics.jobs import child
+from analytics.media import disk
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
 from analytics.tracks import coverage
@@ -123,6 +124,21 @@ def test_a_file_that_crashes_the_decoder_fails_alone_after_three_tries(camera, w
     run_jobs()
     assert [Footage.objects.get(id=file.id).status for file in (bad, good)] == [Status.FAILED, Status.DONE]
     assert len(crashes) == 3
+
+
+def test_a_file_waits_out_a_full_disk_however_often_that_stops_it(camera, walk, monkeypatch):
+    def filling(*args, **options):
+        monkeypatch.setattr(disk, "is_full", lambda: True)
+        raise child.ChildFailed("No space left on device")
+
+    file = upload(camera, walk)
+    monkeypatch.setattr(child, "stream", filling)
+    for _ in range(4):
+        monkeypatch.setattr(disk, "is_full", lambda: False)
+        job.wake(camera.id)
+        run_jobs()
+    file.refresh_from_db()
+    assert (file.status, file.strikes) == (Status.QUEUED, 0)
 
 
 def test_cancel_and_retry_give_the_result_of_one_run(camera, walk, monkeypatch):
