@@ -11,9 +11,14 @@ from analytics.core.errors import InputError
 from surveil_site import reserve
 
 
-def folder() -> Path:
+def location() -> Path:
+    """It may not exist yet."""
     path = Path(os.environ.get("SURVEIL_DATA_DIR") or user_data_path("surveil", appauthor=False))
-    path = path.expanduser().resolve()
+    return path.expanduser().resolve()
+
+
+def folder() -> Path:
+    path = location()
     reserve.draw(path)
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)

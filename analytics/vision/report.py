@@ -2,8 +2,10 @@
 
 import json
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -14,24 +16,27 @@ import numpy as np
 from analytics.core.arrays import Array, Image
 from analytics.video.files import VideoFile
 from analytics.vision import exchange
+from analytics.vision.detection.model import Status
 from analytics.vision.pipeline import Pipeline
-from analytics.vision.records import AlarmRecord, Box, Kind, Record, Snapshot, Stay, Track
+from analytics.vision.records import AlarmRecord, Box, Kind, Label, Record, Snapshot, Stay, Track
 
 
 class Report:
     """The newest record of each track and alarm, less its pictures, so that a long file stays light."""
 
-    def __init__(self, video: VideoFile) -> None:
-        self._video = video
+    def __init__(self, video: VideoFile, detector: Status | None = None) -> None:
+        self._video, self._detector = video, detector
         self._scale = np.tile(video.size, 2)
         self._indices, self._times = array("q"), array("d")
         self.tracks: dict[int, Array] = {}
+        self.objects: dict[int, tuple[Label, str]] = {}  # label and colours
         self.alarms: dict[tuple[Kind, int], dict[str, Any]] = {}
         self.possible: dict[tuple[Kind, int], dict[str, Any]] = {}
 
     def add(self, record: Record) -> None:
         if isinstance(record, Track):
             self.tracks[record.id] = record.points
+            self.objects[record.id] = record.label, " ".join(record.colours)
         elif isinstance(record, AlarmRecord):
             key = record.kind, record.id
             self.possible.pop(key, None)
@@ -52,6 +57,11 @@ class Report:
             file.write(exchange.CSV_HEADER)
             for number, points in sorted(self.tracks.items()):
                 file.write(exchange.csv_lines(number, points, self._video.size))
+        with (out / "objects.csv").open("w") as file:
+            file.write("track_id,label,colours\n")
+            file.writelines(
+                f"{number},{label},{colours}\n" for number, (label, colours) in sorted(self.objects.items())
+            )
         _write_json(out / "alarms.json", sorted(self.alarms.values(), key=lambda alarm: alarm["raised_s"]))
         _write_json(out / "summary.json", self.summary(pipeline))
 
@@ -66,6 +76,8 @@ class Report:
             "warnings": video.warnings + pipeline.warnings,
             "recorded_at": video.recorded_at and video.recorded_at.isoformat(),
             "tracks": len(self.tracks),
+            "labels": dict(Counter(label for label, _ in self.objects.values()).most_common()),
+            "detector": self._detector and asdict(self._detector),
             "alarms": len(self.alarms),
             "stays": [self._stay(stay) for stay in pipeline.stays()],
             "possible": list(self.possible.values()),
@@ -80,6 +92,7 @@ class Report:
             "box": alarm.box and self._pixels(alarm.box),
             "reason": alarm.reason,
             "track_id": None if alarm.track_id is None else int(alarm.track_id),
+            "label": alarm.label,
             "candidates": list(alarm.candidates),
         }
 
@@ -107,11 +120,16 @@ class Report:
 
 
 def write_report(
-    video: VideoFile, pipeline: Pipeline, out: Path, masks: bool, progress: Callable[[float], None]
+    video: VideoFile,
+    pipeline: Pipeline,
+    out: Path,
+    masks: bool,
+    progress: Callable[[float], None],
+    detector: Status | None = None,
 ) -> dict[str, Any]:
     """Analyse the video into `out`, and give its summary. With `masks`, the pipeline takes every frame."""
     out.mkdir(parents=True, exist_ok=True)
-    report = Report(video)
+    report = Report(video, detector)
     with ExitStack() as stack:
         add_mask = masks and stack.enter_context(_mask_video(out / "masks.mkv", video.rate))
         for record in report.analyse(pipeline, progress):

@@ -7,30 +7,33 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from analytics.core import state
-from analytics.core.arrays import Image
+from analytics.core.arrays import Array, Image
 from analytics.core.state import StaleState, State
 from analytics.video.frame import Frame, Size
-from analytics.video.pixels import yuv_to_jpeg
+from analytics.video.pixels import to_bgr, to_yuv, yuv_to_jpeg
 from analytics.vision.background.drift import Drift
 from analytics.vision.background.foreground import Foreground
 from analytics.vision.background.tamper import Tamper
+from analytics.vision.detection import windows
 from analytics.vision.detection.detector import Detector
+from analytics.vision.detection.windows import Window
 from analytics.vision.lines import Lines
 from analytics.vision.records import AlarmRecord, Box, Record, Snapshot
 from analytics.vision.settings import Settings
 from analytics.vision.stationary import StaticObjects
 from analytics.vision.tracking.recorder import TrackRecorder
-from analytics.vision.tracking.thumbnails import crop
+from analytics.vision.tracking.thumbnails import View, crop
 from analytics.vision.tracking.tracker import Tracker
 from analytics.vision.tracking.visits import Visits
 from analytics.vision.zones import Zone, ZoneKind
 
 # An object that has not stirred for this long, beyond any loitering wait, becomes background.
 MAX_STOP = 600.0
-THUMBNAIL_SIDE = 160
+THUMBNAIL_SIDE = 200
 # The stages of a group refer to each other's state, so they are restored together or not at all.
 GROUPS = (
     ("foreground", "_was_blind"),
@@ -57,6 +60,15 @@ class Sample(NamedTuple):
         if self.frame:
             return self.frame.jpeg(box, THUMBNAIL_SIDE) if box else self.frame.jpeg()
         return yuv_to_jpeg(crop(self.picture, box) if box else self.picture)
+
+    def bgr(self, box: Box, size: Size) -> Image:
+        if self.frame:
+            return to_bgr(to_yuv(self.frame.source, size, box), self.frame.source.colorspace)
+        rows, columns = self.picture.shape[1:]
+        left, top, right, bottom = np.rint(
+            np.multiply([*box[:2], *np.add(box[:2], box[2:])], (columns, rows) * 2)
+        ).astype(int)
+        return np.asarray(cv2.resize(to_bgr(self.picture[:, top:bottom, left:right]), size))
 
 
 class Stages:
@@ -95,15 +107,17 @@ class Stages:
             yield from self.tamper.update_damaged(picture, t, dt)
         else:
             mask = yield from self._find_foreground(t, dt, picture, keyframe)
-        sightings = self.tracker.update(t, dt, picture, mask)
+        blind = damaged or self.foreground.fault is not None
+        detect = partial(self._detect, detector, sample) if detector and not blind else None
+        sightings = self.tracker.update(t, dt, picture, mask, detect)
         self.recorder.divide(self.tracker.divisions)
-        yield from self.recorder.update(t, sightings, mask, sample.jpeg, sharp=frame is not None)
+        yield from self.recorder.update(t, sightings, View(picture, mask, sample.jpeg, frame is not None))
         active_tracks = partial(self.recorder.active_tracks, sightings)
         for alarm in self.visits.update(t, dt, local, sightings, self.recorder.points):
             yield self._illustrated(alarm, sample)
         for alarm in self.lines.update(t, local, active_tracks):
             yield self._illustrated(alarm, sample)
-        blind = damaged or self.foreground.fault is not None or self.tamper.cover.present
+        blind = blind or self.tamper.cover.present
         if not blind:
             yield from self.static.update(t, picture, active_tracks, local, after_gap or self._was_blind)
         self._was_blind = blind
@@ -125,6 +139,14 @@ class Stages:
             yield from self.static.seed([picture], [t])
         self.drift.update(t, picture)
         return mask
+
+    def _detect(self, detector: Detector, sample: Sample, where: list[Window]) -> Array:
+        rows, columns = sample.picture.shape[1:]
+        sharpness = sample.frame.size[0] / columns if sample.frame else 1
+        found = windows.detect(detector, sample.bgr, (columns, rows), sharpness, where)
+        for zone in self._ignored:
+            found = found.compress([not zone.contains(it["x"] / columns, it["y"] / rows) for it in found])
+        return found
 
     def _follow_schedules(self, local: datetime | None) -> None:
         ignored = [zone for zone in self._ignorable if zone.applies(local)]

@@ -8,6 +8,7 @@ import click
 
 from analytics.core.errors import InputError
 from analytics.vision.settings import Settings
+from surveil_site import data
 
 
 @click.command()
@@ -38,17 +39,24 @@ def analyze(
 ) -> None:
     """Find the tracks and alarms in one video file."""
     from analytics.video.files import VideoFile
+    from analytics.vision.detection import model
     from analytics.vision.pipeline import Pipeline
     from analytics.vision.report import write_report
 
     settings, every_frame = Settings(**tuning), every_frame or masks
     with VideoFile(video, rate, needed_rate=None if every_frame else settings.analysis_rate) as source:
-        pipeline = Pipeline(settings, every_frame=every_frame, device=device)
+        model.download(data.location(), wait=True)
+        status, detector = model.status(data.location()), model.load(data.location())
+        if status.state == model.State.BROKEN:
+            raise InputError(status.message)
+        pipeline = Pipeline(settings, every_frame=every_frame, device=device, detector=detector)
         try:
             with _progress_bar() as progress:
-                summary = write_report(source, pipeline, out, masks, progress)
+                summary = write_report(source, pipeline, out, masks, progress, status)
         except OSError as error:
             raise InputError(f"The results cannot be written to {out}: {error.strerror}.") from None
+    if status.state in (model.State.MISSING, model.State.DOWNLOADING):
+        click.echo(f"Note: {status.message}", err=True)
     for warning in summary["warnings"]:
         click.echo(f"Warning: {warning}", err=True)
     click.echo(

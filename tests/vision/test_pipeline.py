@@ -98,7 +98,7 @@ def test_frames_are_skipped_down_to_the_analysis_rate(rate, expected):
     )
 
 
-def test_a_journey_goes_on_into_the_next_file():
+def test_a_track_goes_on_into_the_next_file():
     frames, pipeline = list(Scene([WALKER], seconds=19).frames()), Pipeline(Settings())
     (half,), (whole,) = tracks(frames[:120], pipeline), tracks(frames[120:], pipeline)
     assert half.id == whole.id and follows(whole, WALKER)
@@ -111,7 +111,7 @@ def test_a_gap_ends_the_tracks_in_view():
     assert before.points["t"][-1] < frames[125].t <= after.points["t"][0]
 
 
-def test_damaged_frames_make_no_objects_and_break_no_journey():
+def test_damaged_frames_make_no_objects_and_break_no_track():
     smear = walker(Route.at(0.2, 0.4, 12).to(0.6, 0.4, seconds=1.9))
     frames = list(Scene([WALKER, smear], seconds=19).frames())
     for frame in frames[120:140]:
@@ -126,7 +126,7 @@ def test_new_tracks_are_numbered_after_those_already_stored():
     assert [track.id for track in tracks(frames, resumed(pipeline, Pipeline(Settings())))] == [41]
 
 
-def test_a_journey_without_end_is_given_out_as_it_goes_and_the_state_stops_growing(monkeypatch):
+def test_a_track_without_end_is_given_out_as_it_goes_and_the_state_stops_growing(monkeypatch):
     monkeypatch.setattr(recorder, "MAX_POINTS", 128)
     route = Route.at(-0.05, 0.8, 5).through(*[(0.7, 0.8), (0.3, 0.8)] * 40)
     frames = list(Scene([walker(route)], seconds=160, rate=5, size=SMALL).frames())

@@ -1,10 +1,14 @@
 """YOLOX on ONNX Runtime: boxes, labels and scores for a picture of any size."""
 
+import hashlib
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from uuid import uuid4
 
 import cv2
 import numpy as np
+from platformdirs import user_cache_path
 
 from analytics.core.arrays import Array, Image
 from analytics.core.errors import InputError
@@ -24,7 +28,7 @@ _COCO |= dict.fromkeys(range(14, 22), Label.ANIMAL)
 _COLUMNS = 5 + np.array(list(_COCO))
 _LABELS = np.array([LABELS.index(label) for label in _COCO.values()])
 # A rider and a bicycle overlap and are both kept. A car and a truck in one place are one vehicle.
-_FAMILIES = np.array([{Label.PERSON: 0, Label.BICYCLE: 1, Label.MOTORCYCLE: 1}.get(it, 2) for it in LABELS])
+FAMILIES = np.array([{Label.PERSON: 0, Label.BICYCLE: 1, Label.MOTORCYCLE: 1}.get(it, 2) for it in LABELS])
 
 
 class Detector:
@@ -83,7 +87,7 @@ def distinct(found: Array, min_score: float = MIN_SCORE) -> Array:
         [found["x"] - found["w"] / 2, found["y"] - found["h"] / 2, found["w"], found["h"]]
     )
     kept = cv2.dnn.NMSBoxesBatched(
-        boxes.tolist(), found["score"].tolist(), _FAMILIES[found["label"]].tolist(), min_score, MAX_OVERLAP
+        boxes.tolist(), found["score"].tolist(), FAMILIES[found["label"]].tolist(), min_score, MAX_OVERLAP
     )
     return found.take(np.asarray(kept, int))
 
@@ -98,10 +102,25 @@ def _grid(height: int, width: int) -> Array:
 
 
 def _resizable(path: Path) -> bytes:
-    """The model is exported for one input size, but it is fully convolutional."""
+    """Kept in the user's cache, since importing `onnx` takes longer than analysing a short file."""
+    original = path.read_bytes()
+    cached = user_cache_path("surveil", appauthor=False) / f"{hashlib.sha256(original).hexdigest()}.onnx"
+    with suppress(OSError):
+        return cached.read_bytes()
+    model = _with_any_input_size(original)
+    with suppress(OSError):
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        draft = cached.with_suffix(f".{uuid4()}")
+        draft.write_bytes(model)
+        draft.replace(cached)
+    return model
+
+
+def _with_any_input_size(original: bytes) -> bytes:
+    """The model is exported for one size, but it is fully convolutional."""
     import onnx
 
-    model = onnx.load_model_from_string(path.read_bytes())
+    model = onnx.load_model_from_string(original)
     _, _, height, width = model.graph.input[0].type.tensor_type.shape.dim
     height.dim_param, width.dim_param = "height", "width"
     model.graph.output[0].type.tensor_type.shape.dim[1].dim_param = "cells"

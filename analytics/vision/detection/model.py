@@ -83,7 +83,7 @@ def install(data_dir: Path, file: IO[bytes]) -> None:
         raise InputError(f"A detector may have at most {MAX_BYTES // 10**6} MB.")
     file.seek(0)
     path = _installed(data_dir)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    _make_folder(path)
     with TemporaryDirectory(dir=path.parent) as folder:
         with (draft := Path(folder, path.name)).open("wb") as out:
             shutil.copyfileobj(file, out)
@@ -110,7 +110,7 @@ def download(data_dir: Path, wait: bool = False, retry: bool = False) -> None:
 def _download(path: Path, answered: threading.Event) -> None:
     # A timeout means that another process is at it. A folder that cannot be written leaves the model missing.
     with suppress(Timeout, OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        _make_folder(path)
         with FileLock(path.with_name("download.lock"), timeout=1):
             if not any(path.exists() or _fetch(repository, path, answered) for repository in REPOSITORIES):
                 path.with_name("download.failed").touch()
@@ -135,6 +135,11 @@ def _fetch(repository: str, path: Path, answered: threading.Event) -> bool:
         if not path.exists():  # a user may have installed one meanwhile
             fetched.replace(path)
     return True
+
+
+def _make_folder(path: Path) -> None:
+    path.parents[1].mkdir(mode=0o700, parents=True, exist_ok=True)  # a site may be made here later
+    path.parent.mkdir(exist_ok=True)
 
 
 def _tried_lately(folder: Path) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analytics.core.arrays import Array
-from analytics.vision.tracking.hypotheses import LOOK_COLUMNS, Hypothesis
+from analytics.vision.tracking.hypotheses import TEMPLATE_COLUMNS, Hypothesis
 from analytics.vision.tracking.sizes import Sizes, measures
 
 CHECKS = 3
@@ -32,8 +32,10 @@ def headcounts(objects: Array, sizes: Sizes) -> Array:
 
 def narrow(member: Hypothesis, division: Division, count: int) -> None:
     """Make a copy of a group into one of its members."""
-    centres = 0.5 + division.offset + division.width * np.linspace(-0.45, 0.45, LOOK_COLUMNS)
-    member["look"] = member["look"][:, (centres * LOOK_COLUMNS).astype(int).clip(0, LOOK_COLUMNS - 1)]
+    centres = 0.5 + division.offset + division.width * np.linspace(-0.45, 0.45, TEMPLATE_COLUMNS)
+    member["template"] = member["template"][
+        :, (centres * TEMPLATE_COLUMNS).astype(int).clip(0, TEMPLATE_COLUMNS - 1)
+    ]
     for name in ("x", "last_x", "rest_x"):
         member[name] += division.offset * member["w"]
     member["w"] *= division.width

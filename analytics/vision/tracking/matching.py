@@ -5,18 +5,8 @@ import numpy as np
 from analytics.core.arrays import Array
 from analytics.core.kernels import kernel, pixel_kernel, rule
 from analytics.vision.tracking.blobs import AREA, BOTTOM, COLUMNS, LEFT, RIGHT, TOP, USUAL
-from analytics.vision.tracking.hypotheses import (
-    COAST_SECONDS,
-    COVERED,
-    FOLLOWED,
-    MERGED,
-    NULL_MATCH,
-    STEADY,
-    SURE,
-    Hypothesis,
-)
-
-CROWDING = 2.5  # the cost of a blob that has no room left
+from analytics.vision.tracking.hypotheses import COVERED, FOLLOWED, MERGED, Hypothesis
+from analytics.vision.tracking.parameters import Parameters
 
 
 @pixel_kernel
@@ -65,12 +55,12 @@ def _belong_together(it: Hypothesis, one: Array, other: Array) -> bool:
 
 
 @pixel_kernel
-def join_fragments(hypotheses: Array, t: float, blobs: Array) -> int:
+def join_fragments(hypotheses: Array, since: float, blobs: Array) -> int:
     """Make one blob of those that together fit an object's predicted box. Returns how many are left."""
     count = len(blobs)
     for index in range(len(hypotheses)):
         it = hypotheses[index]
-        if it.hits < FOLLOWED or t - it.matched > COAST_SECONDS:
+        if it.hits < FOLLOWED or it.matched < since:
             continue
         whole, at = -1, 0
         while at < count:
@@ -91,7 +81,7 @@ def join_fragments(hypotheses: Array, t: float, blobs: Array) -> int:
 
 
 @kernel
-def assign(hypotheses: Array, blobs: Array, costs: Array, owners: Array) -> None:
+def assign(hypotheses: Array, blobs: Array, costs: Array, owners: Array, p: Parameters) -> None:
     """Give out blobs from the cheapest match up, and count the owners of each."""
     for index in range(len(hypotheses)):
         hypotheses[index].blob = -1
@@ -100,20 +90,20 @@ def assign(hypotheses: Array, blobs: Array, costs: Array, owners: Array) -> None
     count = 0
     for index in range(len(hypotheses)):
         for at in range(len(blobs)):
-            if costs[index, at] < NULL_MATCH:
+            if costs[index, at] < p.null_cost:
                 pairs[count, 0], pairs[count, 1] = index, at
                 count += 1
     while True:
-        best, cheapest = -1, NULL_MATCH
+        best, cheapest = -1, p.null_cost
         for pair in range(count):
             index, at = pairs[pair, 0], pairs[pair, 1]
             it = hypotheses[index]
             room = blobs[at, AREA] - load[at]
-            proven = it.id or (it.hits >= STEADY and it.fitness > SURE)
-            if it.blob >= 0 or (load[at] and not proven and room < max(0.7 * it.area, load[at])):
+            proven = it.id or it.anchored or (it.hits >= p.steady_hits and it.fitness > p.good_fitness)
+            if it.blob >= 0 or (load[at] and not proven and room < 0.7 * max(it.area, load[at])):
                 continue
             crowded = min(1.0, max(0.3, 1 - room / it.area)) if load[at] else 0
-            cost = costs[index, at] + CROWDING * crowded - (1.0 if it.id else 0.0)
+            cost = costs[index, at] + p.crowding_cost * crowded - (1.0 if it.id else 0.0)
             if cost < cheapest:
                 best, cheapest = pair, cost
         if best < 0:
@@ -150,11 +140,13 @@ def cover(hypotheses: Array, blobs: Array) -> None:
     """Where one object accounts for a whole blob, a smaller one inside it is behind it, or a double."""
     for index in range(len(hypotheses)):
         it = hypotheses[index]
-        for at in range(len(hypotheses) if it.sight == MERGED else 0):
+        for at in range(len(hypotheses) if it.sight == MERGED and not it.anchored else 0):
             other = hypotheses[at]
             larger = at != index and other.blob == it.blob and other.sight == MERGED and other.area >= it.area
             if not larger:
                 continue
+            if not (it.id or other.id or other.score):  # neither has gone anywhere: they are one
+                it.sight, it.ended = COVERED, True
             single = 0 < blobs[it.blob, USUAL] < 1.2
             if single or (it.found_area < 1.3 * other.area and _is_inside(it, other)):
                 it.sight = COVERED

@@ -1,19 +1,20 @@
 """The paths of followed objects, with the clean segments in them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
 
-from analytics.core.arrays import Array, Image
-from analytics.vision.records import POINT, ActiveTrack, Box, Track
+from analytics.core.arrays import Array
+from analytics.vision.records import POINT, ActiveTrack, Box, Label, Track
 from analytics.vision.tracking.groups import Division
-from analytics.vision.tracking.objects import Sighting
-from analytics.vision.tracking.thumbnails import Portraits
+from analytics.vision.tracking.sightings import Sighting
+from analytics.vision.tracking.smoothing import smoothed
+from analytics.vision.tracking.thumbnails import Appearance, View
 
-REPORT_SECONDS = 20.0  # how often a journey that goes on is given out
+REPORT_SECONDS = 20.0  # how often a track that goes on is given out
 MAX_POINTS = 4096
 UNCONFIRMED_POINTS = 256
 _STEP = np.dtype([*POINT.descr, ("segment", "i4")])  # segment 0 holds the points that are in none
@@ -21,15 +22,17 @@ _POINT_LENGTH = len(POINT.descr)
 
 
 @dataclass(slots=True)
-class Journey:
+class OpenTrack:
     id: int = 0
+    label: Label = Label.UNKNOWN
     count: int = 0
     segment: int = 0  # negative between segments
     report_due: float = 0.0
     steps: Array = field(default_factory=lambda: np.zeros(64, _STEP))
-    portraits: Portraits = field(default_factory=Portraits)
+    appearance: Appearance = field(default_factory=Appearance)
 
     def add(self, sighting: Sighting) -> None:
+        self.label = sighting.label
         if not sighting.clean:
             self.segment = -abs(self.segment)
         elif self.segment <= 0:
@@ -51,17 +54,24 @@ class Journey:
         self.count = len(steps)
         self.steps = np.resize(steps, min(2 * self.count, max(MAX_POINTS, self.count + 1)))
 
-    def take_up(self, earlier: "Journey") -> None:
-        """Put the journey of an object that was lost in front of this one."""
+    def trim_start(self) -> None:
+        """Before it was confirmed, the hypothesis may have followed a scrap that the object then passed."""
+        steps = self.steps[: self.count]
+        areas = steps["w"] * steps["h"]
+        if self.count:
+            self._hold(steps[np.argmax(areas > areas[-1] / 6) :])
+
+    def prepend(self, earlier: "OpenTrack") -> None:
+        """Put the track of an object that was lost in front of this one."""
         before, after = earlier.steps[: earlier.count], self.steps[: self.count]
         after = after[np.argmax(after["h"] > 0.8 * after["h"][-1]) :]  # at first it was only partly in sight
         after["segment"][after["segment"] > 0] += abs(earlier.segment)
         self.segment += abs(earlier.segment) * (1 if self.segment > 0 else -1)
         self._hold(np.concatenate([before[before["t"] < after["t"][0]], after]))
-        self.portraits.take_up(earlier.portraits)
+        self.appearance.merge(earlier.appearance)
 
-    def share(self, division: Division, whole: bool) -> "Journey":
-        """A member's part of this journey, since it was last seen narrower; or else the `whole`."""
+    def share(self, division: Division, whole: bool) -> "OpenTrack":
+        """A member's part of this track, since it was last seen narrower; or else the `whole`."""
         steps = self.steps[: self.count].copy()
         shape = steps["w"] / steps["h"]
         narrower = np.flatnonzero((shape < 0.7 * shape[-1]) & (steps["segment"] > 0))
@@ -69,7 +79,7 @@ class Journey:
         together["x"] += division.offset * together["w"]
         together["w"] *= division.width
         together["area"] *= division.width
-        member = Journey(segment=self.segment, portraits=Portraits(samples=self.portraits.samples[:]))
+        member = OpenTrack(segment=self.segment, appearance=Appearance(samples=self.appearance.samples[:]))
         member._hold(steps if whole else together)
         return member
 
@@ -80,58 +90,62 @@ class Journey:
         return self.steps[: self.count][list(POINT.names or ())].astype(POINT)
 
     def track(self) -> Track:
-        portraits = self.portraits
-        return Track(self.id, self.points(), self.segments(), portraits.silhouettes(), portraits.thumbnail())
+        seen, palette = self.appearance, self.appearance.palette
+        pictures = seen.silhouettes(), seen.thumbnail()
+        described = self.label, palette.colours(self.label), palette.descriptor()
+        return Track(self.id, smoothed(self.points()), self.segments(), *pictures, *described)
+
+    def active(self, box: Box) -> ActiveTrack:
+        colours = self.appearance.palette.colours(self.label)
+        return ActiveTrack(self.id, box, self.points, self.segments, self.label, colours)
 
 
 class TrackRecorder:
-    _open: dict[int, Journey]
+    _open: dict[int, OpenTrack]
 
     def __init__(self) -> None:
         self._open = {}
 
-    def update(
-        self, t: float, sightings: list[Sighting], mask: Image, jpeg: Callable[[Box], bytes], sharp: bool
-    ) -> list[Track]:
-        """Returns the journeys that have ended, and those that have gone on for long."""
+    def update(self, t: float, sightings: list[Sighting], view: View) -> list[Track]:
+        """Returns the tracks that have ended, and those that have gone on for long."""
         before, self._open = self._open, {}
         due = []
         for sighting in sightings:
-            journey = before.pop(sighting.serial, None) or self._open.get(sighting.serial) or Journey()
-            self._open[sighting.serial] = journey
-            journey.add(sighting)
+            path = before.pop(sighting.serial, None) or self._open.get(sighting.serial) or OpenTrack()
+            self._open[sighting.serial] = path
+            path.add(sighting)
             if sighting.seen and sighting.id:
-                journey.portraits.offer(sighting, mask, jpeg, sharp)
-            if sighting.id != journey.id:
-                journey.id, journey.report_due = sighting.id, t + REPORT_SECONDS
-            elif journey.id and t >= journey.report_due:
-                journey.report_due = t + REPORT_SECONDS
-                due.append(journey)
-        ended = [journey for journey in before.values() if journey.id and not self._hand_on(journey)]
-        return [journey.track() for journey in ended + due]
+                path.appearance.offer(sighting, view)
+            if sighting.id != path.id:
+                path.trim_start()
+                path.id, path.report_due = sighting.id, t + REPORT_SECONDS
+            elif path.id and t >= path.report_due:
+                path.report_due = t + REPORT_SECONDS
+                due.append(path)
+        ended = [path for path in before.values() if path.id and not self._hand_on(path)]
+        return [path.track() for path in ended + due]
 
     def divide(self, divisions: list[Division]) -> None:
-        """Give each member of a group a journey of its own, before the update in which they first appear."""
+        """Give each member of a group a track of its own, before the update in which they first appear."""
         for group, members in groupby(divisions, attrgetter("group")):
-            journey = self._open.pop(group)
+            path = self._open.pop(group)
             for place, division in enumerate(members):
-                self._open[division.member] = journey.share(division, whole=place == 0)
+                self._open[division.member] = path.share(division, whole=place == 0)
 
-    def _hand_on(self, ended: Journey) -> bool:
-        heir = next((journey for journey in self._open.values() if journey.id == ended.id), None)
+    def _hand_on(self, ended: OpenTrack) -> bool:
+        heir = next((path for path in self._open.values() if path.id == ended.id), None)
         if heir:
-            heir.take_up(ended)
+            heir.prepend(ended)
         return heir is not None
 
     def points(self, sighting: Sighting) -> Array:
         return self._open[sighting.serial].points()
 
     def active_tracks(self, sightings: list[Sighting]) -> list[ActiveTrack]:
-        seen = ((it, self._open[it.serial]) for it in sightings if it.id and it.seen)
-        return [ActiveTrack(it.id, it.box, journey.points, journey.segments) for it, journey in seen]
+        return [self._open[it.serial].active(it.box) for it in sightings if it.id and it.seen]
 
     def tracks(self) -> Iterator[Track]:
-        return (journey.track() for journey in self._open.values() if journey.id)
+        return (path.track() for path in self._open.values() if path.id)
 
 
 def _segments(numbers: Array) -> Array:

@@ -3,9 +3,8 @@
 import numpy as np
 
 from analytics.core.arrays import Array
-from analytics.vision.tracking.hypotheses import LOOK_ROWS
+from analytics.vision.tracking.hypotheses import TEMPLATE_ROWS
 
-SAMPLE_SECONDS = 0.5
 MAX_SAMPLES = 1024
 MIN_SAMPLES = 6
 UPRIGHT = 1.6  # height over width, above which an object is taken for a person
@@ -16,7 +15,6 @@ class Sizes:
     """On flat ground size is linear in the row of the feet, so one slope serves people and vehicles alike."""
 
     _samples: Array
-    due: float
     _unfitted: int
     slope: float
     usual: Array
@@ -24,7 +22,6 @@ class Sizes:
     def __init__(self, rows: int) -> None:
         self._rows = rows
         self._samples = np.zeros((0, 6))
-        self.due = -np.inf
         self._unfitted = 0
         self.slope = 0.0  # scale is 1 at the middle row, and grows by this over the picture's height
         self.scales = self._scales()
@@ -35,9 +32,8 @@ class Sizes:
     def knows_people(self) -> bool:
         return bool(self.usual[0].all()) and len(self._samples) >= 10 * MIN_SAMPLES
 
-    def learn(self, t: float, objects: Array) -> None:
+    def learn(self, objects: Array) -> None:
         """Takes objects that are moving and seen whole."""
-        self.due = t + SAMPLE_SECONDS
         self._samples = np.concatenate([self._samples, measures(objects)])[-MAX_SAMPLES:]
         self._unfitted += len(objects)
         if self._unfitted >= max(MIN_SAMPLES, len(self._samples) / 4):
@@ -78,7 +74,7 @@ class Sizes:
 
 def measures(objects: Array) -> Array:
     width, height = objects["w"], objects["h"]
-    upper = objects["look"][:, : LOOK_ROWS // 3, :, 3].mean(axis=(1, 2)) * width * height / 3
+    upper = objects["template"][:, : TEMPLATE_ROWS // 3, :, 3].mean(axis=(1, 2)) * width * height / 3
     return np.array([objects["id"], objects["y"] + height / 2, width, height, objects["area"], upper + 1]).T
 
 

@@ -6,9 +6,6 @@ from analytics.core.arrays import Array, Image
 from analytics.core.kernels import kernel, pixel_kernel, rule
 from analytics.vision.tracking.blobs import AREA, BOTTOM, CUT, LEFT, RIGHT, TOP, USUAL
 
-# Between two objects the outline narrows to this share of the narrower. One large object has no such neck.
-NECK = 0.72
-
 
 @rule
 def _is_usual(width: float, height: float, area: float, scale: float, usual: Array) -> bool:
@@ -41,7 +38,7 @@ def _tighten(blob: Array, mask: Image) -> None:
 
 
 @kernel
-def _neck(blob: Array, axis: int, least: float, mask: Image) -> int:
+def _neck(blob: Array, axis: int, least: float, mask: Image, narrowest: float) -> int:
     """The column (axis 0) or row (1) that is narrowest with `least` pixels on either side, or 0."""
     first = int(blob[LEFT + axis])
     counts = np.zeros(int(blob[RIGHT + axis]) - first)
@@ -51,7 +48,7 @@ def _neck(blob: Array, axis: int, least: float, mask: Image) -> int:
     peaks_after = np.zeros(len(counts) + 1)
     for at in range(len(counts) - 1, -1, -1):
         peaks_after[at] = max(peaks_after[at + 1], counts[at])
-    neck, narrowest, peak, passed = 0, NECK, 0.0, 0.0
+    neck, peak, passed = 0, 0.0, 0.0
     for at in range(len(counts)):
         peak, passed = max(peak, counts[at]), passed + counts[at]
         share = counts[at] / min(peak, peaks_after[at])
@@ -61,13 +58,13 @@ def _neck(blob: Array, axis: int, least: float, mask: Image) -> int:
 
 
 @kernel
-def expose(hypotheses: Array, blobs: Array, owners: Array, mask: Image) -> None:
-    """Where objects account for little of their blob, leave the rest of it free to become a new one."""
+def expose(hypotheses: Array, blobs: Array, owners: Array, scales: Array, usual: Array, mask: Image) -> None:
+    """Where objects leave most of their blob unexplained, or a person's worth, free that for a new one."""
     for at in range(len(blobs)):
         blob, known = blobs[at], 0.0
         for index in range(len(hypotheses)):
             known += hypotheses[index].area if hypotheses[index].blob == at else 0
-        if not known or blob[AREA] < 2.5 * known:
+        if not known or blob[AREA] < (1.6 if usual[0, 2] else 2.5) * known:
             continue
         rest = mask.copy()
         for index in range(len(hypotheses)):
@@ -79,11 +76,15 @@ def expose(hypotheses: Array, blobs: Array, owners: Array, mask: Image) -> None:
                     ):
                         rest[v, u] = 0
         _tighten(blob, rest)
-        owners[at] = blob[AREA] < 1.5 * known
+        if blob[AREA] > 0.5 * known:
+            mark_usual(blobs[at : at + 1], scales, usual[:1])
+            owners[at] = not blob[USUAL] and blob[AREA] < 1.5 * known
 
 
 @kernel
-def split(blobs: Array, count: int, owners: Array, scales: Array, usual: Array, mask: Image) -> int:
+def split(
+    blobs: Array, count: int, owners: Array, scales: Array, usual: Array, mask: Image, narrowing: float
+) -> int:
     """Cut usual objects off the first `count` blobs, into the rows after them. Returns the new count."""
     pieces = np.empty((2, blobs.shape[1]))
     for at in range(count):
@@ -93,7 +94,7 @@ def split(blobs: Array, count: int, owners: Array, scales: Array, usual: Array, 
             area = usual[kind, 2] * scales[int(blob[BOTTOM])] ** 2
             if not area or blob[USUAL] or blob[AREA] < (max(owners[at], 1) + 0.35) * area:
                 continue
-            neck = _neck(blob, axis, 0.5 * area, mask)
+            neck = _neck(blob, axis, 0.5 * area, mask, narrowing)
             if not neck:
                 continue
             for column in range(blobs.shape[1]):

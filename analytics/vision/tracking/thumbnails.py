@@ -1,51 +1,79 @@
-"""Silhouettes and a thumbnail of an object, taken as it passes: live footage cannot be revisited."""
+"""A thumbnail, silhouettes and colours of an object, taken as it passes: live footage cannot be revisited."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from analytics.core.arrays import Array, Image
 from analytics.vision.records import MAX_SILHOUETTES, SILHOUETTE_SIDE, Box
-from analytics.vision.tracking.objects import Sighting
+from analytics.vision.tracking.colours import Palette, has_colour
+from analytics.vision.tracking.sightings import Sighting
 
 # The best view is encoded only when no better one has come for this long; until then its frame is held.
 SETTLE_SECONDS = 0.7
+SAMPLE_SECONDS = 0.4  # at first; it doubles as a track grows long
+MARGIN = 0.1  # around the box, as a share of it
+# What a view is worth when the object is partly hidden, or the source frame is no longer at hand.
+HIDDEN_WEIGHT, BLURRED_WEIGHT = 0.1, 0.3
+
+
+class View(NamedTuple):
+    """One analysed frame."""
+
+    picture: Image
+    mask: Image
+    jpeg: Callable[[Box], bytes]
+    sharp: bool  # the JPEG is from the source
 
 
 @dataclass(slots=True)
-class Portraits:
+class Appearance:
     sample_due: float = 0.0
-    sample_every: float = 0.4
+    colours_due: float = 0.0
+    sample_every: float = SAMPLE_SECONDS
     best_view: float = 0.0
     settled_at: float = np.inf
     samples: list[Array] = field(default_factory=list)
+    palette: Palette = field(default_factory=Palette)
     jpeg: bytes = b""
     encode: Callable[[], bytes] | None = field(default=None, init=False)  # a better view, not yet encoded
 
-    def offer(self, sighting: Sighting, mask: Image, jpeg: Callable[[Box], bytes], sharp: bool) -> None:
-        if sighting.clean and sighting.t >= self.sample_due:
-            self._sample(sighting, mask)
-        view = sighting.w * sighting.h * (1 if sighting.clean else 0.2) * (1 if sharp else 0.3)
-        if view > 1.1 * self.best_view:
-            self.best_view, self.settled_at = view, sighting.t + SETTLE_SECONDS
-            self.encode = partial(jpeg, _widened(sighting.box, 0.2))
-        elif sighting.t > self.settled_at:
+    def offer(self, sighting: Sighting, view: View) -> None:
+        worth = sighting.w * sighting.h * (1 if sighting.clean else HIDDEN_WEIGHT)
+        sampled = sighting.clean and sighting.t >= self.sample_due
+        if sampled:
+            self._sample(sighting, view.mask)
+        if sampled or sighting.t >= self.colours_due:
+            self.colours_due = sighting.t + 2 * self.sample_every
+            weight = sighting.h * self.sample_every * (1 if sighting.clean else HIDDEN_WEIGHT)
+            patch, mask = crop(view.picture, sighting.box), crop(view.mask, sighting.box)
+            self.palette.add(patch, mask, weight, has_colour(view.picture))
+        self._keep_best(sighting, worth * (1 if view.sharp else BLURRED_WEIGHT), view.jpeg)
+
+    def _keep_best(self, sighting: Sighting, worth: float, jpeg: Callable[[Box], bytes]) -> None:
+        if worth > 1.1 * self.best_view:
+            self.best_view, self.settled_at = worth, sighting.t + SETTLE_SECONDS
+            self.encode = partial(jpeg, _widened(sighting.box, MARGIN))
+        elif sighting.t > self.settled_at:  # only a far better view is worth encoding again
             self.best_view, self.settled_at = 1.6 * self.best_view, np.inf
             self.thumbnail()
 
     def _sample(self, sighting: Sighting, mask: Image) -> None:
         """From all along the way, and of its whole blob, so that a group is seen as one."""
-        blob = sighting.blob_left, sighting.box[1], sighting.blob_right - sighting.blob_left, sighting.h
-        self.samples.append(_silhouette(crop(mask, _widened(blob, 0.1))))
+        left, right = sighting.outline_left, sighting.outline_right
+        outline = left, sighting.box[1], right - left, sighting.h
+        self.samples.append(_silhouette(crop(mask, _widened(outline, MARGIN))))
         if len(self.samples) == 2 * MAX_SILHOUETTES:
             self.samples, self.sample_every = self.samples[::2], 2 * self.sample_every
         self.sample_due = sighting.t + self.sample_every
 
-    def take_up(self, earlier: "Portraits") -> None:
+    def merge(self, earlier: "Appearance") -> None:
         self.samples = _spread(earlier.samples + self.samples)
+        self.palette.merge(earlier.palette)
         if earlier.best_view > self.best_view:
             self.best_view, self.jpeg, self.encode = earlier.best_view, earlier.thumbnail(), None
 

@@ -1,85 +1,138 @@
 """The multiple-hypothesis tracker: one `update` takes a mask and brings every hypothesis up to date."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from analytics.core.arrays import Array, Image
 from analytics.video.frame import Size
-from analytics.vision.tracking import appearance, groups, kalman, matching, objects, splitting
+from analytics.vision.tracking import (
+    appearance,
+    confirmation,
+    groups,
+    kalman,
+    lifecycle,
+    matching,
+    sightings,
+    splitting,
+)
+from analytics.vision.tracking.appearance import Planes
 from analytics.vision.tracking.blobs import find_blobs
+from analytics.vision.tracking.fusion import fuse
 from analytics.vision.tracking.groups import Division
-from analytics.vision.tracking.hypotheses import ALONE, HYPOTHESIS, MAX_HYPOTHESES
-from analytics.vision.tracking.objects import IDS, SERIALS, SIGHTING, Sighting
+from analytics.vision.tracking.hypotheses import ALONE, HYPOTHESIS, IDS, MAX_HYPOTHESES, SERIALS
+from analytics.vision.tracking.parameters import Parameters
+from analytics.vision.tracking.sightings import SIGHTING, Sighting
 from analytics.vision.tracking.sizes import Sizes
+from analytics.vision.tracking.steering import Detect, Steering
+
+CHECK_SECONDS = 0.5  # between the slower checks: of sizes, groups and stirring
+MAX_CLUTTER = 1024
+DEFAULTS = Parameters()
 
 
 class Tracker:
+    VERSION: ClassVar = 2
     hypotheses: Array
-    _counts: Array
     sizes: Sizes
+    _steering: Steering
+    _counts: Array
+    _clutter: Array
+    _checked: float
+    _checked_luma: Image
 
-    def __init__(self, size: Size, smallest: float) -> None:
+    def __init__(self, size: Size, smallest: float, parameters: Parameters = DEFAULTS) -> None:
         """`smallest` is the least area of an object, in pixels."""
-        self._size, self._smallest = size, smallest
-        self._pool = np.zeros(MAX_HYPOTHESES, HYPOTHESIS)
+        self._size, self._smallest, self._p = size, smallest, parameters
+        self._pool = np.zeros(MAX_HYPOTHESES + 1, HYPOTHESIS)
         self._sightings = np.zeros(2 * MAX_HYPOTHESES, SIGHTING)
-        self._counts = np.zeros(2, np.int64)
+        self._counts = np.zeros(3, np.int64)
+        self._clutter = np.zeros((MAX_CLUTTER, 4))
+        self._checked, self._checked_luma = -np.inf, np.zeros(size[::-1], np.uint8)
+        self._steering = Steering(size, parameters)
         self.hypotheses = self._pool[:0]
         self.divisions: list[Division] = []  # made by the latest update
         self.sizes = Sizes(size[1])
 
-    def update(self, t: float, dt: float, picture: Image, mask: Image) -> list[Sighting]:
-        self.divisions = []
+    def update(
+        self, t: float, dt: float, picture: Image, mask: Image, detect: Detect | None = None
+    ) -> list[Sighting]:
+        self.divisions, p = [], self._p
         blobs = find_blobs(mask, self._smallest / 3)  # a fragment may be smaller than an object
         if not len(blobs) and not len(self.hypotheses):
             return []
-        kalman.predict(self.hypotheses, dt, self.sizes.slope, self._size[1])
-        blobs, owners = self._match(t, blobs, picture, mask)
-        kalman.correct(self.hypotheses, t, dt, self.sizes.scales, self.sizes.usual[0])
-        splitting.expose(self.hypotheses, blobs, owners, mask)
-        count = kalman.hypothesise(self._pool, len(self.hypotheses), t, blobs, owners, self._smallest)
-        appearance.remember(self._pool[:count], dt, picture, mask)
-        objects.confirm(self.hypotheses, self._counts, self._size[1])
-        self.hypotheses = self._pool[: kalman.prune(self._pool[:count], t, *self._size)]
-        if t >= self.sizes.due:
-            self._size_up(t)
-        count = objects.report(self.hypotheses, t, self._counts, *self._size, self._sightings)
+        frame = picture, mask, np.zeros_like(mask)
+        kalman.predict(self.hypotheses, t, dt, self.sizes.slope, self._size[1], p)
+        blobs, owners = self._match(t, blobs, frame)
+        if detect:
+            self._look(t, frame, detect)
+        kalman.correct(self.hypotheses, t, dt, self.sizes.scales, self.sizes.usual[0], p)
+        splitting.expose(self.hypotheses, blobs, owners, self.sizes.scales, self.sizes.usual, mask)
+        count = lifecycle.hypothesise(self._pool, len(self.hypotheses), t, blobs, owners, self._smallest, p)
+        appearance.update_templates(self._pool[:count], dt, frame, p)
+        confirmation.confirm(self.hypotheses, t, self._counts, self._clutter, p)
+        count = lifecycle.prune(self._pool[:count], t, *self._size, self._counts, self._clutter, p)
+        self.hypotheses = self._pool[:count]
+        if t >= self._checked + CHECK_SECONDS:
+            self._check_stirring(t, picture[0], mask)
+            self._check_sizes(t)
+        count = sightings.report(self.hypotheses, t, self._counts, *self._size, self._sightings)
         return list(map(Sighting._make, self._sightings[:count].tolist()))
 
-    def _match(self, t: float, blobs: Array, picture: Image, mask: Image) -> tuple[Array, Array]:
+    def _match(self, t: float, blobs: Array, frame: Planes) -> tuple[Array, Array]:
         """Returns the blobs as they were joined and cut, and how many hypotheses are in each."""
-        hypotheses, taken, prior = self.hypotheses, np.zeros_like(mask), (self.sizes.scales, self.sizes.usual)
+        hypotheses, prior, p = self.hypotheses, (self.sizes.scales, self.sizes.usual), self._p
         splitting.mark_usual(blobs, *prior)
         blobs = blobs[: matching.join_halves(blobs, self.sizes.scales, self.sizes.usual[0])]
-        blobs = blobs[: matching.join_fragments(hypotheses, t, blobs)]
+        blobs = blobs[: matching.join_fragments(hypotheses, t - p.coast_seconds, blobs)]
         splitting.mark_usual(blobs, *prior)
-        owners = self._assign(t, blobs, picture, mask, taken)
+        owners = self._assign(t, blobs, frame)
         pieces = np.concatenate([blobs, blobs])
-        if (count := splitting.split(pieces, len(blobs), owners, *prior, mask)) > len(blobs):
+        if (count := splitting.split(pieces, len(blobs), owners, *prior, frame[1], p.neck)) > len(blobs):
             blobs = pieces[:count]
-            owners = self._assign(t, blobs, picture, mask, taken)
+            owners = self._assign(t, blobs, frame)
         nearest_first = np.argsort(-hypotheses["y"] - hypotheses["h"] / 2)
-        appearance.measure(hypotheses, t, nearest_first, blobs, owners, picture, mask, taken)
+        appearance.measure(hypotheses, t, nearest_first, blobs, owners, frame, p)
         matching.cover(hypotheses, blobs)
         return blobs, owners
 
-    def _assign(self, t: float, blobs: Array, picture: Image, mask: Image, taken: Image) -> Array:
+    def _assign(self, t: float, blobs: Array, frame: Planes) -> Array:
         costs, owners = np.empty((len(self.hypotheses), len(blobs))), np.zeros(len(blobs), np.int64)
-        appearance.price(self.hypotheses, t, blobs, picture, mask, taken, costs)
-        matching.assign(self.hypotheses, blobs, costs, owners)
+        appearance.match_costs(self.hypotheses, t, blobs, frame, costs, self._p)
+        matching.assign(self.hypotheses, blobs, costs, owners, self._p)
         return owners
 
-    def _size_up(self, t: float) -> None:
+    def _look(self, t: float, frame: Planes, detect: Detect) -> None:
+        if not (look := self._steering.look(self.hypotheses, t, frame[1], detect)):
+            return
+        large = look.found["w"] * look.found["h"] >= self._smallest
+        count = fuse(
+            self._pool, len(self.hypotheses), t, look._replace(found=look.found[large]), frame, self._p
+        )
+        if count > len(self.hypotheses):
+            self._steering.found_someone(t)
+        self.hypotheses = self._pool[:count]
+
+    def _check_stirring(self, t: float, luma: Image, mask: Image) -> None:
+        it = self.hypotheses
+        # Whoever put a bag down must have been gone in the earlier picture too.
+        for index in np.flatnonzero((it["id"] == 0) & (it["alone_since"] < self._checked - CHECK_SECONDS)):
+            share = confirmation.measure_stirring(it[index], luma, self._checked_luma, mask, self._p)
+            it["stirred"][index] += share * CHECK_SECONDS
+        self._checked, self._checked_luma = t, luma.copy()
+
+    def _check_sizes(self, t: float) -> None:
         it = self.hypotheses
         clear_of_sides = abs(it["x"] - self._size[0] / 2) < (self._size[0] - it["w"]) / 2 - 1
         plain = np.flatnonzero(
             (it["id"] > 0) & (it["sight"] == ALONE) & clear_of_sides & (it["rest_since"] > t - 2)
         )
         moving = it[plain]
-        self.sizes.learn(t, moving[~moving["at_edge"]])
+        self.sizes.learn(moving[~moving["at_edge"]])
         if not self.sizes.knows_people or moving["usual"].all():
             it["abreast"] = 0
             return
-        counts = groups.headcounts(moving, self.sizes)
+        counts = np.where(moving["score"] > 0, 1, groups.headcounts(moving, self.sizes))
         it["abreast"][plain] = (moving["abreast"] + 1) * (counts > 1)
         for index, count in zip(plain.tolist(), counts.tolist(), strict=True):
             if it["abreast"][index] >= groups.CHECKS and len(self.hypotheses) + count <= MAX_HYPOTHESES:
@@ -91,7 +144,7 @@ class Tracker:
         width = 1.2 / (count + 0.2)  # neighbours overlap a little, or there would be a gap
         offsets = np.linspace(width - 1, 1 - width, count) / 2
         for row, offset in zip([index, *range(end, end + count - 1)], offsets.tolist(), strict=True):
-            self._counts += 1, row != index
+            self._counts[[SERIALS, IDS]] += 1, row != index
             self._pool[row] = group
             self._pool[row]["id"] = group["id"] if row == index else self._counts[IDS]
             self.divisions.append(Division(int(group["serial"]), int(self._counts[SERIALS]), offset, width))
@@ -101,7 +154,9 @@ class Tracker:
     def hold(self, t: float, longest_rest: float) -> tuple[Array, Array]:
         """Pixel boxes of the objects in view, and of those that end here for having rested so long."""
         boxes = np.empty((len(self.hypotheses), 4))
-        held, retired = objects.hold(self.hypotheses, t, longest_rest, boxes)
+        held, retired = sightings.hold(self.hypotheses, t, longest_rest, boxes)
+        if retired:
+            self._keep(self.hypotheses[~self.hypotheses["ended"]])
         return boxes[:held], boxes[len(boxes) - retired :]
 
     def number_after(self, track_id: int) -> None:
@@ -111,5 +166,8 @@ class Tracker:
         self.hypotheses = self._pool[:0]
 
     def after_restore(self) -> None:
-        self._pool[: len(self.hypotheses)] = self.hypotheses
-        self.hypotheses = self._pool[: len(self.hypotheses)]
+        self._keep(self.hypotheses)
+
+    def _keep(self, hypotheses: Array) -> None:
+        self._pool[: len(hypotheses)] = hypotheses
+        self.hypotheses = self._pool[: len(hypotheses)]

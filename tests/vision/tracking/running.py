@@ -8,7 +8,7 @@ from analytics.vision.settings import Settings
 
 
 def records(frames, pipeline=None):
-    """Tracks and incidents, in the order given."""
+    """Tracks and alarms, in the order given."""
     pipeline = pipeline or Pipeline(Settings())
     return [*pushed(frames, pipeline), *(it for it in pipeline.flush() if not isinstance(it, Snapshot))]
 
@@ -22,7 +22,7 @@ def tracks(frames, pipeline=None):
     return sorted(latest.values(), key=lambda track: track.points["t"][0])
 
 
-def incidents(frames, zones, **options):
+def alarms(frames, zones, **options):
     given = records(frames, Pipeline(Settings(), zones, **options))
     return list({(it.kind, it.id): it for it in given if isinstance(it, AlarmRecord)}.values())
 
@@ -32,10 +32,10 @@ def feet(track, t):
     return np.interp(t, points["t"], points["x"]), np.interp(t, points["t"], points["y"] + points["h"] / 2)
 
 
-def follows(track, actor, within=0.04):
+def follows(track, actor, within=0.04, since=0):
     """At every half second at which the actor is well inside the picture."""
     steps = [actor.route.step(t) for t in np.arange(actor.route.start, actor.route.end, 0.5)]
-    inside = [step for step in steps if 0.2 < step.x < 0.8]
+    inside = [step for step in steps if 0.2 < step.x < 0.8 and step.t >= since]
     return bool(inside) and all(np.allclose(feet(track, it.t), (it.x, it.y), atol=within) for it in inside)
 
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from analytics.vision.tracking.hypotheses import MAX_HYPOTHESES
 from analytics.vision.tracking.recorder import TrackRecorder
+from analytics.vision.tracking.thumbnails import View
 from analytics.vision.tracking.tracker import Tracker
 
 WIDTH, HEIGHT = 160, 120
@@ -13,7 +14,7 @@ WIDTH, HEIGHT = 160, 120
 
 def follow(moments):
     """Each moment is a time and the boxes, as left, top, width and height, that are foreground then."""
-    tracker, journeys, found, last = Tracker((WIDTH, HEIGHT), 8), TrackRecorder(), [], -0.1
+    tracker, recorder, found, last = Tracker((WIDTH, HEIGHT), 8), TrackRecorder(), [], -0.1
     for t, boxes in moments:
         picture = np.zeros((3, HEIGHT, WIDTH), np.uint8)
         for left, top, right, bottom in (
@@ -21,10 +22,10 @@ def follow(moments):
         ):
             picture[:, top:bottom, left:right] = 255
         sightings, last = tracker.update(t, t - last, picture, picture[0]), t
-        journeys.divide(tracker.divisions)
-        found += journeys.update(t, sightings, picture[0], lambda box: b"jpeg", sharp=True)
+        recorder.divide(tracker.divisions)
+        found += recorder.update(t, sightings, View(picture, picture[0], lambda box: b"jpeg", sharp=True))
         assert len(tracker.hypotheses) <= MAX_HYPOTHESES
-    return list({track.id: track for track in [*found, *journeys.tracks()]}.values())
+    return list({track.id: track for track in [*found, *recorder.tracks()]}.values())
 
 
 @given(st.integers(0, 10**6), st.integers(1, 25), st.sampled_from([0.02, 0.1, 0.5, 5.0]))

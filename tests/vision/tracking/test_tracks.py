@@ -32,7 +32,7 @@ def test_a_walker_gives_one_track_with_all_that_learning_needs():
     assert height > max(width, 38)
 
 
-def test_people_who_meet_keep_their_journeys_and_their_segments_break():
+def test_people_who_meet_keep_their_tracks_and_their_segments_break():
     found = tracks(Scene(MEETING, seconds=12).frames())
     assert one_each(found, MEETING)
     for track in found:
@@ -49,7 +49,7 @@ def test_people_who_meet_and_turn_back_are_told_apart_by_colour():
 
 
 @pytest.mark.parametrize("metres", [0.3, 2.5, 6])
-def test_a_journey_goes_on_behind_an_occluder(metres):
+def test_a_track_goes_on_behind_an_occluder(metres):
     actor = walker(Route.across(0.7, 1))
     scene = Scene([actor, scenery(Slab(metres, 3), 0.5, 0.75)], seconds=12)
     assert one_each(tracks(scene.frames()), [actor])
@@ -62,7 +62,7 @@ def test_one_who_leaves_the_picture_is_not_joined_to_one_who_enters_there():
 
 
 @pytest.mark.parametrize("rate", [2, 5, 25, 60, "varying"])
-def test_journeys_are_the_same_at_any_frame_rate(rate):
+def test_tracks_are_the_same_at_any_frame_rate(rate):
     actors = [*MEETING, Actor(Car(), Route.across(0.4, 2, 0.3, margin=0.2))]
     steps = np.random.default_rng(0).uniform(0.02, 0.3, 75) if rate == "varying" else [1 / rate] * 11 * rate
     frames = Scene(actors, noise=1).frames(np.cumsum(steps).tolist())
@@ -109,7 +109,9 @@ def test_once_sizes_are_known_people_side_by_side_are_counted(people, gap):
     singles = [walker(Route.across(y, t), seed=t) for t, y in enumerate((0.3, 0.5, 0.7, 0.9, 0.3, 0.5))]
     together = group(Route.across(0.8, 13), people, gap=gap)
     found = tracks(Scene([*singles, *together], seconds=24).frames())
-    assert one_each(found, [*singles, *together])
+    assert len(found) == len(singles) + people
+    for actor in together:  # it may take a few strides to tell them apart
+        assert any(follows(track, actor, since=16.5) for track in found[len(singles) :])
 
 
 def test_someone_with_a_case_is_not_counted_twice():

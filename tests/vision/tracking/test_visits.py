@@ -7,7 +7,7 @@ import pytest
 from analytics.simulation import Actor, Bag, Car, Route, Scene, carried, walker
 from analytics.vision.records import Kind
 from analytics.vision.zones import Zone, ZoneKind
-from tests.vision.tracking.running import incidents
+from tests.vision.tracking.running import alarms
 
 MIDDLE = ((0.4, 0.6), (0.6, 0.6), (0.6, 1.0), (0.4, 1.0))
 YARD = Zone(1, ZoneKind.INTRUSION, "Yard", MIDDLE)
@@ -20,35 +20,35 @@ def waiting(seconds):
 
 
 def test_entering_a_zone_raises_one_intrusion_which_clears_after_leaving():
-    (incident,) = incidents(PASSING.frames(), [YARD, DOOR])
-    assert (incident.kind, incident.zone_id, incident.track_id) == (Kind.INTRUSION, 1, 1)
-    assert incident.raised == pytest.approx(4.8, abs=0.3)
-    assert 6.4 < incident.cleared < 10
-    assert "Yard" in incident.reason
+    (alarm,) = alarms(PASSING.frames(), [YARD, DOOR])
+    assert (alarm.kind, alarm.zone_id, alarm.track_id) == (Kind.INTRUSION, 1, 1)
+    assert alarm.raised == pytest.approx(4.8, abs=0.3)
+    assert 6.4 < alarm.cleared < 10
+    assert "Yard" in alarm.reason
 
 
 def test_feet_decide_and_not_the_head():
     above = replace(YARD, polygon=((0.4, 0.3), (0.6, 0.3), (0.6, 0.75), (0.4, 0.75)))
-    assert not incidents(PASSING.frames(), [above])
+    assert not alarms(PASSING.frames(), [above])
 
 
 def test_a_zone_that_is_crossed_before_the_object_is_confirmed_still_raises():
     gate = replace(YARD, polygon=((0.02, 0.5), (0.14, 0.5), (0.14, 1.0), (0.02, 1.0)))
     scene = Scene([Actor(Car(), Route.across(0.8, 3, 0.8, margin=0.2))])
-    assert [it.kind for it in incidents(scene.frames(), [gate])] == [Kind.INTRUSION]
+    assert [it.kind for it in alarms(scene.frames(), [gate])] == [Kind.INTRUSION]
 
 
 def test_loitering_is_raised_at_the_wait_with_pictures_and_dated_from_the_arrival():
-    (incident,) = incidents(Scene([waiting(30)], seconds=24, rate=5).frames(), [DOOR])
-    assert incident.kind == Kind.LOITERING and incident.cleared is None
-    assert (incident.since, incident.raised) == pytest.approx((11.8, 19.8), abs=0.4)
-    assert incident.before.startswith(b"\xff\xd8") and incident.after.startswith(b"\xff\xd8")
+    (alarm,) = alarms(Scene([waiting(30)], seconds=24, rate=5).frames(), [DOOR])
+    assert alarm.kind == Kind.LOITERING and alarm.cleared is None
+    assert (alarm.since, alarm.raised) == pytest.approx((11.8, 19.8), abs=0.4)
+    assert alarm.before.startswith(b"\xff\xd8") and alarm.after.startswith(b"\xff\xd8")
 
 
 def test_a_bag_does_not_loiter():
     owner = waiting(1)
     scene = Scene([owner, carried(Bag(), owner, left=13)], seconds=28, rate=5)
-    assert not incidents(scene.frames(), [DOOR])
+    assert not alarms(scene.frames(), [DOOR])
 
 
 def test_a_gap_in_the_recording_counts_towards_no_wait():
@@ -56,18 +56,18 @@ def test_a_gap_in_the_recording_counts_towards_no_wait():
     for frame in frames[75:]:
         frame.t += 9800
     frames[75].after_gap = True
-    assert not incidents(frames, [DOOR])
+    assert not alarms(frames, [DOOR])
 
 
 @pytest.mark.parametrize(("hour", "expected"), [(23, 1), (12, 0)])
 def test_a_zone_applies_only_in_its_schedule(hour, expected):
     monday_night = replace(YARD, schedule=((0, 22 * 60, 6 * 60),))
     origin = datetime(2026, 1, 5, hour, tzinfo=ZoneInfo("Asia/Tokyo"))
-    assert len(incidents(PASSING.frames(), [monday_night], origin=origin)) == expected
+    assert len(alarms(PASSING.frames(), [monday_night], origin=origin)) == expected
 
 
 def test_a_schedule_follows_the_clocks_when_they_change():
     origin = datetime(
         2026, 3, 29, 0, 59, 58, tzinfo=ZoneInfo("Europe/London")
     )  # 02:00 comes two seconds later
-    assert incidents(PASSING.frames(), [replace(YARD, schedule=((6, 120, 180),))], origin=origin)
+    assert alarms(PASSING.frames(), [replace(YARD, schedule=((6, 120, 180),))], origin=origin)

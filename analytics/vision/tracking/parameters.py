@@ -1,0 +1,105 @@
+"""The tracker's tunable numbers. Kernels take them as an argument, since Numba's cache freezes constants.
+
+A `size` is the square root of an object's width times its height. A cost is a negative log likelihood.
+"""
+
+from typing import NamedTuple
+
+
+class Parameters(NamedTuple):
+    # The Kalman filter. Noises are standard deviations.
+    speed_drift: float = 0.55  # sizes a second, in a second
+    size_drift: float = 0.25  # of the logarithm of width and height, in a second
+    outline_noise: float = 0.06  # sizes: of the centre of an object's own blob
+    template_noise: float = 0.12  # sizes: of a place that was found by the template
+    anchored_noise: float = 0.08  # the same between detections, when the template fits perfectly
+    detection_noise: float = 0.04  # sizes: of the centre of a sure detection
+    crowding_noise: float = 1.0  # times as much again, for a detection that is wholly overlapped
+    outline_size_noise: float = 0.12  # of the logarithm of a lone blob's width and height
+    partial_size_noise: float = 0.8  # the same, of a blob that does not fit its object
+    detection_size_noise: float = 0.06  # the same, of a sure detection
+    usual_size_seconds: float = 2.0  # in which a person who is not seen whole tends to the usual size
+    max_speed: float = 15.0  # sizes a second: a car on a motorway. An insect by the lens is faster
+
+    # Fitness, from 0 to 1: how well a hypothesis predicts its measurements.
+    fitness_seconds: float = 0.4
+    position_tolerance: float = 0.4  # sizes
+    area_tolerance: float = 0.7  # of its logarithm
+    good_fitness: float = 0.65
+    min_fitness: float = 0.25
+    steady_hits: int = 10  # after which a fit hypothesis may share a blob though it is not confirmed
+
+    # Matching.
+    null_cost: float = 7.0  # of matching nothing
+    appearance_cost: float = 4.0  # of a blob that looks nothing like the template
+    placement_cost: float = 16.0  # the same, of a place within a blob
+    crowding_cost: float = 2.5  # of a blob that has no room left
+    colour_range: float = 80.0  # levels: the distance at which two colours have nothing in common
+    height_tolerance: float = 0.25  # of its logarithm, within which a blob fits. Twice that for the width
+    known_height_tolerance: float = 0.15  # the same, when the detector or the usual size gave the height
+    upright: float = 1.3  # height over width, above which something may be a person
+    min_visible: float = 0.15  # share of an object's area
+    min_similarity: float = 0.45  # of a template with a place, from 0 to 1
+    template_seconds: float = 1.0  # in which a template is renewed
+    neck: float = 0.72  # between two objects, an outline narrows to this share of the narrower
+
+    # Confirming.
+    travel_sizes: float = 0.35  # this far, plus `travel_pixels`, is enough if it is well predicted
+    travel_pixels: float = 5.0
+    straightness: float = 0.7  # distance over path length, below which travel counts for less
+    stir_seconds: float = 0.5  # of change all over an upright object, which is enough without travel
+    stir_levels: float = 8.0  # of luma, in half a second
+    detection_evidence: float = 2.0  # for each unit of score above `birth_score`; 1 confirms
+    min_age: float = 0.25  # seconds
+    min_thickness: float = 0.1  # area over the square of the length: thinner is a thread or a streak
+    clutter_seconds: float = 30.0  # for which a blob that came to nothing is remembered
+    clutter_radius: float = 3.0  # sizes
+    clutter_count: float = 4.0  # of such blobs nearby, at which the evidence needed has about doubled
+
+    # Losing and finding again.
+    coast_seconds: float = 1.5  # for which a hidden object is matched with blobs
+    lost_seconds: float = 6.0  # for which a new object may take its id
+    doubt_seconds: float = 4.0  # for which an object may be in a blob in which it cannot be made out
+    max_join_cost: float = 4.0
+    join_radius: float = 0.6  # sizes: how far from its course a lost object may come back
+    join_drift: float = 0.25  # sizes more, for each second that it was lost
+    join_height_tolerance: float = 0.4  # of its logarithm; half that between detections
+    join_colour_levels: float = 35.0
+    rest_radius: float = 0.3  # sizes
+    distant_share: float = 0.5  # of its greatest height, below which an object has gone into the distance
+    distant_pixels: float = 20.0  # of height, below which two objects cannot be told apart
+
+    # Detections.
+    detection_null_cost: float = 11.0  # of matching no detection
+    detection_appearance_cost: float = 6.0  # of one that looks nothing like the template
+    detection_height_tolerance: float = 0.08  # of its logarithm
+    detection_spread: float = 0.16  # sizes: how far from a sure prediction a detection may lie
+    other_label_cost: float = 2.0
+    unconfirmed_cost: float = 2.0
+    low_score_cost: float = 4.0  # for each unit of score that it lacks
+    occluded_cost: float = 1.0  # what was seen last has the first claim
+    redetect_seconds: float = 3.0  # for which a hidden object is matched with detections
+    redetect_spread: float = 2.0  # sizes: nor is one matched whose position is less certain than this
+    birth_score: float = 0.35  # the least that starts a hypothesis
+    nested_birth_score: float = 0.5  # the same for one inside another, which is often a part of that
+    vote_score: float = 0.2  # only the score above this counts towards a label
+    label_votes: float = 0.2  # which make a label
+    sure_votes: float = 1.0  # after which the label needs no more looks
+    min_support: float = 0.25  # share of a box that is foreground, for its detection to be of a moving thing
+    min_explained: float = 0.6  # share of a hypothesis's foreground in detections, for it to be them
+    anchor_seconds: float = 1.3  # for which a detection's box is trusted over the blobs
+    unsupported_seconds: float = 10.0  # for which detections alone keep up something that is at rest
+
+    # When the detector looks.
+    ambiguous_interval: float = 0.19  # seconds, for something upright that has no blob of its own
+    vehicle_interval: float = 0.55  # the same for something wide, which moves more steadily
+    label_interval: float = 0.5
+    check_interval: float = 4.0
+    min_survey_interval: float = 1.0  # between looks at the whole picture, while they find someone new
+    max_survey_interval: float = 30.0
+    known_height: float = 84.0  # pixels of the detector's input, for an object that it has found before
+    unknown_height: float = 92.0  # the same for a blob, which may hold smaller objects
+    min_detail: float = 0.65  # the share of those heights that is kept when the budget runs low
+    survey_pixels: float = 90e3  # of a look at the whole picture
+    pixel_rate: float = 90e3  # of the detector's input a second, in the long run
+    pixel_reserve: float = 9e6  # the most that is saved up in quiet times, for busy ones

@@ -1,0 +1,149 @@
+"""When and where the detector looks. It depends on the video alone, so a resumed run looks at the same."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from analytics.core.arrays import Array, Image
+from analytics.core.kernels import pixel_kernel, rule
+from analytics.video.frame import Size
+from analytics.vision.detection.windows import Window, merged
+from analytics.vision.tracking.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP, find_blobs
+from analytics.vision.tracking.fusion import Look, containment, corners, region
+from analytics.vision.tracking.hypotheses import ALONE, COVERED, FOLLOWED, Hypothesis
+from analytics.vision.tracking.parameters import Parameters
+
+# Runs the detector on windows of the current frame. It gives rows of DETECTION, in analysed pixels.
+Detect = Callable[[list[Window]], Array]
+MIN_HEIGHT, MAX_HEIGHT = 28, 260  # pixels of the detector's input, between which it finds an object
+MAX_ZOOM = 6.0
+EARLY = 0.6  # of its interval, after which an object joins the look that another needs
+
+
+@rule
+def _interval(it: Hypothesis, t: float, thrift: float, p: Parameters) -> float:
+    """Seconds between looks. It doubles each time that the detector finds nothing there."""
+    patience = 2.0 ** min(it.misses, 1 if it.occluded else 6)
+    if it.h > 1.5 * it.looked_h:  # it has come nearer
+        patience = 1.0
+    resting = 1 + min(t - it.rest_since, 10.0) / 2
+    interval = p.check_interval * thrift * resting
+    if it.sight != ALONE:
+        interval = (
+            (p.ambiguous_interval if it.h > p.upright * it.w else p.vehicle_interval) * thrift * resting
+        )
+    if it.votes[it.label] < p.sure_votes:
+        urgent = it.id and it.votes[it.label] < p.label_votes
+        interval = min(interval, p.label_interval * (1 if urgent else thrift))
+    return float(interval * patience)
+
+
+@pixel_kernel
+def _lateness(hypotheses: Array, t: float, thrift: float, out: Array, p: Parameters) -> float:
+    """The time since each was looked at, in its own intervals; and the greatest."""
+    latest = 0.0
+    for index in range(len(hypotheses)):
+        it = hypotheses[index]
+        promising = it.id or it.score or it.evidence > 0.25 or (it.hits > 2 * FOLLOWED and it.h > MIN_HEIGHT)
+        present = it.sight > COVERED or (it.score and t - it.seen < p.redetect_seconds)
+        out[index] = (
+            (t - max(it.looked, it.born - p.label_interval)) / _interval(it, t, thrift, p)
+            if promising and present
+            else 0.0
+        )
+        latest = max(latest, out[index])
+    return latest
+
+
+class Steering:
+    """Spends a budget of input pixels. As it runs low, looks that are not for a first label grow rarer."""
+
+    _credit: float
+    _credited: float  # when
+    _surveyed: float
+    _survey_interval: float
+
+    def __init__(self, size: Size, parameters: Parameters) -> None:
+        self._size, self._p = size, parameters
+        self._credit = parameters.pixel_reserve
+        self._credited = self._surveyed = -math.inf
+        self._survey_interval = parameters.min_survey_interval
+
+    def look(self, hypotheses: Array, t: float, mask: Image, detect: Detect) -> Look | None:
+        p = self._p
+        self._credit = min(self._credit + (t - self._credited) * p.pixel_rate, p.pixel_reserve)
+        self._credited = t
+        if self._credit <= 0 or not (windows := self._windows(hypotheses, t, mask)):
+            return None
+        self._credit -= sum(window.cost for window in windows)
+        return Look(detect(windows), self._examined(hypotheses, windows))
+
+    def _windows(self, hypotheses: Array, t: float, mask: Image) -> list[Window]:
+        p = self._p
+        thrift = max(1.0, p.pixel_reserve / 4 / self._credit)
+        lateness = np.empty(len(hypotheses))
+        first = self._surveyed == -math.inf
+        if _lateness(hypotheses, t, thrift, lateness, p) < 1 and not first:
+            return []
+        windows = [self._window(it, thrift) for it in hypotheses[lateness > EARLY]]
+        # In a crowd the mask misses people, and hides them in the blobs of others.
+        crowd = hypotheses[
+            hypotheses["anchored"]
+            & (hypotheses["sight"] != ALONE)
+            & (hypotheses["h"] > p.upright * hypotheses["w"])
+        ]
+        if len(crowd) and thrift < 2:
+            windows += self._unexplained(hypotheses, mask, float(np.median(crowd["area"])))
+        if first or (len(crowd) > 1 and t - self._surveyed > self._survey_interval * thrift):
+            self._surveyed = t
+            self._survey_interval = min(2 * self._survey_interval, p.max_survey_interval)
+            windows.append(Window(0, 0, *self._size, math.sqrt(p.survey_pixels / math.prod(self._size))))
+        return merged(windows)
+
+    def found_someone(self, t: float) -> None:
+        """Surveys that find what the blobs did not are worth repeating."""
+        if t == self._surveyed:
+            self._survey_interval = self._p.min_survey_interval
+
+    def _window(self, it: Hypothesis, thrift: float) -> Window:
+        """Around an object, with room for where it may have gone, and for its neighbours in a blob."""
+        x, y, w, h = (float(it[name]) for name in "xywh")
+        margin = 0.15 * h + min(math.sqrt(it["var_position"]), 0.5 * h) + 2
+        across, down = max(w / 2 + margin, 0.6 * h), h / 2 + margin
+        left, top, right, bottom = x - across, y - down, x + across, y + down
+        if it["blob"] >= 0:
+            left = min(left, max(it["blob_left"] - margin, left - h))
+            right = max(right, min(it["blob_right"] + margin, right + h))
+            top = min(top, max(it["blob_top"] - margin, top - h / 2))
+            bottom = max(bottom, min(it["blob_bottom"] + margin, bottom + h / 2))
+        height = self._p.known_height if it["score"] and it["misses"] < 2 else self._p.unknown_height
+        height *= max(self._p.min_detail, thrift**-0.5)
+        zoom = min(height / max(h, min(1.3 * w, 2 * h)), MAX_ZOOM)
+        return Window(left, top, right, bottom, zoom).fitted(self._size)
+
+    def _unexplained(self, hypotheses: Array, mask: Image, area: float) -> list[Window]:
+        """Around foreground that is in nobody's box, and large enough to be someone like the others."""
+        rest = mask.copy()
+        for box in corners(hypotheses[hypotheses["anchored"] | (hypotheses["sight"] == ALONE)]):
+            rest[region(box)] = 0
+        blobs = find_blobs(rest, area / 2)
+        windows = []
+        for left, top, right, bottom in blobs[np.argsort(-blobs[:, AREA])[:3]][
+            :, [LEFT, TOP, RIGHT, BOTTOM]
+        ].tolist():
+            h = bottom - top
+            zoom = min(self._p.unknown_height / max(h, 0.3 * (right - left)), MAX_ZOOM)
+            windows.append(
+                Window(left - 0.4 * h, top - 0.2 * h, right + 0.4 * h, bottom + 0.2 * h, zoom).fitted(
+                    self._size
+                )
+            )
+        return windows
+
+    def _examined(self, hypotheses: Array, windows: list[Window]) -> Array:
+        table = np.array(windows)
+        boxes = corners(hypotheses).clip(0, self._size * 2)
+        heights = np.outer(np.maximum(hypotheses["h"], hypotheses["w"]), table[:, 4])
+        suited = ((heights > MIN_HEIGHT) | (table[:, 4] >= MAX_ZOOM)) & (heights < MAX_HEIGHT)
+        return np.asarray((suited & (containment(boxes, table[:, :4]) > 0.9)).any(axis=1))
