@@ -138,6 +138,7 @@ def _relink(frozen: Alarm, found: Alarm) -> Alarm:
             frozen.since_at, frozen.raised_at = _times_in_file(frozen)
     frozen.key, frozen.run, frozen.number, frozen.withdrawn = found.key, found.run, found.number, False
     frozen.track_number, frozen.candidates = found.track_number if frozen.kept_track else None, []
+    frozen.possible = frozen.possible and found.possible  # its confirmation may have been undone
     frozen.save()
     announce(frozen, notify=False)
     return frozen

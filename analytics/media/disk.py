@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import transaction
 
 from analytics.models.footage import Footage
+from analytics.models.previews import Preview
 
 NO_ROOM = "The disk is too full to take more footage. Free some space, then try again."
 MIN_BYTES_TO_ANALYSE = 100 * 10**6
@@ -22,10 +23,16 @@ def is_full() -> bool:
 
 
 def discard(files: Iterable[Footage]) -> None:
-    """After the commit, delete all that is named by their keys: originals, copies and checkpoints."""
+    """After the commit, delete all that shows them: originals, copies, checkpoints and previews."""
     keys = {file.key.hex for file in files}
+    previews = [
+        it for it in Preview.objects.select_related("footage") if it.footage and it.footage.key.hex in keys
+    ]
+    Preview.objects.filter(id__in=[it.id for it in previews]).delete()
 
     def unlink() -> None:
+        for preview in previews:
+            preview.path.unlink(missing_ok=True)
         for path in settings.MEDIA_ROOT.glob("footage/*"):
             if path.name.partition(".")[0] in keys:
                 path.unlink(missing_ok=True)

@@ -25,7 +25,7 @@ export function reveal(error) {
 
 /** The sentence to show for a failed request. */
 export function complaint(status, type, body) {
-  if (status === 401) return "You are signed out. Sign in again in another tab, then try once more.";
+  if (status === 401) return "You are signed out, so nothing was saved.";
   if (type?.startsWith("text/plain")) return body;
   const detail = type?.startsWith("application/json") && JSON.parse(body).detail;
   if (typeof detail === "string") return detail;

@@ -78,6 +78,8 @@ def _try(lease: Lease, footage: Footage) -> None:
         logger.warning("The analysis of footage %s stopped: %s", footage.id, error)
     except Withdrawn:
         pass
+    finally:
+        disk.discard_if_deleted(footage)
     _drop_unused_checkpoints(footage)
 
 

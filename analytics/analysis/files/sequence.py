@@ -42,7 +42,8 @@ def covered(footage: Footage) -> list[list[float]]:
     start, end = footage.started_at, footage.ended_at
     if not (start and end):
         return []
-    others = footage.camera.coverage.filter(Q(footage=None) | Q(footage__in=_before(footage)), end__gt=start)
+    earlier = Q(footage__started_at__lt=start) | Q(footage__started_at=start, footage__id__lt=footage.id)
+    others = footage.camera.coverage.filter(Q(footage=None) | earlier, end__gt=start)
     if footage.duration:
         others = others.filter(start__lt=end)
     spans = [
