@@ -94,7 +94,7 @@ def following(footage: Footage) -> tuple[Footage, float] | None:
     return None
 
 
-def tracks_in(footage: Footage, start: float, end: float) -> QuerySet[Track, Any]:
+def tracks_in(footage: Footage, start: float, end: float) -> QuerySet[Any]:
     """Those in view between two of the file's seconds, wherever they began; `begins` is in those seconds."""
     # A track is stored with the file in which it was confirmed, which may be after the one where it begins.
     files = footage.run_files().filter(offset__range=(footage.tracks_from, footage.offset + end + 60))
