@@ -116,7 +116,8 @@ def test_uploads_and_the_demo_notify_only_when_asked(admin, camera, hook):
     asked = add_rule(admin, hook.url, with_uploads=True)
     file = Footage.objects.create(camera=camera, name="old.mp4", size=1, run=live(camera).run)
     raised(Source.of(file))
-    raised(live(Camera.objects.create(name="Demo", is_demo=True)))
+    demo = Camera.objects.create(name="Demo", is_demo=True)
+    raised(Source.of(Footage.objects.create(camera=demo, name="Minute 1", size=1, run=live(demo).run)))
     assert [delivery.rule_id for delivery in Delivery.objects.all()] == [asked, asked]
 
 
