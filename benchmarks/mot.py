@@ -40,6 +40,15 @@ def score(truth: Array, found: Array) -> Score:
     return Score(mota, 2 * _best_identities(together) / (wanted + given), misses, false_boxes, int(switches))
 
 
+def identity(truth: Array, rows: Array) -> float | None:
+    """Whom one track's rows are on for more than half of their frames."""
+    hits: Counter[float] = Counter()
+    for row in rows:
+        real = truth[(truth[:, FRAME] == row[FRAME]) & (truth[:, FLAG] != 0)]
+        hits.update(real[_overlaps(real, row[None])[:, 0] > 0, ID])
+    return next((who for who, count in hits.most_common(1) if count > len(rows) / 2), None)
+
+
 def _scored(real: Array, boxes: Array) -> tuple[Array, Array]:
     ignored = [j for i, j in _pairs(_overlaps(real, boxes)) if not real[i, FLAG]]
     return real[real[:, FLAG] != 0], np.delete(boxes, ignored, axis=0)

@@ -1,25 +1,45 @@
-"""How well `surveil analyze` follows and counts: python -m benchmarks.tracks DATA_FOLDER
+"""How well objects are followed, labelled and found again: python -m benchmarks.tracks DATA_FOLDER
 
-Scores each tracks/NAME/{video.mp4,gt.txt} in the folder, and the generated site, with default settings.
+Scores each tracks/NAME/{video.mp4,gt.txt} in the folder with default settings, also mirrored, cropped and
+rescaled, with the folder's models/yolox_nano.onnx and without.
 """
 
-import json
-import subprocess
-import sys
-import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+import av
 import click
 import numpy as np
 
 from analytics.core.arrays import Array
 from analytics.simulation import Scene
-from analytics.simulation.site import site_scene
+from analytics.video.files import VideoFile
+from analytics.video.frame import Frame
+from analytics.vision import descriptors, exchange
+from analytics.vision.detection.detector import Detector
+from analytics.vision.pipeline import Pipeline
+from analytics.vision.records import Label, Track
+from analytics.vision.settings import Settings
 from benchmarks import mot
 
 SITE_SECONDS = 600
-# Lines right across the picture, as the axis they divide and where.
-LINES = [(0, 0.2), (0, 0.35), (0, 0.5), (0, 0.65), (0, 0.8), (1, 0.35), (1, 0.5), (1, 0.65)]
+MARGIN = 0.08  # that is cropped from each side
+# As FFmpeg's filters.
+COPIES = {
+    "as recorded": None,
+    "mirrored": ("hflip", ""),
+    "cropped": ("crop", f"iw*{1 - 2 * MARGIN}:ih*{1 - 2 * MARGIN}"),
+    "rescaled": ("scale", "trunc(iw*0.35)*2:trunc(ih*0.35)*2"),
+}
+
+
+class Result(NamedTuple):
+    score: mot.Score
+    tracks: int
+    labelled: float  # the share of the tracks on people that are labelled so
 
 
 def truth_rows(scene: Scene) -> Array:
@@ -34,37 +54,105 @@ def truth_rows(scene: Scene) -> Array:
     )
 
 
-def row(name: str, video: Path, truth: Array, out: Path) -> str:
-    command = [sys.executable, "-m", "surveil_site", "analyze", str(video), "--out", str(out)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    summary = json.loads((out / "summary.json").read_text())
-    found = np.loadtxt(out / "tracks.txt", delimiter=",", ndmin=2).reshape(-1, 10)
-    size = summary["width"], summary["height"]
-    real, counted = (
-        np.array([mot.crossings(rows, axis, at * size[axis]) for axis, at in LINES])
-        for rows in (truth, found)
+def follow(frames: Iterable[Frame], detector: Detector | None) -> list[Track]:
+    pipeline = Pipeline(Settings(), detector=detector)
+    found = {it.id: it for frame in frames for it in pipeline.push(frame) if isinstance(it, Track)}
+    return list((found | {it.id: it for it in pipeline.flush() if isinstance(it, Track)}).values())
+
+
+def copied(video: VideoFile, copy: str) -> Iterator[Frame]:
+    graph = av.filter.Graph()
+    for frame in video.frames():
+        if not (change := COPIES[copy]):
+            yield frame
+            continue
+        if not graph.configured:
+            source = frame.source
+            entry = graph.add_buffer(
+                None, source.width, source.height, source.format, time_base=source.time_base
+            )
+            graph.link_nodes(entry, graph.add(*change), graph.add("buffersink")).configure()
+        graph.vpush(frame.source)
+        source = graph.vpull()
+        yield replace(frame, source=source, size=(source.width, source.height))
+
+
+def copied_truth(truth: Array, size: tuple[int, int], copy: str) -> Array:
+    """In the pixels of the original's size. Whoever is cropped to less than half counts neither way."""
+    truth = truth.copy()
+    if copy == "mirrored":
+        truth[:, 2] = size[0] - truth[:, 2] - truth[:, 4]
+    elif copy == "cropped":
+        corners = np.column_stack([truth[:, 2:4], truth[:, 2:4] + truth[:, 4:6]])
+        corners = (corners - np.multiply(size * 2, MARGIN)) / (1 - 2 * MARGIN)
+        inside = corners.clip(0, size * 2)
+        whole, seen = ((it[:, 2:] - it[:, :2]).prod(axis=1) for it in (corners, inside))
+        truth[:, mot.BOX] = np.column_stack([inside[:, :2], inside[:, 2:] - inside[:, :2]])
+        truth[seen < whole / 2, mot.FLAG] = 0
+        return truth[seen > 0]
+    return truth
+
+
+def measure(clip: Path, detector: Detector | None, copy: str = "as recorded") -> Result:
+    with VideoFile(clip / "video.mp4") as video:
+        found, size, rate = follow(copied(video, copy), detector), video.size, video.rate
+    truth = copied_truth(np.loadtxt(clip / "gt.txt", delimiter=",", ndmin=2), size, copy)
+    rows = [np.empty((0, 6))]
+    for track in found:
+        first, last = np.rint(track.points["t"][[0, -1]] * rate)
+        frames = np.arange(first, last + 1)
+        rows.append(exchange.mot_rows(track.id, track.points, size, frames + 1, frames / rate))
+    on_people = [track for track, own in zip(found, rows[1:], strict=True) if mot.identity(truth, own)]
+    labelled = Counter(track.label for track in on_people)[Label.PERSON] / max(len(on_people), 1)
+    return Result(mot.score(truth, np.concatenate(rows)), len(found), labelled)
+
+
+def found_again(clip: Path, detector: Detector) -> str:
+    """Cuts every track into pieces, and asks whether the most similar track is the same person."""
+    truth = np.loadtxt(clip / "gt.txt", delimiter=",", ndmin=2)
+    with VideoFile(clip / "video.mp4") as video:
+        frames = (replace(it, after_gap=it.index % round(8 * video.rate) == 0) for it in video.frames())
+        found, size, rate = follow(frames, detector), video.size, video.rate
+    people = [
+        mot.identity(
+            truth, exchange.mot_rows(0, it.points, size, np.rint(it.points["t"] * rate) + 1, it.points["t"])
+        )
+        for it in found
+    ]
+    known = [
+        (who, it.descriptor) for who, it in zip(people, found, strict=True) if who and people.count(who) > 1
+    ]
+    vectors, who = descriptors.vectors([it for _, it in known]), np.array([who for who, _ in known])
+    scores = vectors @ vectors.T - np.eye(len(known))
+    # Whoever comes back has a new id in the truth, so only those in view together are surely two people.
+    present = np.array(
+        [np.isin(np.unique(truth[:, mot.FRAME]), truth[truth[:, mot.ID] == it, mot.FRAME]) for it in who]
     )
-    score = mot.score(truth, found)
+    everyone, together = (
+        np.mean(who[it.argmax(axis=1)] == who) for it in (scores, scores * (present @ present.T))
+    )
     return (
-        f"| {name} | {score.mota:.3f} | {score.idf1:.3f} | {score.misses} | {score.false_boxes} "
-        f"| {score.switches} | {summary['tracks']} of {len(np.unique(truth[:, mot.ID]))} "
-        f"| {counted.sum()} of {real.sum()} | {abs(counted - real).sum() / max(real.sum(), 1):.1%} |"
+        f"{everyone:.0%} of {len(known)} pieces, or {together:.0%} among people who are ever in view together"
     )
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
-    print("| Clip | MOTA | IDF1 | Misses | False boxes | Switches | Tracks | Crossings | Crossing error |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        out = Path(folder)
-        for path in sorted(data.glob("tracks/*/gt.txt")):
-            truth = np.loadtxt(path, delimiter=",", ndmin=2)
-            print(row(path.parent.name, path.with_name("video.mp4"), truth, out))
-        site = site_scene(SITE_SECONDS, seed=7)
-        print(row("generated site", site.write(out / "site.mp4"), truth_rows(site), out))
-    print(f"\nBoxes match at IoU 0.5. Crossing error sums the miscounts on {len(LINES)} lines, one by one.")
+    detector = Detector(data / "models" / "yolox_nano.onnx")
+    print(f"| Clip | Detector | {' | '.join(map(str.capitalize, COPIES))} | Tracks | People labelled so |")
+    print("|---|---|" + "--:|" * (len(COPIES) + 2))
+    for clip in sorted(path.parent for path in data.glob("tracks/*/gt.txt")):
+        for model in (detector, None):
+            results = [measure(clip, model, copy) for copy in COPIES]
+            scores = " | ".join(f"{it.score.mota:.2f} / {it.score.idf1:.2f}" for it in results)
+            labelled = f"{results[0].labelled:.0%}" if model else ""
+            print(
+                f"| {clip.name} | {'yes' if model else 'no'} | {scores} | {results[0].tracks} | {labelled} |",
+                flush=True,
+            )
+    again = found_again(data / "tracks" / "pets09", detector)
+    print(f"\nWith `pets09`'s tracks cut every 8 s, the most similar piece is the same person for {again}.")
 
 
 if __name__ == "__main__":

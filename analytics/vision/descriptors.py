@@ -1,7 +1,7 @@
 """A track's appearance in a few bytes, for finding the same object again.
 
-A descriptor is a version byte, then the square roots of a colour histogram in bands from top to bottom. The
-dot product of two is their Bhattacharyya coefficient.
+It is a version byte, then the square roots of histograms of Y, U and V in bands from top to bottom.
+The dot product of two is their Bhattacharyya coefficient.
 """
 
 from collections.abc import Sequence
@@ -10,16 +10,35 @@ import numpy as np
 
 from analytics.core.arrays import Array
 
-VERSION = b"\x01"
-BANDS, BINS = 4, 32
+VERSION = b"\x02"
+BANDS = 5
+# The centres of the bins. They are closest for dark and dull colours, as most clothes and cars are.
+_LUMA = (16, 24, 32, 42, 54, 70, 90, 115, 145, 180, 225)
+_CHROMA = tuple(128 + level for level in (-40, -18, -8, -3, 0, 3, 8, 18, 40))
+BINS = len(_LUMA) + 2 * len(_CHROMA)
 LENGTH = len(VERSION) + BANDS * BINS
+_LUMA_WEIGHT = 0.5  # light changes it more than it changes chroma
 
 
-def encode(histogram: Array) -> bytes:
-    """From counts of shape (BANDS, BINS). Every band weighs the same."""
-    if not histogram.any():
+def _shares(centres: tuple[int, ...]) -> Array:
+    """How each level is shared between the two nearest bins."""
+    return np.array([np.interp(np.arange(256), centres, one) for one in np.eye(len(centres))], np.float32).T
+
+
+_SHARES = _LUMA_WEIGHT * _shares(_LUMA), _shares(_CHROMA), _shares(_CHROMA)
+
+
+def histogram(samples: Array, weights: Array) -> Array:
+    """Of shape (BANDS, BINS), from YUV samples of shape (3, rows, columns). BANDS must divide the rows."""
+    bins = np.concatenate([shares[plane] for shares, plane in zip(_SHARES, samples, strict=True)], axis=2)
+    return np.asarray((weights.reshape(BANDS, 1, -1) @ bins.reshape(BANDS, -1, BINS))[:, 0])
+
+
+def encode(counts: Array) -> bytes:
+    """From a sum of histograms. Every band weighs the same."""
+    if not counts.any():
         return b""
-    shares = histogram / histogram.sum(axis=1, keepdims=True).clip(1e-9)
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1e-9)
     return VERSION + bytes(np.rint(255 * np.sqrt(shares)).astype(np.uint8))
 
 

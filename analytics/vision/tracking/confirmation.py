@@ -22,10 +22,18 @@ BANDS = 4  # of a template, from head to foot
 
 
 def measure_stirring(it: Hypothesis, luma: Image, earlier: Image, mask: Image, p: Parameters) -> float:
-    """The share of its foreground that has changed, other than by light. A bag or a ghost has none."""
-    box = np.s_[int(it["blob_top"]) : int(it["blob_bottom"]), int(it["blob_left"]) : int(it["blob_right"])]
-    change = (luma[box].astype(np.int16) - earlier[box])[mask[box] > 0]
-    return float(np.mean(abs(change - change.mean()) > p.stir_levels)) if change.size else 0.0
+    """The share of its foreground that has changed, other than by light, and more than its surroundings.
+
+    Nothing changes in a bag or a ghost. Around a leaf, other leaves change too.
+    """
+    x, y, h = int(it["x"]), int(it["y"]), int(it["h"]) + 2
+    around = np.s_[max(y - h, 0) : y + h, max(x - h, 0) : x + h]
+    own = np.s_[int(it["blob_top"]) : int(it["blob_bottom"]), int(it["blob_left"]) : int(it["blob_right"])]
+    shares = []
+    for box, foreground in (own, True), (around, False):
+        change = (luma[box].astype(np.int16) - earlier[box])[(mask[box] > 0) == foreground]
+        shares.append(float(np.mean(abs(change - change.mean()) > p.stir_levels)) if change.size else 0.0)
+    return max(shares[0] - p.stir_contrast * shares[1], 0.0)
 
 
 @rule
@@ -50,7 +58,7 @@ def _motion_evidence(it: Hypothesis, p: Parameters) -> float:
     # What comes straight at the camera mostly swells, but its centre moves too.
     travel = max(math.hypot(across, down), distance / 2.5) / (p.travel_pixels + p.travel_sizes * size)
     straight = min(1.0, distance / (p.straightness * it.path + 1e-6)) ** 2
-    standing = it.stirred / p.stir_seconds * _ramp(it.h / it.w, 1.2, 1.8)
+    standing = it.stirred / p.stir_seconds * _ramp(it.h / it.w, p.upright, 1.4 * p.upright)
     predictable = min(1.0, it.fitness / (p.good_fitness + 0.1)) ** 2
     return float(predictable * (travel * straight + standing))
 
@@ -96,10 +104,9 @@ def _colour_distance(one: Array, other: Array) -> float:
 
 
 @rule
-def _comes_back(gone: Hypothesis, x: float, y: float, p: Parameters) -> bool:
-    """Whether it has receded until it is a speck like any other, and this place is on the way back."""
-    distant = gone.h < min(p.distant_share * gone.near_h, p.distant_pixels) and gone.reach > gone.near_h
-    return bool(distant and math.hypot(x - gone.near_x, y - gone.near_y) < gone.reach - 0.7 * gone.h)
+def _comes_back(gone: Hypothesis, y: float) -> bool:
+    """Whether it has gone into the distance, and this row is on the way back."""
+    return bool(gone.distant and abs(y - gone.near_y) < gone.reach - 0.5 * gone.h)
 
 
 @rule
@@ -133,7 +140,7 @@ def _predecessor(it: Hypothesis, hypotheses: Array, p: Parameters) -> int:
     earlier, cheapest = -1, p.max_join_cost
     for index in range(len(hypotheses)):
         old, cost = hypotheses[index], p.max_join_cost
-        if not old.id or _comes_back(old, it.x, it.y, p):
+        if not old.id or _comes_back(old, it.y):
             continue
         if old.sight <= COVERED and old.seen < it.born + 0.5:
             cost = _join_cost(it, old, p)
@@ -149,7 +156,7 @@ def confirm(hypotheses: Array, t: float, counts: Array, clutter: Array, p: Param
     """Give each new object an id: that of a lost one, if it fits."""
     for index in range(len(hypotheses)):
         it = hypotheses[index]
-        if it.id and _comes_back(it, it.x, it.y, p):  # it has met oncoming traffic
+        if it.id and _comes_back(it, it.y):  # it has met oncoming traffic
             it.ended = True
         if it.id or it.ended or not it.serial or it.sight <= COVERED:
             continue
@@ -170,8 +177,9 @@ def confirm(hypotheses: Array, t: float, counts: Array, clutter: Array, p: Param
 @rule
 def _take_over(it: Hypothesis, lost: Hypothesis) -> None:
     it.id, lost.id, lost.ended = lost.id, 0, True
-    it.near_x, it.near_y, it.near_h = lost.near_x, lost.near_y, lost.near_h
-    it.reach = math.hypot(it.x - it.near_x, it.y - it.near_y)
+    it.near_y, it.near_h = lost.near_y, lost.near_h
+    it.reach = abs(it.y - it.near_y)
+    it.distant = lost.distant
     if lost.votes[lost.label] > it.votes[it.label]:
         it.label = lost.label
     for label in range(len(it.votes)):

@@ -181,7 +181,7 @@ def _reset_box(it: Hypothesis, x: float, y: float, w: float, h: float, p: Parame
         it["serial"], it["born"], it["path"] = 0, it["seen"], 0
     it["x"], it["y"], it["w"], it["h"], it["last_x"], it["last_y"] = x, y, w, h, x, y
     it["var_speed"] += p.speed_drift**2 * w * h
-    it["near_h"] = it["tallest"] = 0
+    it["tallest"] = 0
 
 
 def _miss(it: Hypothesis, t: float, explained: float, p: Parameters) -> None:

@@ -31,7 +31,11 @@ _NUMBERS = (
     *("born", "first_x", "first_y", "first_w", "first_h"),
     *("seen", "last_x", "last_y"),  # when and where it was last measured
     *("rest_since", "rest_x", "rest_y"),  # it has not left this place since then
-    *("near_x", "near_y", "near_h", "reach"),  # where it was largest, and the farthest it has been from there
+    *(
+        "near_y",
+        "near_h",
+        "reach",
+    ),  # the row at which it was largest, and the most rows it has been from that
     "matched",  # when it was last in a blob, if only covered
     "fit",  # the similarity of its template, where that was last searched for
     "alone_since",
@@ -67,6 +71,7 @@ HYPOTHESIS = np.dtype(
         ("cut", "?"),  # its blob was cut from a larger one
         ("anchored", "?"),  # it was detected so lately that its box is trusted over its blob
         ("occluded", "?"),  # the detector saw others where it should be
+        ("distant", "?"),  # it has receded until it is a speck like any other
         ("ended", "?"),  # it is dropped at the end of this frame
         *((name, "f8") for name in _NUMBERS),
         ("votes", "f4", len(Label)),

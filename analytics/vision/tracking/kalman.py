@@ -121,8 +121,10 @@ def _update_history(it: Hypothesis, t: float, dt: float, p: Parameters) -> None:
     elif t - it.rest_since > 2:  # the trembling of a box at rest is no detour
         it.path = math.hypot(it.x - it.first_x, it.y - it.first_y)
     if it.h > it.near_h:
-        it.near_x, it.near_y, it.near_h, it.reach = it.x, it.y, it.h, 0.0
-    it.reach = max(it.reach, math.hypot(it.x - it.near_x, it.y - it.near_y))
+        it.near_y, it.near_h, it.reach = it.y, it.h, 0.0
+    it.reach = max(it.reach, abs(it.y - it.near_y))
+    small = it.h < min(p.distant_share * it.near_h, p.distant_pixels)
+    it.distant = (it.distant or small) and it.reach > it.near_h / 2
 
 
 @pixel_kernel

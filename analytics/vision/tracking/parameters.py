@@ -49,6 +49,7 @@ class Parameters(NamedTuple):
     straightness: float = 0.7  # distance over path length, below which travel counts for less
     stir_seconds: float = 0.5  # of change all over an upright object, which is enough without travel
     stir_levels: float = 8.0  # of luma, in half a second
+    stir_contrast: float = 3.0  # change within counts only above this many times the change around
     detection_evidence: float = 2.0  # for each unit of score above `birth_score`; 1 confirms
     min_age: float = 0.25  # seconds
     min_thickness: float = 0.1  # area over the square of the length: thinner is a thread or a streak

@@ -10,7 +10,7 @@ import numpy as np
 
 from analytics.core.arrays import Array, Image
 from analytics.vision.records import MAX_SILHOUETTES, SILHOUETTE_SIDE, Box
-from analytics.vision.tracking.colours import Palette, has_colour
+from analytics.vision.tracking.colours import Palette
 from analytics.vision.tracking.sightings import Sighting
 
 # The best view is encoded only when no better one has come for this long; until then its frame is held.
@@ -50,8 +50,7 @@ class Appearance:
         if sampled or sighting.t >= self.colours_due:
             self.colours_due = sighting.t + 2 * self.sample_every
             weight = sighting.h * self.sample_every * (1 if sighting.clean else HIDDEN_WEIGHT)
-            patch, mask = crop(view.picture, sighting.box), crop(view.mask, sighting.box)
-            self.palette.add(patch, mask, weight, has_colour(view.picture))
+            self.palette.add(view.picture, view.mask, sighting.box, weight)
         self._keep_best(sighting, worth * (1 if view.sharp else BLURRED_WEIGHT), view.jpeg)
 
     def _keep_best(self, sighting: Sighting, worth: float, jpeg: Callable[[Box], bytes]) -> None:

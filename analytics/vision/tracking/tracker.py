@@ -32,7 +32,7 @@ DEFAULTS = Parameters()
 
 
 class Tracker:
-    VERSION: ClassVar = 2
+    VERSION: ClassVar = 3
     hypotheses: Array
     sizes: Sizes
     _steering: Steering

@@ -4,7 +4,19 @@ import cv2
 import numpy as np
 import pytest
 
-from analytics.simulation import Actor, Bag, Car, Route, Scene, Slab, carried, group, scenery, walker
+from analytics.simulation import (
+    Actor,
+    Bag,
+    Car,
+    Route,
+    Scene,
+    Slab,
+    carried,
+    group,
+    scenery,
+    standing,
+    walker,
+)
 from analytics.simulation.site import site_scene
 from analytics.vision import stages
 from analytics.vision.pipeline import Pipeline
@@ -13,6 +25,7 @@ from benchmarks import mot
 from benchmarks.tracks import truth_rows
 from tests.support.trials import CLUTTER, trial
 from tests.vision.tracking.running import feet, follows, one_each, tracks
+from tests.vision.tracking.test_tracker import follow
 
 MEETING = [walker(Route.across(0.8, 1), seed=1), walker(Route.across(0.77, 1, -0.12), seed=2)]
 
@@ -131,5 +144,25 @@ def test_accuracy_on_the_generated_site_stays_above_its_floor():
             rows.append((frame + 1, track.id, *np.multiply((x - w / 2, y - h / 2, w, h), scene.size * 2)))
     truth, found = truth_rows(scene), np.array(rows)
     score = mot.score(truth, found)
+    print(score)
     assert score.mota > 0.55 and score.idf1 > 0.7
     assert abs(mot.crossings(found, 0, 320) - mot.crossings(truth, 0, 320)) <= 1
+
+
+def test_someone_who_appears_and_stays_has_a_track_and_a_box_that_appears_has_none():
+    someone = walker(Route.at(0.3, 0.7, 11).tremble(9))
+    scene = Scene([someone, standing(Slab(0.5, 1.5), 0.7, 0.7, since=11)], seconds=19, rate=5)
+    (track,) = tracks(scene.frames())
+    assert track.points["t"][0] < 11.5 and feet(track, 15) == pytest.approx((0.3, 0.7), abs=0.03)
+
+
+def test_an_id_does_not_pass_to_oncoming_traffic_in_the_distance():
+    def car(t, x):
+        """From 8 pixels at the horizon to 40, as t goes from 6 to 0."""
+        side = 40 / (1 + 4 * t / 6)
+        return x * (side - 8) / 32 + 80 - side / 2, 2.5 * side - 15, side, 0.8 * side
+
+    leaving = [(n / 10, [car(n / 10, 50)]) for n in range(60)]
+    coming = [(6 + n / 10, [car(6 - n / 10, -50)]) for n in range(60)]
+    first, second = follow(leaving + coming)
+    assert first.points["y"][-1] < 0.3 and second.points["y"][-1] > 0.7

@@ -71,3 +71,11 @@ def test_a_schedule_follows_the_clocks_when_they_change():
         2026, 3, 29, 0, 59, 58, tzinfo=ZoneInfo("Europe/London")
     )  # 02:00 comes two seconds later
     assert alarms(PASSING.frames(), [replace(YARD, schedule=((6, 120, 180),))], origin=origin)
+
+
+def test_a_car_that_crosses_within_a_brief_wait_intrudes_and_a_foot_over_the_edge_does_not():
+    yard = replace(YARD, wait=1)
+    car = Scene([Actor(Car(), Route.across(0.8, 1, 0.25, margin=0.2))], seconds=6)  # inside for 0.8 s
+    stepping = Scene([walker(Route.at(0.1, 0.8).to(0.425, 0.8).to(0.1, 0.8))], seconds=6)
+    assert [len(alarms(scene.frames(), [yard])) for scene in (car, stepping)] == [1, 0]
+    assert not alarms(car.frames(), [replace(YARD, wait=3)])
