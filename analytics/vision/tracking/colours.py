@@ -82,8 +82,9 @@ class Palette:
 
 
 def _has_colour(picture: Image) -> bool:
-    """Infrared pictures are grey, or all of one tint."""
-    return bool(any(cv2.meanStdDev(plane[::4])[1] > MONOCHROME for plane in picture[1:]))
+    """Infrared pictures are grey, or all of one tint. Averaging keeps their noise from passing for colour."""
+    coarse = (cv2.resize(plane[::3], (16, 12), interpolation=cv2.INTER_AREA) for plane in picture[1:])
+    return any(cv2.meanStdDev(plane)[1] > MONOCHROME for plane in coarse)
 
 
 def _balanced(samples: Array, around: Image, mask: Image) -> Array:

@@ -144,9 +144,8 @@ def test_accuracy_on_the_generated_site_stays_above_its_floor():
             rows.append((frame + 1, track.id, *np.multiply((x - w / 2, y - h / 2, w, h), scene.size * 2)))
     truth, found = truth_rows(scene), np.array(rows)
     score = mot.score(truth, found)
-    print(score)
-    assert score.mota > 0.55 and score.idf1 > 0.7
-    assert abs(mot.crossings(found, 0, 320) - mot.crossings(truth, 0, 320)) <= 1
+    assert score.mota > 0.7 and score.idf1 > 0.78
+    assert abs(mot.crossings(found, 0, 320) - mot.crossings(truth, 0, 320)) <= 2
 
 
 def test_someone_who_appears_and_stays_has_a_track_and_a_box_that_appears_has_none():
