@@ -35,8 +35,7 @@ def counts(camera: Camera, rows: Sequence[TrackClass], edges: Array) -> Array:
     table, columns = np.zeros((len(edges) - 1, len(rows))), np.array([row.id for row in rows])
     kind, other = ("shape", "activity") if rows[0].kind == "shape" else ("activity", "shape")
     clutter = list(camera.classes.filter(kind=other, clutter=True).values_list("id", flat=True))
-    pages = index.pages(camera.id).filter(Q(written=False) | Q(last__gte=edges[0], first__lt=edges[-1]))
-    for batch in index.batches(list(pages), corners=False):
+    for batch in index.batches(index.pages([camera.id], (edges[0], edges[-1])), corners=False):
         start = batch.summaries["start"]
         wanted = (start >= edges[0]) & (start < edges[-1]) & ~np.isin(batch.summaries[other], clutter)
         tracks, column = np.nonzero(batch.summaries[kind][wanted, None] == columns)

@@ -106,7 +106,7 @@ def tally(query: Query, by: Split = "activity", step: int = QUARTER) -> Tally:
     empty = (*(np.zeros(0, int),) * 6, np.zeros(len(STAY_EDGES) - 1, int), np.zeros(0))
     *columns, stays, stayed = zip(empty, *scan.partials(query, _tally, by, step), strict=True)
     slots, codes, *others = map(np.concatenate, columns)
-    known = groups.of(query.camera_id, by)
+    known = groups.of(query.cameras, by)
     codes = np.where(np.isin(codes, list(known)), codes, 0)  # the archive keeps ids of deleted classes
     return Tally(query, known, step, np.sum(stays, axis=0), np.concatenate(stayed), slots, codes, *others)
 
@@ -132,7 +132,7 @@ def timeline(
 
 
 def analysed(query: Query) -> list[Span]:
-    rows = Coverage.objects.filter(camera=query.camera_id)
+    rows = Coverage.objects.filter(camera__in=query.cameras)
     start, end = (periods.utc(edge) if np.isfinite(edge) else None for edge in query.period)
     return coverage.touching(rows.filter(footage=query.footage) if query.footage else rows, start, end)
 

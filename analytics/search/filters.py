@@ -1,34 +1,46 @@
 """What a user asks, in a page's address or an API call, and the query that it comes to."""
 
 import math
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, time, timedelta
 from typing import Annotated, Literal
 
-from django.db.models import Max, Sum
+from django.db.models import OuterRef, Subquery, Sum
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import Field, Schema
 
 from analytics.core import checks
 from analytics.core.errors import InputError
-from analytics.models.cameras import Camera
+from analytics.models.cameras import Camera, Coverage
+from analytics.models.index import IndexPage
+from analytics.models.places import Place
+from analytics.models.tracks import Track
 from analytics.models.trees import TrackClass
 from analytics.search import matches, places
+from analytics.search.appearance import Example
 from analytics.search.groups import Split
 from analytics.search.query import ANY, Query, Range
 from analytics.tracks import labels, periods
 from analytics.vision.records import Colour, Label, Polygon
 from analytics.vision.zones import WAYS
 
-Period = Literal["day", "week", "month", "all"]
+Period = Literal["hour", "night", "today", "recent", "day", "week", "month", "all"]
 PERIODS: dict[Period, str] = {
+    "hour": "Last hour",
+    "night": "Last night",
+    "today": "Today",
+    "recent": "Latest 24 hours",
     "day": "Latest day",
     "week": "Latest 7 days",
     "month": "Latest 30 days",
     "all": "All time",
 }
-_DAYS = {"day": 1, "week": 7, "month": 30}
-MAX_TRACKS_FOR_ALL_TIME = 100_000
+_DAYS: dict[Period, int] = {"month": 30, "week": 7, "day": 1}
+EVENING, MORNING = time(18), time(8)
+MAX_TRACKS_AT_OPENING = 100_000
 
 Direction = Literal["", "right", "left", "up", "down", "forward", "backward"]
 Id = Annotated[int, Field(ge=0, lt=2**31)]  # as the index holds them
@@ -36,7 +48,11 @@ Amount = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class Filters(Schema):
-    period: Period | None = Field(None, description="Whole days, up to the camera's latest activity.")
+    period: Period | None = Field(
+        None,
+        description="`night` is from 18:00 yesterday to 08:00 today. `recent` is the 24 hours up to the"
+        " latest footage, and `day`, `week` and `month` are whole days up to it.",
+    )
     since: checks.Moment | None = Field(
         None, title="From", description="Overrides `period`. The site's time, unless it has an offset."
     )
@@ -66,8 +82,11 @@ class Filters(Schema):
         None, description="A typical track scores 0, and an odd one 3 or more."
     )
 
-    def query(self, camera: Camera) -> Query:
-        place, period = self._place(camera), self._period(camera)
+    def query(self, *cameras: Camera) -> Query:
+        ids = tuple(camera.id for camera in cameras)
+        if len(ids) != 1 and (self.line or self.region or self.direction or self.heading):
+            raise InputError("Lines, regions and directions belong to one picture, so choose one camera.")
+        place, period = self._place(ids), self._period(ids)
         direction, heading = self.direction, self.heading
         if direction in WAYS:
             if heading not in ("", direction):
@@ -78,7 +97,7 @@ class Filters(Schema):
                 "Forward and backward are the ways across a line: draw one, or choose another direction."
             )
         return Query(
-            camera.id,
+            ids,
             period=period,
             undated=period == ANY,
             ongoing=self.ongoing,
@@ -86,35 +105,34 @@ class Filters(Schema):
             footage=self.footage,
             activity=self.activity,
             shape=self.shape,
-            without=() if self.clutter else _clutter(camera, but=(self.activity, self.shape)),
+            without=() if self.clutter else _clutter(ids, but=(self.activity, self.shape)),
             labels=labels.chosen(self.label, self.exact),
             colours=tuple(self.colour),
             direction=direction,
             heading=heading,
-            aspect=camera.aspect,
+            aspect=cameras[0].aspect if cameras else 1,
             speed=_range("speed", self.min_speed, self.max_speed, 0.01),
             size=_range("size", self.min_size, self.max_size, 0.01),
             stay=_range("stay", self.min_stay, self.max_stay),
             unusual=_range("score", self.min_unusual, None),
         )
 
-    def _place(self, camera: Camera) -> Polygon:
+    def _place(self, cameras: Sequence[int]) -> Polygon:
         if sum(map(bool, (self.line, self.region, self.place))) > 1:
             raise InputError("Give only one of a line, a region and a saved place.")
         if self.place:
-            return get_object_or_404(camera.places, id=self.place).outline
+            return get_object_or_404(Place, camera__in=cameras, id=self.place).outline
         return (
             places.parse(self.line or self.region, line=bool(self.line)) if self.line or self.region else ()
         )
 
-    def _period(self, camera: Camera) -> Range:
+    def _period(self, cameras: Sequence[int]) -> Range:
         if self.since or self.until:
             start, end = _unix(self.since, -math.inf), _unix(self.until, math.inf)
             if end <= start:
                 raise InputError("The period must end after it begins.")
             return start, end
-        days = _DAYS.get(self.period or "all")
-        return periods.whole_days(timezone.localdate(latest(camera)), days) if days else ANY
+        return _named(self.period or "all", cameras)
 
 
 class Ordered(Filters):
@@ -122,13 +140,48 @@ class Ordered(Filters):
     like: checks.Id = Field(0, description="A track's id: order by similarity to its path, speed and size.")
     appearance: bool = Field(False, description="With `like`: by similarity to its appearance instead.")
 
-    def ranking(self, camera: Camera) -> matches.Ranking:
+    def ranking(self, cameras: Sequence[Camera]) -> matches.Ranking:
+        """`cameras` are those of which `like` may be a track."""
         if not self.like:
             return self.order
-        track = get_object_or_404(camera.tracks.only("simplified_path", "descriptor", "camera"), id=self.like)
+        track = self.example(cameras)
         if self.appearance and not track.descriptor:
             raise InputError("This track's appearance is not stored. Analyse its footage again.")
-        return bytes(track.descriptor) if self.appearance else matches.path_features(track)
+        return Example.of(track) if self.appearance else matches.path_features(track)
+
+    def example(self, cameras: Sequence[Camera]) -> Track:
+        tracks = Track.objects.defer("packed_points", "packed_silhouettes", "thumbnail")
+        return get_object_or_404(tracks, camera__in=cameras, id=self.like)
+
+
+class CameraChoice(Schema):
+    camera: list[checks.Id] = Field([], description="Repeat it for several. Without it, all of yours.")
+
+    def cameras(self, allowed: Sequence[Camera]) -> list[Camera]:
+        chosen = [camera for camera in allowed if camera.id in self.camera or not self.camera]
+        if len(chosen) < len(set(self.camera)):
+            raise Http404
+        return chosen
+
+
+class OrderedOfSite(Ordered, CameraChoice):
+    like: checks.Id = Field(
+        0, description="A track's id: the others, with those that look most like it first."
+    )
+    appearance: bool = Field(True, description="If false, `like` orders by path, speed and size instead.")
+
+    def cameras(self, allowed: Sequence[Camera]) -> list[Camera]:
+        """A saved place implies its camera."""
+        chosen = super().cameras(allowed)
+        if not self.place:
+            return chosen
+        owner = get_object_or_404(Place, camera__in=allowed, id=self.place).camera
+        if owner not in chosen:
+            raise InputError(f"That place is on {owner}, which is not among the chosen cameras.")
+        return [owner]
+
+    def query(self, *cameras: Camera) -> Query:
+        return replace(super().query(*cameras), but=self.like)
 
 
 class Counted(Filters):
@@ -143,10 +196,19 @@ class Mapped(Filters):
     split: Literal["", "label"] = Field("", description="Also give the maps of each label.")
 
 
-class OfDay(Schema):
-    day: checks.Day | None = Field(
-        None, description="By default the latest on which the camera saw anything."
-    )
+class Reported(Schema):
+    """A period. By default it is the latest day with any footage."""
+
+    day: checks.Day | None = None
+    period: Period | None = Field(None, description="As in a search")
+    since: checks.Moment | None = Field(None, title="From")
+    until: checks.Moment | None = Field(None, title="To")
+
+    def filters(self) -> Filters:
+        if self.day:
+            since, until = map(periods.utc, periods.whole_days(self.day))
+            return Filters.model_validate({"since": since, "until": until})
+        return Filters.model_validate(self.model_dump() | {"period": self.period or "day"})
 
 
 class Paging(Schema):
@@ -154,20 +216,48 @@ class Paging(Schema):
     offset: int = Field(0, ge=0, le=10**9)
 
 
-def latest(camera: Camera) -> datetime | None:
-    end: datetime | None = camera.coverage.aggregate(end=Max("end"))["end"]
+def last_footage(cameras: Sequence[int]) -> dict[int, datetime]:
+    """Where each camera's analysed video ends, if it has any."""
+    last = Subquery(Coverage.objects.filter(camera=OuterRef("id")).order_by("-end").values("end")[:1])
+    ends = Camera.objects.filter(id__in=cameras).annotate(end=last).values_list("id", "end")
+    return {camera_id: end for camera_id, end in ends if end}
+
+
+def latest(cameras: Sequence[int]) -> datetime:
     # Footage that ends at the stroke of midnight belongs to the day before.
-    return end and end - timedelta(seconds=1)
+    return max(last_footage(cameras).values(), default=timezone.now()) - timedelta(seconds=1)
 
 
-def usual_period(camera: Camera) -> Period:
-    """What a page opens on: everything, while that is quick to read."""
-    tracks = camera.index_pages.aggregate(tracks=Sum("tracks"))["tracks"] or 0
-    return "all" if tracks <= MAX_TRACKS_FOR_ALL_TIME else "week"
+def usual_period(cameras: Sequence[int]) -> Period:
+    """What a page opens on: the longest period that is quick to read."""
+    pages = IndexPage.objects.filter(camera__in=cameras)
+    if pages.aggregate(total=Sum("tracks", default=0))["total"] <= MAX_TRACKS_AT_OPENING:
+        return "all"
+    week = pages.filter(last__gte=_named("week", cameras)[0]).aggregate(total=Sum("tracks", default=0))
+    return "week" if week["total"] <= 2 * MAX_TRACKS_AT_OPENING else "recent"
 
 
-def _clutter(camera: Camera, but: tuple[int, ...]) -> tuple[int, ...]:
-    classes = TrackClass.objects.filter(camera=camera, clutter=True).exclude(id__in=but)
+def _named(period: Period, cameras: Sequence[int]) -> Range:
+    today = timezone.localdate()
+    if period in _DAYS:
+        return periods.whole_days(timezone.localdate(latest(cameras)), _DAYS[period])
+    if period == "today":
+        return periods.whole_days(today)
+    if period == "night":
+        evening, morning = (
+            datetime.combine(today - timedelta(days=1), EVENING),
+            datetime.combine(today, MORNING),
+        )
+        return _unix(evening, 0), _unix(morning, 0)
+    if period == "all":
+        return ANY
+    # To a whole minute, so that a page which is read again finds its results cached.
+    end = 60 * ((timezone.now() if period == "hour" else latest(cameras)).timestamp() // 60 + 1)
+    return end - (3600 if period == "hour" else 86400), end
+
+
+def _clutter(cameras: Sequence[int], but: tuple[int, ...]) -> tuple[int, ...]:
+    classes = TrackClass.objects.filter(camera__in=cameras, clutter=True).exclude(id__in=but)
     return tuple(classes.order_by("id").values_list("id", flat=True))
 
 

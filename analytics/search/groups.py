@@ -1,5 +1,6 @@
 """The groups into which counts are split: learned classes, or labels."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,9 +35,9 @@ class Group:
         return self.label or self.class_id or 0
 
 
-def of(camera_id: int, by: Split) -> dict[int, Group]:
+def of(cameras: Collection[int], by: Split) -> dict[int, Group]:
     """By the code that tracks' summaries hold in that column."""
     if by == "label":
         return {n: Group(NAMES[it], _COLORS.get(it, _GREY_BLUE), label=it) for n, it in enumerate(LABELS)}
-    rows = TrackClass.objects.filter(camera=camera_id).values_list("id", "name", "color")
+    rows = TrackClass.objects.filter(camera__in=cameras).values_list("id", "name", "color")
     return {0: Group("Not classified", _GREY_BLUE)} | {pk: Group(name, color, pk) for pk, name, color in rows}

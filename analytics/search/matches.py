@@ -1,21 +1,22 @@
 """The tracks or visits that answer a query, best first."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from analytics.core.arrays import Array
 from analytics.models.tracks import Track
-from analytics.search import scan
+from analytics.search import appearance, scan
+from analytics.search.appearance import Example
 from analytics.search.query import Query, firsts, hits
 from analytics.search.scan import Partial
 from analytics.tracks import geometry, index, simplified
 from analytics.tracks.batches import LABELS, Batch
-from analytics.vision import descriptors
 from analytics.vision.records import Label
 
 Order = Literal["newest", "oldest", "unusual", "longest", "fastest", "largest"]
@@ -32,11 +33,15 @@ PATH_POINTS = 8
 # Twice the speed or size counts as much as a path that is this far off, as a share of the picture.
 DOUBLING = 0.08
 PathFeatures = tuple[float, ...]
-Ranking = Order | PathFeatures | bytes  # the last two put the most similar first; bytes are a descriptor
+Ranking = Order | PathFeatures | Example  # the last two put the most similar first
 
 # `at` is Unix time, or NaN. A hit that `remains` lasted to the end of a track that ended in a stop.
 FOUND = np.dtype(
     [("id", "i8"), ("rank", "f8"), ("at", "f8"), ("t", "f4"), ("stay", "f4"), ("way", "i1"), ("remains", "?")]
+)
+_FIELDS = (
+    *("started_at", "start_s", "duration", "unusual", "reason", "simplified_path", "label", "colours"),
+    *("thumbnail", "descriptor", "camera__name", "footage__name", "activity__name", "shape__name"),
 )
 
 
@@ -48,6 +53,8 @@ class Match:
     way: int
     remains: bool
     path: Array  # rows of t, x and y
+    similarity: float | None = None  # from 0 to 1, in a ranking by appearance
+    matched_on: Sequence[str] = ()
 
     @property
     def at(self) -> datetime | None:
@@ -67,6 +74,13 @@ class Match:
         measures = simplified.read(self.track.simplified_path)[0]
         return {name: round(100 * float(measures[name]), 2) for name in ("speed", "size")}
 
+    @property
+    def aspect(self) -> float:
+        """Of its thumbnail, so that a grid has its layout before the pictures come."""
+        data = np.frombuffer(self.track.thumbnail, np.uint8)
+        picture = cv2.imdecode(data, cv2.IMREAD_REDUCED_GRAYSCALE_4) if len(data) else None
+        return 1.0 if picture is None else round(picture.shape[1] / picture.shape[0], 2)
+
 
 @dataclass(frozen=True)
 class Results:
@@ -85,7 +99,7 @@ def find(
     wanted, totals, best = offset + limit, np.zeros(len(LABELS), int), [np.zeros(0, FOUND)]
     # Rounded up, so that the next few pages of results come from the cache.
     kept = -(-wanted // 200) * 200
-    by_path, by_appearance = isinstance(order, tuple), isinstance(order, bytes)
+    by_path, by_appearance = isinstance(order, tuple), isinstance(order, Example)
     for counts, found in scan.partials(
         query, _best, order, kept, visits, archived=False, corners=by_path, descriptors=by_appearance
     ):
@@ -94,7 +108,7 @@ def find(
         if len(best) > 64:
             best = [_top(np.concatenate(best, dtype=FOUND), wanted)]
     labels = {LABELS[code]: int(totals[code]) for code in np.argsort(-totals, kind="stable") if totals[code]}
-    return Results(_matches(_top(np.concatenate(best, dtype=FOUND), wanted)[offset:]), labels)
+    return Results(_matches(_top(np.concatenate(best, dtype=FOUND), wanted)[offset:], order), labels)
 
 
 def every(query: Query, visits: bool = False) -> Iterator[tuple[Array, Array]]:
@@ -113,26 +127,18 @@ def whole(track: Track) -> Match:
     return Match(track, 0, float(path[-1, 0]), 0, False, path)
 
 
-def _matches(found: Array) -> list[Match]:
-    rows = Track.objects.select_related("activity", "shape", "footage")
-    own = (
-        "camera",
-        "started_at",
-        "start_s",
-        "duration",
-        "unusual",
-        "reason",
-        "simplified_path",
-        "label",
-        "colours",
-    )
-    tracks = rows.only(*own, "footage__name", "activity__name", "shape__name").in_bulk(found["id"].tolist())
-    paths = index.paths(list(tracks.values()))
-    return [
-        Match(tracks[track_id], t, stay, way, remains, simplified.path(paths[track_id]))
-        for track_id, _, _, t, stay, way, remains in found.tolist()
-        if track_id in tracks
-    ]
+def _matches(found: Array, order: Ranking) -> list[Match]:
+    rows = Track.objects.select_related("camera", "activity", "shape", "footage")
+    tracks = rows.only(*_FIELDS).in_bulk(found["id"].tolist())
+    paths, matches = index.paths(list(tracks.values())), []
+    for track_id, rank, _, t, stay, way, remains in found.tolist():
+        if track := tracks.get(track_id):
+            match = Match(track, t, stay, way, remains, simplified.path(paths[track_id]))
+            if isinstance(order, Example):
+                reasons = appearance.matched_on(order, track)
+                match = replace(match, similarity=round(max(-rank, 0), 3), matched_on=reasons)
+            matches.append(match)
+    return matches
 
 
 def _best(batch: Batch, query: Query, order: Ranking, most: int, visits: bool) -> Partial:
@@ -161,8 +167,8 @@ def _rank(batch: Batch, met: Array, at: Array, order: Ranking) -> Array:
     rows = met["row"]
     if isinstance(order, tuple):
         return np.asarray(np.linalg.norm(_features(batch, rows.copy()) - order, axis=1))
-    if isinstance(order, bytes):
-        return -descriptors.similarity(order, list(map(bytes, batch.descriptors[rows])))
+    if isinstance(order, Example):
+        return -appearance.scores(order, batch, rows)
     if order in ("newest", "oldest"):
         # Footage with no known start sorts as if it were older than any that has one.
         times = np.where(np.isnan(at), batch.summaries["id"][rows] - 1e12, at)

@@ -19,11 +19,12 @@ MIN_TRAVEL = 0.02  # of the picture's height; what gets less far has no directio
 
 @dataclass(frozen=True)
 class Query:
-    camera_id: int
+    cameras: tuple[int, ...]
     period: Range = ANY  # Unix time
     undated: bool = True  # whether tracks with no known start count too
     ongoing: bool = False  # whether stays that began before the period count too
     place: Polygon = ()  # two points for a line, more for a region
+    but: int = 0  # a track to leave out
     footage: int = 0
     activity: int = 0
     shape: int = 0
@@ -80,6 +81,8 @@ def firsts(found: Array) -> Array:
 
 
 def in_classes(summaries: Array, class_ids: tuple[int, ...]) -> Array:
+    if len(class_ids) > 8:
+        return np.isin(summaries["activity"], class_ids) | np.isin(summaries["shape"], class_ids)
     found = np.zeros(len(summaries), bool)
     for class_id in class_ids:  # for so few, several times faster than np.isin
         found |= (summaries["activity"] == class_id) | (summaries["shape"] == class_id)
@@ -93,6 +96,8 @@ def _passes(summaries: Array, query: Query) -> Array:
             passes &= summaries[name] == wanted
     for name in ("speed", "size", "unusual"):
         passes &= _within(summaries[name], getattr(query, name))
+    if query.but:
+        passes &= summaries["id"] != query.but
     if query.without:
         passes &= ~in_classes(summaries, query.without)
     if query.labels:

@@ -1,20 +1,20 @@
-"""Running a query over a camera's track index, a page at a time."""
+"""Running a query over the track index, a batch at a time."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from cachetools import LRUCache
 
 from analytics.core.arrays import Array
-from analytics.models.index import IndexPage
 from analytics.search.query import ANY, Query
 from analytics.tracks import index
 from analytics.tracks.batches import Batch
+from analytics.tracks.index import Page
 
-Partial = tuple[Array, ...]  # one page's part of a result
+Partial = tuple[Array, ...]  # one batch's part of a result
 
-# These hold until their page's stamp changes, so a live dashboard recomputes only the newest page.
+# These hold until a page's stamp changes, so a live dashboard recomputes only the newest batch.
 _cache: LRUCache[Hashable, Partial] = LRUCache(64 << 20, lambda part: 500 + sum(a.nbytes for a in part))
 _lock = threading.Lock()
 
@@ -27,21 +27,23 @@ def partials(
     corners: bool = False,
     descriptors: bool = False,
 ) -> Iterator[Partial]:
-    """`compute(batch, query, *args)` for each page of the period, in no order.
+    """`compute(batch, query, *args)` for each batch of the period, in no order.
 
-    `archived` limits them to the archive's pages, or to the others.
+    `archived` limits them to the archive's, or to the others.
     """
-    missing = []
-    for page in _pages(query, archived):
-        key = (page.stamp, _narrowed(query, page), compute, args)
+    missing, keys = [], []
+    for pages in index.by_number(index.pages(query.cameras, query.period, query.undated, archived)):
+        # A new stamp is random, so the sum changes with it.
+        key = (sum(page.stamp.int for page in pages), _narrowed(query, pages), compute, args)
         with _lock:
             cached = _cache.get(key)
         if cached is None:
-            missing.append((page, key))
+            missing += pages
+            keys.append(key)
         else:
             yield cached
-    loaded = index.batches([page for page, _ in missing], corners or bool(query.place), descriptors)
-    for (_, key), batch in zip(missing, loaded, strict=True):
+    loaded = index.batches(missing, corners or bool(query.place), descriptors)
+    for key, batch in zip(keys, loaded, strict=True):
         fresh = compute(batch, query, *args)
         with _lock:
             _cache[key] = fresh
@@ -55,23 +57,12 @@ def clear_cache() -> None:
 
 def batches(query: Query) -> Iterator[Batch]:
     """Of the tracks that still have rows."""
-    return index.batches(_pages(query, archived=False), corners=bool(query.place))
+    pages = index.pages(query.cameras, query.period, query.undated, archived=False)
+    return index.batches(pages, corners=bool(query.place))
 
 
-def _pages(query: Query, archived: bool | None) -> list[IndexPage]:
-    pages = index.pages(query.camera_id)
-    return [page for page in pages if archived in (None, page.number < 0) and _may_match(page, query)]
-
-
-def _may_match(page: IndexPage, query: Query) -> bool:
-    if not page.written or (page.undated and query.undated):
-        return True
+def _narrowed(query: Query, pages: Sequence[Page]) -> Query:
+    """All periods that hold the whole batch share its cached result."""
     start, end = query.period
-    return page.first is not None and page.last is not None and page.last >= start and page.first < end
-
-
-def _narrowed(query: Query, page: IndexPage) -> Query:
-    """All periods that hold the whole page share its cached result."""
-    start, end = query.period
-    whole = page.written and start <= (page.first or start) and (page.last or start) < end
+    whole = all(it.written and start <= (it.first or start) and (it.last or start) < end for it in pages)
     return replace(query, period=ANY) if whole else query

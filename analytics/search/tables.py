@@ -90,7 +90,7 @@ def flattened(timeline: Timeline) -> tuple[list[str], Iterator[list[object]]]:
 
 def found(query: Query, visits: bool) -> Iterator[tuple[object, ...]]:
     """Rows of FOUND_COLUMNS."""
-    names = {code: group.name for code, group in groups.of(query.camera_id, "activity").items() if code}
+    names = {code: group.name for code, group in groups.of(query.cameras, "activity").items() if code}
     for hits, summaries in matches.every(query, visits):
         undated = Track.objects.filter(id__in=hits["id"][np.isnan(hits["at"])].tolist())
         starts = dict(undated.values_list("id", "start_s"))

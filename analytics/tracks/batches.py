@@ -45,6 +45,7 @@ class Batch:
     summaries: Array
     corners: Array
     descriptors: Array = field(default_factory=lambda: np.zeros((0, 0), np.uint8))  # a row for each track
+    cameras: Array = field(default_factory=lambda: np.zeros(0, int))  # each track's, as the index reads them
 
     @classmethod
     def of(cls, simplified_path: bytes | memoryview) -> "Batch":

@@ -2,13 +2,18 @@
 
 It is derived from the tracks' rows. Code that changes those calls `touch` in the same transaction, which
 blanks their pages. Until a job has written a blank page again, readers build it from the rows.
+
+A page holds one camera's tracks in a range of ids. Cameras that run at once share each range, so readers
+join the pages of a range into one batch.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress
-from typing import Any, Literal
-from uuid import uuid4
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import compress, groupby
+from typing import Any, Literal, NamedTuple
+from uuid import UUID, uuid4
 
 import numpy as np
 import psycopg
@@ -25,7 +30,7 @@ from analytics.tracks.simplified import CORNER, MEASURES
 from analytics.vision.descriptors import LENGTH
 
 PAGE_IDS = 4096
-PAGES_PER_QUERY = 24
+BATCHES_PER_QUERY = 24
 WRITE_EVERY = 5.0  # seconds
 
 Bytes = bytes | memoryview
@@ -35,6 +40,17 @@ _FIELDS = (
     *("id", "started_at", "duration", "unusual", "footage_id", "activity_id", "shape_id"),
     *("simplified_path", "label", "colours", "descriptor"),
 )
+
+
+class Page(NamedTuple):
+    """An `IndexPage` without its arrays, and far quicker to load by the thousand."""
+
+    number: int
+    camera_id: int
+    stamp: UUID
+    written: bool
+    first: float | None
+    last: float | None
 
 
 def touch(tracks: QuerySet[Track]) -> None:
@@ -64,22 +80,54 @@ def paths(tracks: Sequence[Track]) -> dict[int, Array]:
     return {track.id: _joined(track, chains.get(track.id, [])) for track in tracks}
 
 
-def pages(camera_id: int) -> QuerySet[IndexPage]:
-    return IndexPage.objects.filter(camera_id=camera_id).defer(*_ARRAYS).order_by("number")
+def pages(
+    cameras: Collection[int],
+    period: tuple[float, float] = (-math.inf, math.inf),
+    undated: bool = True,
+    archived: bool | None = None,
+) -> list[Page]:
+    """Those that may hold tracks of a period, in order. `archived` chooses the archive's, or the others."""
+    bounds = zip(("last__gte", "first__lt"), period, strict=True)
+    dated = Q(first__isnull=False, **{name: edge for name, edge in bounds if math.isfinite(edge)})
+    rows = IndexPage.objects.filter(camera__in=cameras)
+    rows = rows.filter(dated | Q(written=False) | (Q(undated=True) if undated else Q()))
+    if archived is not None:
+        rows = rows.filter(Q(number__lt=0) if archived else Q(number__gte=0))
+    return sorted(map(Page._make, rows.values_list(*Page._fields)))
 
 
-def batches(wanted: Sequence[IndexPage], corners: bool = True, descriptors: bool = False) -> Iterator[Batch]:
-    """One for each page, in order. Only a few are in memory at a time."""
-    names = list(compress(_ARRAYS, (True, corners, descriptors)))
-    for first in range(0, len(wanted), PAGES_PER_QUERY):
-        some = wanted[first : first + PAGES_PER_QUERY]
-        rows = IndexPage.objects.filter(id__in=[page.id for page in some], written=True)
-        stored = {
-            page_id: dict(zip(names, data, strict=True))
-            for page_id, *data in _fetch(rows.values_list("id", *names))
-        }
-        for page in some:
-            yield unpack(**stored.pop(page.id)) if page.id in stored else _from_tracks(page)
+def by_number(wanted: Iterable[Page]) -> list[list[Page]]:
+    return [list(same) for _, same in groupby(wanted, lambda page: page.number)]
+
+
+def batches(wanted: Sequence[Page], corners: bool = True, descriptors: bool = False) -> Iterator[Batch]:
+    """One for each page number, in order. Only a few are in memory at a time."""
+    names, groups = list(compress(_ARRAYS, (True, corners, descriptors))), by_number(wanted)
+    rows = IndexPage.objects.filter(camera__in={page.camera_id for page in wanted}, written=True)
+    for first in range(0, len(groups), BATCHES_PER_QUERY):
+        some = groups[first : first + BATCHES_PER_QUERY]
+        found = rows.filter(number__in=[group[0].number for group in some])
+        stored = {row[:2]: row[2:] for row in _fetch(found.values_list("number", "camera", *names))}
+        for group in some:
+            arrays = [stored.pop(page[:2], None) or _built(page, names) for page in group]
+            yield _together(group, **dict(zip(names, zip(*arrays, strict=True), strict=True)))
+
+
+def _built(page: Page, names: Sequence[str]) -> tuple[bytes, ...]:
+    batch = _from_tracks(page.camera_id, page.number)
+    return tuple(getattr(batch, name).tobytes() for name in names)
+
+
+def _together(
+    group: Sequence[Page], summaries: Column, corners: Column = (), descriptors: Column = ()
+) -> Batch:
+    sizes = [len(data) // SUMMARY.itemsize for data in summaries]
+    padded = (
+        data if len(data) == size * LENGTH else bytes(size * LENGTH)
+        for data, size in zip(descriptors, sizes, strict=False)
+    )
+    batch = unpack(b"".join(summaries), b"".join(corners), b"".join(padded))
+    return replace(batch, cameras=np.repeat([page.camera_id for page in group], sizes))
 
 
 def _fetch(rows: QuerySet[IndexPage, tuple[Any, ...]]) -> list[tuple[Any, ...]]:
@@ -105,7 +153,7 @@ def blank_pages() -> QuerySet[IndexPage]:
 
 
 def write(page: IndexPage) -> None:
-    batch = _from_tracks(page)
+    batch = _from_tracks(page.camera_id, page.number)
     # If a track has changed since the stamp was read, this finds no row and the page stays blank.
     unchanged = IndexPage.objects.filter(id=page.id, stamp=page.stamp)
     if not len(batch.summaries):
@@ -152,9 +200,9 @@ def _descriptor_rows(data: Bytes, tracks: int) -> Array:
     return np.frombuffer(data, np.uint8).reshape(tracks, LENGTH)
 
 
-def _from_tracks(page: IndexPage) -> Batch:
-    first = page.number * PAGE_IDS
-    return batch_of(page.camera_id, "range", (first, first + PAGE_IDS - 1))
+def _from_tracks(camera_id: int, number: int) -> Batch:
+    first = number * PAGE_IDS
+    return batch_of(camera_id, "range", (first, first + PAGE_IDS - 1))
 
 
 def batch_of(camera_id: int, lookup: Literal["range", "in"], ids: Sequence[int]) -> Batch:

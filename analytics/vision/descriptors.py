@@ -45,8 +45,15 @@ def encode(counts: Array) -> bytes:
 def vectors(descriptors: Sequence[bytes | memoryview]) -> Array:
     """One row of unit length for each. An empty descriptor, or one of another version, gives zeros."""
     data = b"".join(it if len(it) == LENGTH and it[:1] == VERSION else bytes(LENGTH) for it in descriptors)
-    rows = np.frombuffer(data, np.uint8).reshape(-1, LENGTH)[:, len(VERSION) :].astype(np.float32)
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1))
+    return unit_rows(np.frombuffer(data, np.uint8).reshape(-1, LENGTH))
+
+
+def unit_rows(descriptors: Array) -> Array:
+    """`vectors`, from an array of bytes with a row for each descriptor."""
+    rows = descriptors[:, len(VERSION) :].astype(np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1)
+    rows *= ((descriptors[:, 0] == VERSION[0]) / lengths)[:, None]
+    return rows
 
 
 def similarity(descriptor: bytes | memoryview, others: Sequence[bytes | memoryview]) -> Array:

@@ -26,6 +26,8 @@ class Link:
 
 SITE = [
     Page("Cameras", "home"),
+    Page("Review", "review"),
+    Page("Find", "find"),
     Page("Alarms", "alarms"),
     Page("Notifications", "notifications", Role.ADMIN),
     Page("People", "users", Role.ADMIN),

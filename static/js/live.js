@@ -57,9 +57,20 @@ function tint(context, mask) {
   context.globalCompositeOperation = "screen";
 }
 
-/** One button for each layer, which shows it in the <live-view> before this element. */
+/** One button for each layer, which shows it in the <live-view> before its <details>. */
 class LiveLayers extends Viewer {
   inspects = true;
+
+  /** The layers cost the server time, so they are asked for only while their <details> is open. */
+  connectedCallback() {
+    const details = this.closest("details");
+    details.ontoggle = () => {
+      this.stop?.();
+      if (details.open) super.connectedCallback();
+      else this.firstElementChild?.click();
+    };
+    details.ontoggle();
+  }
 
   show(frame) {
     for (const layer of Object.keys(frame.pictures)) if (!this.querySelector(`[layer="${layer}"]`)) this.add(layer, frame);
@@ -75,7 +86,7 @@ class LiveLayers extends Viewer {
 
   choose(chosen, layer) {
     for (const button of this.children) button.ariaPressed = button === chosen;
-    const view = this.previousElementSibling.querySelector("live-view");
+    const view = this.closest("details").previousElementSibling.querySelector("live-view");
     view.setAttribute("layer", layer);
     view.draw();
   }

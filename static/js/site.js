@@ -52,4 +52,4 @@ on("surveil", ({ detail: { event, camera } }) => {
   refreshers.get(event)();
 });
 
-document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+for (const link of document.querySelectorAll(".links [aria-current]")) link.parentElement.scrollLeft = link.getBoundingClientRect().right - innerWidth / 2 - link.offsetWidth / 2;

@@ -37,7 +37,7 @@ async function open(camera) {
   await htmx.ajax("GET", url, { target: "#main", select: "#main", swap: "outerHTML" });
   history.pushState(null, "", url);
   addEventListener("popstate", () => location.reload());
-  await import("./stage.js");
+  await Promise.all(["./stage.js", "./health.js", "./review/lanes.js"].map((module) => import(module)));
   return url.match(/cameras\/(\d+)/)[1];
 }
 

@@ -41,5 +41,11 @@ class StallBanner extends HTMLElement {
   }
 }
 
+const steps = document.querySelector("#next-steps");
+if (steps) {
+  steps.hidden = Boolean(localStorage.getItem("steps-hidden"));
+  steps.querySelector("#hide-steps").onclick = () => localStorage.setItem("steps-hidden", (steps.hidden = true));
+}
+
 customElements.define("wall-tile", WallTile);
 customElements.define("stall-banner", StallBanner);

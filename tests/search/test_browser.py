@@ -59,9 +59,9 @@ def test_a_drawn_region_finds_a_track_that_plays_and_exports(page, recording):
         assert [row["arrival"][:18] for row in csv.DictReader(file)] == ["2026-06-01 12:00:2"]
 
     page.locator(".match").press("Enter")
-    expect(page.locator("track-player")).to_have_attribute("data-active_tracks", "1")
+    expect(page.locator("track-player")).to_have_attribute("data-in-view", "1")
     page.get_by_role("link", name="More like this").click()
-    expect(page.locator(".match")).to_have_count(3)
+    expect(page.locator(".match")).to_have_count(2)
 
 
 def test_a_line_is_counted_moved_by_keyboard_saved_and_kept_up_to_date(page, site, walks):

@@ -77,6 +77,6 @@ def test_pages_and_archives_from_before_labels_are_kept_as_unknown(recorder, vie
     assert ask(viewer, camera, "counts", line="0.5,0,0.5,1", by="label") == before
     (car,) = recorder.add(rightwards(9), label=Label.CAR, descriptor=appearance(0))
     writer.expire(Track.objects.filter(id=car.id))
-    (archived,) = index.batches(index.pages(camera.id).filter(number__lt=0), descriptors=True)
+    (archived,) = index.batches(index.pages([camera.id], archived=True), descriptors=True)
     assert [LABELS[code] for code in archived.summaries["label"]] == ["unknown", "car"]
     assert bytes(archived.descriptors[1]) == appearance(0)

@@ -2,6 +2,9 @@ import re
 
 import pytest
 
+from analytics.models.cameras import Camera
+from analytics.models.notifications import Rule
+
 
 def links(page, name):
     """The labels in one <nav>, with a star on the current one."""
@@ -39,3 +42,19 @@ def test_each_released_address_opens_under_its_tab(admin, camera, address, tab, 
     assert f"*{tab}" in links(reply, "Camera")
     assert [it[1:] for it in links(reply, "Pages of this tab") if it[0] == "*"] == [page] * bool(page)
     assert "*Cameras" in links(reply, "Site")
+
+
+def test_a_new_site_shows_its_admin_the_next_steps_until_they_are_done(admin, operator, camera):
+    assert f'href="/cameras/{camera.id}/zones/">Draw a zone' in admin.get("/").text
+    assert "Next steps" not in operator.get("/").text
+
+    camera.zones.create(kind="watch", name="Yard", polygon=[[0, 0], [1, 0], [1, 1]])
+    Rule.objects.create(name="Phone")
+    assert "Next steps" not in admin.get("/").text
+
+
+def test_footage_that_is_dropped_on_the_demo_makes_a_new_camera(operator):
+    demo = Camera.objects.create(name="Demo site", is_demo=True)
+
+    assert "data-drop-camera" not in operator.get("/").text
+    assert re.search(r"<footage-drop\s*>", operator.get(f"/cameras/{demo.id}/").text)

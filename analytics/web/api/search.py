@@ -10,7 +10,8 @@ from analytics.media.downloads import Download
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.search import export, matches, omissions, tables
-from analytics.search.filters import Filters, Ordered, Paging
+from analytics.search import query as queries
+from analytics.search.filters import Filters, Ordered, OrderedOfSite, Paging
 from analytics.search.matches import Match
 from analytics.search.tables import Row
 from analytics.vision.records import Colour, Label
@@ -29,6 +30,7 @@ class LeftOut(Schema):
 
 class MatchOut(Schema):
     track_id: int = Field(alias="track.id")
+    camera_id: int = Field(alias="track.camera_id")
     footage_id: int | None = Field(alias="track.footage_id")
     arrival: datetime | None = Field(alias="at", description="When it met the place, or came into view")
     departure: datetime | None = Field(alias="left", description="Null if it has not been seen to leave")
@@ -43,6 +45,8 @@ class MatchOut(Schema):
     speed: float = Field(alias="measures.speed", description="Per cent of the picture a second")
     size: float = Field(alias="measures.size", description="Per cent of the picture")
     path: list[list[float]] = Field(description="t, x and y of the corners of the path that its feet took")
+    similarity: float | None = Field(description="From 0 to 1, when ranked by appearance")
+    matched_on: list[str] = Field(description="What its appearance has in common with `like`")
 
     @staticmethod
     def resolve_colours(match: Match) -> list[str]:
@@ -53,11 +57,36 @@ class MatchOut(Schema):
         return match.path.round(4).tolist()
 
 
-class MatchesOut(Schema):
-    items: list[MatchOut]
+class Totals(Schema):
     count: int
     labels: dict[Label, int] = Field(description="The count, split by label")
     left_out: LeftOut
+
+
+class MatchesOut(Totals):
+    items: list[MatchOut]
+
+
+class FoundOut(MatchOut):
+    """Also has the fields by which `/tracks` lists it."""
+
+    id: int = Field(alias="track.id")
+    started_at: datetime | None = Field(alias="track.started_at")
+    start_s: float = Field(alias="track.start_s")
+    duration_s: float = Field(alias="track.duration")
+    reason: str = Field(alias="track.reason")
+
+
+class AllFoundOut(Totals):
+    items: list[FoundOut]
+
+
+@router.get("/search", response=AllFoundOut)
+def search_all_cameras(request: HttpRequest, filters: Query[OrderedOfSite], page: Query[Paging]) -> Row:
+    """Each track that fits, from all of your cameras."""
+    allowed = list(access.cameras(access.require(request)))
+    query = filters.query(*filters.cameras(allowed))
+    return _page(query, filters.ranking(allowed), page, visits=False)
 
 
 @router.get("/cameras/{int:camera_id}/search", response=MatchesOut)
@@ -97,8 +126,11 @@ def export_mot(request: HttpRequest, footage_id: int, filters: Query[Filters]) -
 
 
 def _listed(camera: Camera, filters: Ordered, page: Paging, visits: bool) -> Row:
-    query = filters.query(camera)
-    found = matches.find(query, filters.ranking(camera), page.offset, page.limit, visits)
+    return _page(filters.query(camera), filters.ranking([camera]), page, visits)
+
+
+def _page(query: queries.Query, ranking: matches.Ranking, page: Paging, visits: bool) -> Row:
+    found = matches.find(query, ranking, page.offset, page.limit, visits)
     left_out = omissions.of(query, visits=visits, listed=True)
     return {"items": found.matches, "count": found.count, "labels": found.labels, "left_out": left_out}
 

@@ -1,9 +1,13 @@
+from datetime import datetime
+from urllib.parse import urlencode
+
 from django import template
 from django.http import QueryDict
 from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 
 from analytics.core.arrays import Array
+from analytics.tracks import periods
 from analytics.tracks.labels import NAMES
 from analytics.vision.records import Label
 
@@ -17,6 +21,15 @@ def changed(query_string: str, **changes: str | None) -> str:
     for name, value in changes.items():
         query.setlist(name, [] if value is None else [value])
     return query.urlencode()
+
+
+@register.simple_tag
+def around(moment: datetime) -> str:
+    """The query for the ten minutes about a moment."""
+    middle = round(moment.timestamp())
+    return urlencode(
+        {"since": periods.utc(middle - 300).isoformat(), "until": periods.utc(middle + 300).isoformat()}
+    )
 
 
 @register.filter

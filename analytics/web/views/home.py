@@ -18,6 +18,7 @@ from analytics.models.demo import DEMO_LAST, OF_DEMO
 from analytics.models.footage import BUSY
 from analytics.search import counts
 from analytics.search.filters import Filters
+from analytics.web import next_steps
 
 MAX_COLUMNS = 6
 MAX_CLASSES = 4
@@ -27,7 +28,8 @@ FEED_LENGTH = 12
 def home(request: HttpRequest) -> HttpResponse:
     cameras = _cameras(request)
     columns = min(math.ceil(math.sqrt(len(cameras))), MAX_COLUMNS)
-    return render(request, "home.html", {"cameras": cameras, "columns": max(columns, 1)})
+    steps = next_steps.remaining() if access.require(request).is_admin else []
+    return render(request, "home.html", {"cameras": cameras, "columns": max(columns, 1), "steps": steps})
 
 
 def tile_counts(request: HttpRequest) -> HttpResponse:

@@ -1,5 +1,8 @@
 """Playing what was found: one track's moment, or all of a recording's active stretches."""
 
+from datetime import datetime, timedelta
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -10,6 +13,7 @@ from analytics.analysis.files import sequence
 from analytics.core.checks import Id
 from analytics.media import playback
 from analytics.models.alarms import Clip
+from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track
 from analytics.search import digest, matches
@@ -27,13 +31,27 @@ def track_page(request: HttpRequest, track_id: int) -> HttpResponse:
     track = access.row(
         request, Track.objects.select_related("camera", "footage", "activity", "shape"), id=track_id
     )
-    t = max(second_asked_for(request) - LEAD_IN, 0)
+    context = {"camera": track.camera, "track": track, "match": matches.whole(track)}
+    return render(request, "search/track.html", context | of_track(track, second_asked_for(request)))
+
+
+def of_track(track: Track, t: float) -> dict[str, Any]:
+    """What `search/playback.html` needs to play a track from just before `t` seconds into it."""
+    t = max(t - LEAD_IN, 0)
     footage, seconds = _recorded(track, t)
-    context = {"camera": track.camera, "track": track, "match": matches.whole(track), "t": t}
     alarms = list(track.camera.alarms.filter(run=track.run, track_number=track.number))
     clip = next((alarm.id for alarm in alarms if alarm.clip == Clip.READY), None)
-    context |= {"footage": footage, "seconds": seconds, "alarms": alarms, "clip": clip}
-    return render(request, "search/track.html", context)
+    return {"t": t, "footage": footage, "seconds": seconds, "alarms": alarms, "clip": clip}
+
+
+def of_time(camera: Camera, at: datetime) -> dict[str, Any]:
+    rows = camera.coverage.filter(start__lte=at + timedelta(seconds=LEAD_IN), end__gt=at).exclude(
+        footage=None
+    )
+    footage = next((row.footage for row in rows[:1]), None)
+    if not (footage and footage.started_at and footage.path.exists()):
+        return {}
+    return {"footage": footage, "seconds": max((at - footage.started_at).total_seconds(), 0)}
 
 
 def _recorded(track: Track, t: float) -> tuple[Footage | None, float]:

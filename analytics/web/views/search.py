@@ -71,7 +71,7 @@ def page(
 def _with_period(given: QueryDict, camera: Camera) -> QueryDict:
     asked = given.copy()
     if not any(map(asked.get, ("period", "since", "until"))):
-        asked["period"] = "all" if asked.get("footage") else filters.usual_period(camera)
+        asked["period"] = "all" if asked.get("footage") else filters.usual_period([camera.id])
     return asked
 
 
@@ -125,7 +125,7 @@ def _recordings(camera: Camera, chosen: str) -> list[tuple[int, str]]:
 
 def _results(camera: Camera, asked: Paged, query: Query, visits: bool) -> Context:
     offset = (asked.page - 1) * PAGE_SIZE
-    results = matches.find(query, asked.ranking(camera), offset, PAGE_SIZE, visits)
+    results = matches.find(query, asked.ranking([camera]), offset, PAGE_SIZE, visits)
     shown = offset + len(results.matches)
     paging = {
         "first": offset + 1,

@@ -1,0 +1,72 @@
+"""Lanes as SVG paths and positions, for `review/lanes.html`. Plotly would take longer than the whole page."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from analytics.core.arrays import Array
+from analytics.search.lanes import SLOTS, Lane
+from analytics.search.query import Range
+from analytics.tracks import periods
+
+HEIGHT = 20
+MIN_BAR = 5  # so that one visitor on a quiet camera shows beside a busy road
+MAX_TICKS = 12
+_DAY = 86400
+_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
+
+
+def drawing(lanes: Sequence[Lane], axis: Range) -> dict[str, Any]:
+    busiest = max([lane.activity.max() for lane in lanes] + [2])
+    rows = [
+        {
+            "lane": lane,
+            "footage": _outline(HEIGHT * (lane.seen > 0)),
+            "activity": _outline(_heights(lane.activity, busiest)),
+            "marks": [(mark, _percent(mark.at.timestamp(), axis)) for mark in lane.marks],
+        }
+        for lane in lanes
+    ]
+    return {"rows": rows, "start": axis[0], "end": axis[1], "ticks": _ticks(axis), "size": (SLOTS, HEIGHT)}
+
+
+def _heights(activity: Array, busiest: int) -> Array:
+    return np.where(activity > 0, MIN_BAR + (HEIGHT - MIN_BAR - 2) * np.sqrt(activity / busiest), 0).astype(
+        int
+    )
+
+
+def _outline(heights: Array) -> str:
+    steps = np.flatnonzero(np.diff(heights, prepend=0))
+    path = "".join(
+        f"H{x}V{y}" for x, y in zip(steps.tolist(), (HEIGHT - heights[steps]).tolist(), strict=True)
+    )
+    return path and f"M0 {HEIGHT}{path}H{SLOTS}V{HEIGHT}Z"
+
+
+def _ticks(axis: Range) -> list[tuple[str, str]]:
+    """At round times on the site's clock. Midnight shows the date."""
+    start, end = axis
+    step = next((it for it in _STEPS if end - start <= it * MAX_TICKS), _DAY)
+    if step == _DAY:
+        days = periods.edges(start, end, "day")
+        moments = [periods.local(it) for it in days[:: len(days) // MAX_TICKS + 1]]
+    else:
+        fine = math.gcd(step, periods.QUARTER)
+        moments = [periods.local(it) for it in range(int(start // fine * fine), int(end) + 1, fine)]
+        moments = [it for it in moments if (3600 * it.hour + 60 * it.minute + it.second) % step == 0]
+    clock = "%H:%M:%S" if step < 60 else "%H:%M"
+    return [
+        (
+            f"{it:{clock}}" if it.hour or it.minute or it.second else f"{it.day} {it:%b}",
+            _percent(it.timestamp(), axis),
+        )
+        for it in moments
+        if start <= it.timestamp() < end
+    ]
+
+
+def _percent(moment: float, axis: Range) -> str:
+    return f"{100 * (moment - axis[0]) / (axis[1] - axis[0]):.2f}%"
