@@ -114,7 +114,7 @@ class Activities:
 
     def reason(self, paths: Paths, index: int) -> str:
         steps, codes = self._encode(paths.take(np.array([index])))
-        cue, cues = self.scorer.scores(steps, codes).argmax(), self.scorer.cues(steps, codes)[0]
+        cue, cues = self.scorer.scores(steps, codes).argmax(), self.scorer.cues(steps, codes)[0][0]
         if cue == STATE:
             return reasons.describe_states(self.scorer.norms, steps.states)
         return {

@@ -11,8 +11,9 @@ from analytics.core.arrays import Array
 from analytics.core.kernels import kernel
 from analytics.core.state import State
 from analytics.learning.cooccurrence import histograms
-from analytics.learning.paths import SPEED, Steps
+from analytics.learning.paths import LABELS, SPEED, Steps
 from analytics.learning.places import Places
+from analytics.vision.records import Label
 
 # What can be unusual about a path. Under the prototypes: a stretch of its states, their combination, its
 # time, or its sharp turns. For its places: its direction, its speed, its size, or its label.
@@ -80,8 +81,6 @@ class Norms:
         cues[:, DELAY] = np.log(self._delays(steps, best))
         usual = steps.runs.mean(self.swerves[best])
         cues[:, SWERVES] = (steps.swerves - usual) / (1 + usual)
-        # These are about the whole path, so they count only if it surely shows one object.
-        cues[:, [COMBINATION, DELAY, SWERVES]] *= (steps.runs.quantile(trust, 0.1) * ~steps.jumped)[:, None]
         return cues
 
     def _best_prototypes(self, steps: Steps, codes: sparse.csr_array) -> tuple[Array, Array]:
@@ -116,10 +115,10 @@ def _place_cues(places: Places | None, steps: Steps) -> tuple[Array, Array]:
     speeds, sizes = places.ratios(steps).T
     # A short path is little to go by, and a box that took in a neighbour is too large for a while.
     evidence = runs.lengths**2 / (runs.lengths**2 + STRETCH**2)
-    cues[:, FAST], cues[:, LARGE] = (
-        runs.quantile(speeds, 0.6) * evidence,
-        runs.quantile(sizes, 0.25) * evidence,
-    )
+    # Speed is averaged over time, in which a box that slid over to another object spends little.
+    seconds = np.exp(-steps.states[:, SPEED].astype(float))
+    speed = np.minimum(runs.quantile(speeds, 0.6), runs.sum(speeds * seconds) / runs.sum(seconds))
+    cues[:, FAST], cues[:, LARGE] = speed * evidence, runs.quantile(sizes, 0.25) * evidence
     cues[:, WRONG_WAY] = WRONG_WAY_SCORE * np.minimum(places.wrong_way(steps) / WRONG_WAY_STEPS, 1) ** 3
     cues[:, LABEL] = places.label_surprise(steps)
     changes = (sizes - runs.spread(runs.quantile(sizes, 0.4))) / MAX_SIZE_CHANGE
@@ -158,7 +157,10 @@ class Scorer:
         first = cls._fitted(steps, codes, length, np.ones(len(steps.runs), bool), screening=True)[1]
         # Unusual paths in the training set would make their like look normal.
         highest = first.max(axis=1)
-        normal = (highest <= max(np.quantile(highest, 0.95), 6)) & (first[:, WRONG_WAY] < MIN_ALARM_SCORE)
+        wrong_way = first[:, WRONG_WAY] >= MIN_ALARM_SCORE
+        # People who walk against the flow are seldom wrong to, so they count towards what is normal.
+        people = steps.labels == LABELS.index(Label.PERSON)
+        normal = np.where(wrong_way, people, highest <= max(np.quantile(highest, 0.95), 6))
         return cls._fitted(steps, codes, length, normal, screening=False)[0]
 
     @classmethod
@@ -173,18 +175,20 @@ class Scorer:
         spread[WRONG_WAY] = 1  # it is a score already
         members = ((cues - typical) / spread > MIN_ALARM_SCORE).sum(axis=0)[FAST:]
         ceilings = 0.5 + (MAX_RARITY_SCORE - 0.5) / (1 + (members / COMMON_TRACKS) ** 3)
-        scores = _scaled(cues, typical, spread, ceilings)
+        scores = _weighed((cues - typical) / spread, ceilings, steps, trust)
         # The wrong-way paths that were left out say nothing of how high normal ones score.
         held_out = np.sort(scores.max(axis=1)[normal | (scores[:, WRONG_WAY] < MIN_ALARM_SCORE)])
         return cls(Norms.count(steps, codes, normal), places, typical, spread, ceilings, held_out), scores
 
-    def cues(self, steps: Steps, codes: sparse.csr_array) -> Array:
+    def cues(self, steps: Steps, codes: sparse.csr_array) -> tuple[Array, Array]:
+        """(paths, CUES), unscaled, and how far each step's box can be trusted."""
         cues, trust = _place_cues(self.places, steps)
-        return np.asarray(cues + self.norms.cues(steps, codes, trust))
+        return cues + self.norms.cues(steps, codes, trust), trust
 
     def scores(self, steps: Steps, codes: sparse.csr_array) -> Array:
         """(paths, CUES). A path is as unusual as its highest."""
-        return _scaled(self.cues(steps, codes), self.typical, self.spread, self.ceilings)
+        cues, trust = self.cues(steps, codes)
+        return _weighed((cues - self.typical) / self.spread, self.ceilings, steps, trust)
 
     def threshold(self, share: float) -> float:
         """The score that this share of normal paths exceeds."""
@@ -199,10 +203,11 @@ class Scorer:
         return float(max(top + decay * np.log(max(known / share, 1)), MIN_ALARM_SCORE))
 
 
-def _scaled(cues: Array, typical: Array, spread: Array, ceilings: Array) -> Array:
-    scores = (cues - typical) / spread
+def _weighed(scores: Array, ceilings: Array, steps: Steps, trust: Array) -> Array:
+    # These are about the whole path, so they count only as far as it surely shows one object.
+    scores[:, [COMBINATION, DELAY, SWERVES]] *= (steps.runs.quantile(trust, 0.1) * steps.single)[:, None]
     scores[:, FAST:] = ceilings * np.tanh(scores[:, FAST:] / ceilings)
-    return np.asarray(scores)
+    return scores
 
 
 def _held_out_cues(steps: Steps, codes: sparse.csr_array, trust: Array, normal: Array) -> Array:

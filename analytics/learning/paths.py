@@ -1,7 +1,7 @@
 """Tracks as paths, resampled into steps of equal length."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -86,6 +86,7 @@ class Paths:
     y: Array
     size: Array
     labels: Array  # one for each path; see `label_codes`
+    alone: Array | None = None  # for each path, the share of it in which it touched no other; None if all
 
     @classmethod
     def of(cls, tracks: Sequence[Array], aspect: float, labels: Iterable[str]) -> Self:
@@ -100,7 +101,18 @@ class Paths:
 
     def take(self, chosen: Array) -> "Paths":
         runs, rows = self.runs.take(chosen)
-        return Paths(runs, self.t[rows], self.x[rows], self.y[rows], self.size[rows], self.labels[chosen])
+        alone = None if self.alone is None else self.alone[chosen]
+        return Paths(
+            runs, self.t[rows], self.x[rows], self.y[rows], self.size[rows], self.labels[chosen], alone
+        )
+
+    def with_contacts(self) -> "Paths":
+        """For paths on one clock. Boxes that touch may swap their ids."""
+        if not self.size.any():
+            return self
+        order, touching = np.lexsort((self.x, self.t)), np.zeros(len(self.t), bool)
+        _find_contacts(order, self.t, self.x, self.y, self.size, touching)
+        return replace(self, alone=1 - self.runs.mean(touching))
 
     def jumps(self) -> Array:
         """For each point, whether the box leapt there by more than its size: to another object."""
@@ -131,13 +143,13 @@ class Steps:
     runs: Runs
     states: Array
     swerves: Array  # for each path, how sharply and how often it turned within its steps
-    jumped: Array  # for each path, whether its box ever leapt
+    single: Array  # for each path, from 0 to 1: how surely it follows one object
     labels: Array
 
     def take(self, chosen: Array) -> tuple["Steps", Array]:
         runs, rows = self.runs.take(chosen)
         return Steps(
-            runs, self.states[rows], self.swerves[chosen], self.jumped[chosen], self.labels[chosen]
+            runs, self.states[rows], self.swerves[chosen], self.single[chosen], self.labels[chosen]
         ), rows
 
 
@@ -163,11 +175,15 @@ class Scene:
 
     def steps(self, paths: Paths) -> Steps:
         jumps = paths.jumps()
-        runs, fine = self._resample(paths, jumps, self.step / 3)
+        # Turns much tighter than the objects' own size are the jitter of their boxes.
+        jitter = 0.4 * self.size / self.radius if paths.size.any() else 0
+        runs, fine = self._resample(paths, jumps, float(np.clip(jitter, self.step / 3, self.step)))
         turns = 1 - (fine[:, HEADING] * np.roll(fine[:, HEADING], 1, axis=0)).sum(axis=1)
         turns[runs.first] = 0
-        swerves, jumped = np.sqrt(runs.sum(turns**2)), paths.runs.sum(jumps) > 0
-        return Steps(*self._resample(paths, jumps, self.step), swerves, jumped, paths.labels)
+        single = (paths.runs.sum(jumps) == 0) * (1.0 if paths.alone is None else paths.alone)
+        return Steps(
+            *self._resample(paths, jumps, self.step), np.sqrt(runs.sum(turns**2)), single, paths.labels
+        )
 
     def _resample(self, paths: Paths, jumps: Array, step: float) -> tuple[Runs, Array]:
         places = (np.stack([paths.x, paths.y], axis=1) - self.centre) / self.radius
@@ -217,6 +233,16 @@ def _resample_paths(
             )
             row += 1
         bounds[path + 1] = row
+
+
+@kernel
+def _find_contacts(order: Array, t: Array, x: Array, y: Array, size: Array, touching: Array) -> None:
+    """`order` sorts the points by time and then by x, so each is compared with the next few."""
+    for place in range(len(order)):
+        a = order[place]
+        for b in order[place + 1 : place + 9]:
+            if t[a] == t[b] and 2 * np.hypot(x[a] - x[b], y[a] - y[b]) < size[a] + size[b]:
+                touching[a] = touching[b] = True
 
 
 @kernel

@@ -43,7 +43,7 @@ def read_tracks(path: Path) -> TrackFile:
     if not (np.ptp(rows["x"]) or np.ptp(rows["y"])):
         raise InputError(f"Nothing moves: x is {rows['x'][0]:g} and y is {rows['y'][0]:g} in every row.")
     labels = label_codes(rows["label"][(runs.first + runs.last) // 2])
-    paths = Paths(runs, rows["t"], rows["x"], rows["y"], rows["size"], labels)
+    paths = Paths(runs, rows["t"], rows["x"], rows["y"], rows["size"], labels).with_contacts()
     clock = None if offsets is None else paths.t[runs.first] + offsets[rows["origin"][runs.first].codes]
     return TrackFile(ids, paths, clock)
 

@@ -5,7 +5,7 @@ import pytest
 
 from analytics.core import checkpoint, state
 from analytics.learning.activities import Activities
-from analytics.learning.anomalies import MIN_ALARM_SCORE, NOTABLE_SCORE
+from analytics.learning.anomalies import MIN_ALARM_SCORE, NOTABLE_SCORE, SWERVES
 from analytics.learning.codebook import Codebook
 from analytics.learning.cooccurrence import cooccurrence
 from analytics.learning.paths import Runs
@@ -205,6 +205,17 @@ def swapped(street, track):
 def test_a_fault_of_the_tracker_is_not_unusual(model, street, fault):
     paths = street.paths([fault(street, street.track(ROAD, 100, 40)) for _ in range(10)])
     assert model.assess(paths).unusual.max() < MIN_ALARM_SCORE
+
+
+def test_doubling_back_is_unusual_unless_another_box_touched_the_track(model, street):
+    there_and_back = street.track([(0, 60), (300, 60), (0, 60)], 20, 12)
+    beside = there_and_back + np.array([0, 5, 0, 0])
+    later = beside + np.array([1000, 0, 0, 0])
+    cues = [
+        model.scorer.scores(*model._encode(street.paths([there_and_back, other]).with_contacts()))[0, SWERVES]
+        for other in (later, beside)
+    ]
+    assert cues[0] > MIN_ALARM_SCORE and cues[1] < 1
 
 
 def test_only_the_like_resembles_an_example(model, street):
