@@ -34,6 +34,8 @@ class ReviewDesk extends HTMLElement {
     filters.onchange = filters.onsubmit = (event) => (event.preventDefault(), this.loadQueue(new URLSearchParams(new FormData(filters))));
     document.addEventListener("keydown", (event) => this.pressed(event));
     this.choose(Number(this.getAttribute("chosen")) || this.ids[0]);
+    const rows = this.querySelector("#queue-rows"), row = this.querySelector(`#alarm-${this.current}`);
+    if (row) rows.scrollTop = row.offsetTop - rows.offsetTop - rows.clientHeight / 2;
     if (this.getAttribute("chosen")) this.reveal();
   }
 
