@@ -131,7 +131,7 @@ def test_a_review_outlasts_an_analysis_that_misses_its_incident(found, file, ope
 def test_the_end_of_a_run_clears_only_its_own_alarms(found, camera, file):
     upload, source = found(), Source(camera, uuid4(), file.started_at)
     results.store(source, [AlarmRecord(Kind.TAMPER, 1, 0, 10, "Covered.")])
-    alarms.end_run(source.run, file.when(25))
+    alarms.end_run(source.run, file.when(25), "The camera was paused.")
 
     assert Alarm.objects.get(footage=None).lasted == 15
     assert Alarm.objects.get(id=upload.id).lasted is None
