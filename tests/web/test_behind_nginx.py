@@ -66,7 +66,7 @@ def test_the_websocket_passes(proxied):
     cookie = {"Cookie": f"sessionid={proxied.browser.cookies['sessionid']}"}
     address = f"{url.replace('http', 'ws')}/ws/"
     with connect(address, ssl=proxied.tls, origin=url, additional_headers=cookie, proxy=None) as socket:
-        assert json.loads(socket.recv(30)) == {"event": "pulse"}
+        assert json.loads(socket.recv(30))["event"] == "heartbeat"
 
 
 def test_prometheus_scrapes_the_port_itself_while_pages_are_redirected(proxied):
