@@ -56,6 +56,7 @@ def _of_record(source: Source, record: AlarmRecord) -> Alarm:
         track_number=record.track_id,
         candidates=[int(number) for number in record.candidates],
         label=record.label.value,
+        first_colours=record.colours,
     )
 
 

@@ -86,6 +86,7 @@ class Alarm(models.Model):
     track_number = models.BigIntegerField(null=True)  # a track is stored only when it ends
     candidates = models.JSONField(default=list)  # numbers of tracks that may have caused it, likeliest first
     label = models.CharField(max_length=12, default=Label.UNKNOWN.value)
+    first_colours = models.TextField(blank=True)  # of its track, when it was raised
 
     state = models.CharField(max_length=12, choices=State, default=State.NEW)
     accepted = models.BooleanField(default=False)  # its object belongs to the background
@@ -184,7 +185,7 @@ class Alarm(models.Model):
 
     @property
     def colours(self) -> str:
-        return self.who.colours if self.who else ""
+        return (self.who and self.who.colours) or self.first_colours
 
     @cached_property
     def candidate_tracks(self) -> list[Track]:

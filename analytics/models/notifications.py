@@ -1,5 +1,5 @@
 import uuid
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -9,7 +9,7 @@ from analytics.core import schedules
 from analytics.models.alarms import KINDS, Alarm
 from analytics.models.cameras import Camera
 
-USUAL_COOLDOWN = timedelta(minutes=5)
+USUAL_COOLDOWN = 5  # minutes
 
 
 class Channel(models.TextChoices):
@@ -56,11 +56,11 @@ class Rule(models.Model):
         return bool(self.snoozed_until and self.snoozed_until > timezone.now())
 
     @property
-    def cooldown(self) -> timedelta:
-        """By default, people are spared repeats and programs get every alarm."""
+    def cooldown(self) -> float:
+        """In minutes. By default, people are spared repeats and programs get every alarm."""
         if self.cooldown_minutes is not None:
-            return timedelta(minutes=self.cooldown_minutes)
-        return USUAL_COOLDOWN if self.channel in (Channel.EMAIL, Channel.APPRISE) else timedelta()
+            return self.cooldown_minutes
+        return USUAL_COOLDOWN if self.channel in (Channel.EMAIL, Channel.APPRISE) else 0
 
     @property
     def hours(self) -> str:

@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from datetime import timedelta
 
-from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from analytics.core.errors import InputError
@@ -63,15 +63,18 @@ def deliver(lease: Lease) -> float | None:
 
 
 def _sendable() -> QuerySet[Delivery]:
-    """An alarm's notices go in order, so each waits for the ones before it."""
-    earlier = Delivery.objects.filter(alarm=OuterRef("alarm"), rule=OuterRef("rule"), id__lt=OuterRef("id"))
-    return waiting().filter(~Exists(earlier.filter(status=Outcome.WAITING)))
+    """The notice of an alarm's end waits for that of its raising."""
+    raising = waiting().filter(alarm=OuterRef("alarm"), rule=OuterRef("rule"), event=Event.RAISED)
+    return waiting().filter(Q(event=Event.RAISED) | ~Exists(raising))
 
 
 def _next(under_way: list[Delivery]) -> list[Delivery]:
-    due = _sendable().filter(due_at__lte=timezone.now()).select_related("rule", "alarm__camera")
+    due = (
+        _sendable().filter(due_at__lte=timezone.now()).order_by("priority", "id").values_list("id", flat=True)
+    )
     idle = Rule.objects.exclude(id__in=[one.rule_id for one in under_way]).values_list("id", flat=True)
-    return [first for rule in idle if (first := due.filter(rule=rule).order_by("priority", "id").first())]
+    firsts = [due.filter(rule=rule).first() for rule in idle]
+    return list(Delivery.objects.filter(id__in=firsts).select_related("rule", "alarm__camera"))
 
 
 def _seconds_to_next() -> float | None:

@@ -1,5 +1,7 @@
 """Choosing the rules that an alarm matches, and queuing their notices."""
 
+from datetime import timedelta
+
 from django.db.models import Q
 from django.utils import timezone
 
@@ -86,4 +88,4 @@ def _apply_cooldown(new: Delivery) -> None:
         new.due_at, new.held_back = last.due_at, last.held_back + 1
         waiting().filter(rule=new.rule, alarm=last.alarm_id).update(status=Outcome.HELD)
     else:
-        new.due_at = max((last.sent_at or now) + new.rule.cooldown, now)
+        new.due_at = max((last.sent_at or now) + timedelta(minutes=new.rule.cooldown), now)

@@ -111,6 +111,7 @@ class AlarmRecord:
     alone: float | None = None  # when its owner had gone, and the wait began
     interrupted: str = ""  # with `cleared`: why it can no longer be followed, though it may be going on
     label: Label = Label.UNKNOWN  # of the track
+    colours: str = ""  # its colours' names, with spaces between
     trail: tuple[
         tuple[float, ...], ...
     ] = ()  # t, x, y, w, h of some of the track's points, when it is raised

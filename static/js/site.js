@@ -25,9 +25,6 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-labels] [value=person]:checked")) target.closest("[data-labels]").querySelector("[value=unknown]").checked = true;
 }, true);
 
-// A refresh must not close a menu under the user's hand.
-on("htmx:beforeRequest", (event) => event.target.matches("[data-keep-open][open]") && event.preventDefault());
-
 let scrolled = [];
 on("htmx:beforeSwap", () => (scrolled = [...document.querySelectorAll("[data-keep-scroll]")].map((list) => [list.id, list.scrollTop])));
 on("htmx:afterSwap", () => scrolled.forEach(([id, top]) => document.getElementById(id)?.scrollTo({ top })));

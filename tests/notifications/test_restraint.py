@@ -104,8 +104,8 @@ def test_seven_cars_are_two_notices_and_hold_back_nothing_else(admin, camera, ho
 
 
 def test_people_get_a_cooldown_by_default_and_programs_none():
-    cooldowns = [Rule(channel=name).cooldown.seconds for name in ("email", "apprise", "webhook", "mqtt")]
-    assert cooldowns == [300, 300, 0, 0]
+    cooldowns = [Rule(channel=name).cooldown for name in ("email", "apprise", "webhook", "mqtt")]
+    assert cooldowns == [5, 5, 0, 0]
 
 
 @pytest.mark.parametrize(("exact", "labels"), [(False, ["person", "unknown"]), (True, ["person"])])
@@ -117,6 +117,14 @@ def test_a_rule_for_people_still_hears_of_bags(admin, camera, hook, exact, label
     send()
     assert [notice["alarm"]["label"] for notice in hook.notices[:-1]] == labels
     assert hook.notices[-1]["alarm"]["kind"] == "abandoned"
+
+
+def test_a_notice_gives_colours_before_the_track_has_ended(admin, camera, hook):
+    add_rule(admin, hook.url)
+    raised(live(camera), Kind.INTRUSION, label=Label.PERSON, colours="red blue")
+    send()
+    [notice] = hook.notices
+    assert notice["alarm"]["colours"] == "red blue" and "A person in red and blue." in notice["text"]
 
 
 def test_disarmed_only_tampering_and_offline_notify(admin, operator, viewer, camera, hook):
@@ -144,7 +152,7 @@ def test_a_time_that_has_passed_changes_nothing(operator):
 def test_the_header_disarms_until_a_time_and_follows_others(page, site):
     page.goto("/alarms/")
     page.locator("#arming summary").click()
-    page.get_by_label("Until", exact=True).fill("07:00")
+    page.get_by_label("Switch back at").fill("07:00")
     page.get_by_role("button", name="Disarm until", exact=True).click()
     expect(page.locator("#arming summary")).to_have_text("Disarmed")
     expect(page.locator("#arming")).to_contain_text("07:00")

@@ -6,12 +6,15 @@ import socket
 import stat
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import httpx
 import pytest
+from click.testing import CliRunner
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from surveil_site import cli
 from tests.support.browser import opened, set_up
 from tests.support.servers import free_port, wait_for
 from tests.support.site import PASSWORD, ROOT, Site
@@ -119,6 +122,12 @@ def test_a_socket_closes_when_its_user_signs_out(site, browser, admin_session):
         assert closed.value.rcvd.code == 4401
 
 
+def test_an_open_page_is_told_to_reload_its_parts_when_its_cameras_change(site, admin_session):
+    with socket_to(site, admin_session["cookies"]) as dashboard:
+        site.add_camera()
+        wait_for(lambda: json.loads(dashboard.recv(30))["event"] == "resync")
+
+
 def test_a_viewer_who_does_not_acknowledge_is_sent_no_more_pictures(site, admin_session, walk):
     camera = site.add_camera()
     with socket_to(site, admin_session["cookies"]) as dashboard:
@@ -130,3 +139,9 @@ def test_a_viewer_who_does_not_acknowledge_is_sent_no_more_pictures(site, admin_
         with pytest.raises(ConnectionClosed):
             messages.extend(dashboard)
     assert sum(isinstance(message, bytes) for message in messages) == 1
+
+
+def test_on_windows_a_command_gives_one_line_that_points_to_wsl(monkeypatch):
+    monkeypatch.setattr(cli, "sys", SimpleNamespace(platform="win32"))
+    result = CliRunner().invoke(cli.main, ["token", "any"])
+    assert result.exit_code == 1 and "WSL" in result.output and result.output.count("\n") == 1

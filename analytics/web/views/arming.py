@@ -17,16 +17,16 @@ from analytics.web.forms.validation import parse
 class Change(Schema):
     armed: bool
     minutes: int | None = Field(None, gt=0, le=366 * 24 * 60)
-    until: time | None = None
+    clock: time | None = None
 
     def end(self) -> datetime | None:
         """A time of day means its next occurrence on the site's clock."""
         if self.minutes:
             return timezone.now() + timedelta(minutes=self.minutes)
-        if self.until is None:
+        if self.clock is None:
             return None
         now = timezone.localtime().replace(tzinfo=None)
-        today = datetime.combine(now, self.until, tzinfo=None)
+        today = datetime.combine(now, self.clock, tzinfo=None)
         return today if today > now else today + timedelta(days=1)
 
 
