@@ -132,8 +132,8 @@ class Foreground:
         self._cleaner.separate(picture, background, self._distances, dt, self._learning.in_new_light)
         if (ghosts := self._cleaner.review(picture, background, self._distances, dt)) is not None:
             self._absorb(ghosts)
-        elif cv2.countNonZero(self._cleaner.changed):
-            self._idle.wake(within=parameters.GHOSTS.interval)
+        if cv2.countNonZero(self._cleaner.objects):
+            self._idle.note_objects()
 
     def _relight(self, picture: Image, background: Image) -> None:
         """Start afresh in the new light. Where objects hide the scene, the old background stands in."""

@@ -17,7 +17,7 @@ from analytics.vision.background import parameters
 from analytics.vision.background.outlines import Canvas, contrast
 
 f32 = np.float32
-STILL, MOVING = 255, 1
+STILL, MOVING = 128, 1  # the canvas traces pixels with the top bit
 NEARER = 3  # times nearer to the replaced background than to the present one
 
 
@@ -38,12 +38,11 @@ class Ghosts:
     ) -> Array | None:
         """The flat indices of the pixels to absorb, if there are any. `dt` is since the last call."""
         p, motion, self._t = parameters.GHOSTS, np.empty_like(changed), self._t + dt
-        pictures = (each.reshape(3, -1) for each in (picture, self._earlier, background))
-        any_still = _find_still(*pictures, changed.ravel(), p, self._doubt.ravel(), motion.ravel())
+        any_still = _find_still(picture, self._earlier, background, changed, p, self._doubt, motion)
         self._earlier = picture
         if not any_still:
             return None
-        self._canvas.inside[:] = cv2.compare(motion, STILL, cv2.CMP_EQ)
+        np.bitwise_and(motion, STILL, out=self._canvas.inside)
         regions = self._canvas.trace(p.min_area)
         evidence = np.empty(len(regions.table))
         _weigh_outlines(regions.table, regions.probes, picture, background, motion, edge, p.moving, evidence)
@@ -66,11 +65,11 @@ class Ghosts:
 
 
 @rule
-def _apart(one: Image, other: Image, i: int) -> f32:
+def _apart(one: Image, other: Image, x: int, y: int) -> f32:
     return f32(
-        abs(f32(one[0, i]) - f32(other[0, i]))
-        + abs(f32(one[1, i]) - f32(other[1, i]))
-        + abs(f32(one[2, i]) - f32(other[2, i]))
+        abs(f32(one[0, y, x]) - f32(other[0, y, x]))
+        + abs(f32(one[1, y, x]) - f32(other[1, y, x]))
+        + abs(f32(one[2, y, x]) - f32(other[2, y, x]))
     )
 
 
@@ -84,12 +83,22 @@ def _find_still(
     doubt: Array,
     motion: Image,
 ) -> bool:
+    """Most rows have no blob, and are only cleared."""
     found = False
-    for i in range(len(changed)):
-        steady = _apart(picture, earlier, i) < p.still + p.still_share * _apart(picture, background, i)
-        still = (changed[i] > 0) & steady
-        motion[i], doubt[i] = (changed[i] > 0) * (STILL if steady else MOVING), doubt[i] * f32(still)
-        found |= bool(still)
+    for y in range(len(changed)):
+        any_changed = np.uint8(0)
+        for x in range(changed.shape[1]):
+            any_changed |= changed[y, x]
+        if not any_changed:
+            motion[y], doubt[y] = 0, 0
+            continue
+        for x in range(changed.shape[1]):
+            limit = p.still + p.still_share * _apart(picture, background, x, y)
+            steady = _apart(picture, earlier, x, y) < limit
+            still = (changed[y, x] > 0) & steady
+            motion[y, x] = (changed[y, x] > 0) * (STILL if steady else MOVING)
+            doubt[y, x] *= f32(still)
+            found |= bool(still)
     return found
 
 

@@ -11,9 +11,18 @@ import numpy as np
 T = TypeVar("T")
 
 
+class Skip(NamedTuple):
+    """A frame is skipped unless it passes one of these limits."""
+
+    change: float  # * levels, in the mean of a 4 x 4 cell
+    cells: int  # that may change so much
+    seconds: float  # since the last frame that was analysed
+
+
 class Idle(NamedTuple):
-    change: float = 5.0  # * levels, in the mean of any 4 x 4 cell; a frame with less is skipped
-    max_seconds: float = 1.0  # between frames that are not skipped
+    occupied: Skip = Skip(change=5.0, cells=0, seconds=0.27)
+    empty: Skip = Skip(change=12.0, cells=6, seconds=0.55)  # dust and insects pass these
+    empty_after: float = 1.5  # seconds without an object
 
 
 class Shake(NamedTuple):
@@ -192,6 +201,8 @@ class Quality(NamedTuple):
     band: float = 1 / 8  # of the height, at the bottom, where a smear shows
     streaks: float = 1.0  # levels between neighbouring columns of a smear, on average
     streak_ratio: float = 10.0  # and how many times more than between its rows
+    smear: float = 4.0  # levels by which a smear changes most of the bottom row
+    striped_seconds: float = 2.0  # of stripes that were no smear, after which they are the scene's own
     green_u: float = 96.0  # levels; a decoder's empty buffer has less U and V than this
     green_v: float = 86.0
     damaged_share: float = 0.1  # of recent time, above which damage is a problem

@@ -5,6 +5,7 @@ from collections import deque
 from statistics import median
 
 import cv2
+import numpy as np
 
 from analytics.core.arrays import Array, Image
 from analytics.vision.background import parameters
@@ -15,7 +16,9 @@ INTERVALS = 7  # the median of these gives the frame rate, so that a gap does no
 class Quality:
     """`warnings` sum up a whole recording, and `problems` are those of the moment, for a live camera."""
 
-    _striped_scene: bool
+    _good_row: Array  # the bottom row of the last frame that was not smeared
+    _good_plain: bool  # whether it had no stripes
+    _striped_seconds: float  # of all such frames
     _smeared_seconds: float
     _damaged_share: float
     _intervals: deque[float]
@@ -24,14 +27,15 @@ class Quality:
     _seconds: float
 
     def __init__(self) -> None:
-        self._striped_scene, self._intervals = True, deque(maxlen=INTERVALS)
+        self._good_row, self._striped_seconds = np.empty(0, np.uint8), 0.0
+        self._good_plain, self._intervals = False, deque(maxlen=INTERVALS)
         self._smeared_seconds = self._damaged_share = 0.0
         self._slow_seconds = self._slow_interval = self._seconds = 0.0
 
     def is_damaged(self, picture: Image, flagged: bool, interval: float) -> bool:
         """`flagged` is the decoder's verdict. A recorder that encodes damaged frames again hides it."""
         p, step = parameters.QUALITY, self._time(interval)
-        smeared = not flagged and self._is_smeared(picture)
+        smeared = not flagged and self._is_smeared(picture, step)
         self._smeared_seconds += step * smeared
         rate = -math.expm1(-step / p.damaged_seconds)
         self._damaged_share += rate * ((flagged or smeared) - self._damaged_share)
@@ -53,16 +57,21 @@ class Quality:
     def _is_slow(self) -> bool:
         return bool(self._seconds) and median(self._intervals) > parameters.QUALITY.max_interval
 
-    def _is_smeared(self, picture: Image) -> bool:
+    def _is_smeared(self, picture: Image, step: float) -> bool:
         """A frame that loses its end is filled to the bottom with its last good row, or with green."""
         p = parameters.QUALITY
         band = picture[:, -max(int(p.band * picture.shape[1]), 2) :]
         across, down = _distance(band[0, :, 1:], band[0, :, :-1]), _distance(band[0, 1:], band[0, :-1])
         if across + down < p.streaks and band[1].max() < p.green_u and band[2].max() < p.green_v:
             return True
-        striped = across > max(p.streaks, p.streak_ratio * down)
-        self._striped_scene &= striped  # one that has always looked like this is no smear
-        return striped and not self._striped_scene
+        striped, row = across > max(p.streaks, p.streak_ratio * down), band[0, -1]
+        # The scene itself may be striped. A smear begins with new stripes, over most of the width.
+        suspect = striped and self._good_plain and self._striped_seconds < p.striped_seconds
+        if suspect and np.median(cv2.absdiff(row, self._good_row)) > p.smear:
+            return True
+        self._good_row, self._striped_seconds = row.copy(), self._striped_seconds + step * striped
+        self._good_plain = not striped
+        return False
 
     @property
     def problems(self) -> list[str]:

@@ -72,11 +72,12 @@ def test_smeared_frames_make_no_object_and_are_reported(green):
     assert ["damaged" in each for each in pipeline.problems] == [True]
 
 
-def test_a_scene_of_upright_stripes_is_no_smear():
+def test_a_scene_of_upright_stripes_is_no_smear_whatever_crosses_it():
     def stripes(picture, t):
         return picture[-1:].repeat(len(picture), axis=0)
 
-    pipeline, _, _ = analyse(replace(SMALL, effects=[stripes], seconds=12, noise=0).frames())
+    trouble = effects.snow(2), effects.during(effects.covered(), 8, 9)
+    pipeline, _, _ = analyse(replace(SMALL, effects=[stripes, *trouble], seconds=12, noise=0).frames())
     assert pipeline.warnings == []
 
 
