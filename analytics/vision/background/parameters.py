@@ -79,13 +79,13 @@ class Learning(NamedTuple):
 class Threshold(NamedTuple):
     alone: float = 4.25  # * sigmas that a changed pixel must reach
     together: float = 3.6  # * sigmas that its 5 x 5 neighbourhood must average
-    cap: float = 8.0  # * sigmas, the most that one pixel adds to that
-    min_area: float = 20  # pixels
-    jump: float = 12.0  # * levels by which an arriving object changes a pixel, in Y, U and V together
+    cap: float = 10.0  # * sigmas, the most that one pixel adds to that
+    min_area: float = 16  # pixels
+    jump: float = 16.0  # * levels by which an arriving object changes a pixel, in Y, U and V together
     jump_seconds: float = 0.075  # at high frame rates, even objects arrive over several frames
     lasting: float = 0.5  # extra penalty that a blob may have if it was an object in the last frame
     edge: float = 12.0  # * contrast that counts as an edge
-    clutter_seconds: float = 15.0  # time constant of the clutter map
+    clutter_seconds: float = 30.0  # time constant of the clutter map
 
 
 class Ramp(NamedTuple):
@@ -101,8 +101,8 @@ class Cues(NamedTuple):
     outlined: Ramp = Ramp(0.4, 0.0)
     vacated: Ramp = Ramp(0.15, 0.5)
     crisp: Ramp = Ramp(0.4, 0.0)
-    arrived: Ramp = Ramp(0.7, -0.3)  # never decisive alone, since a crisp object may creep in
-    correlation: Ramp = Ramp(0.5, 1.0)
+    arrived: Ramp = Ramp(0.75, -0.15)  # never decisive alone, since a crisp object may creep in
+    correlation: Ramp = Ramp(0.35, 0.85)
     swayed: Ramp = Ramp(0.35, 0.8)
     novel: Ramp = Ramp(0.45, 0.1)
     clutter: Ramp = Ramp(0.015, 0.04)  # over the blob's thickness in pixels
