@@ -90,7 +90,9 @@ class Cleaner:
         rate = min(dt / parameters.THRESHOLD.clutter_seconds, 1)
         cv2.accumulateWeighted(flickered.view(np.uint8), self._clutter, rate)
         self._missed = missed
-        return self.ghosts.find(picture, background, self.changed, self.objects, self._edge, dt)
+        return self.ghosts.find(
+            picture, background, self.changed, self.objects, self._clutter, self._edge, dt
+        )
 
 
 @pixel_kernel

@@ -34,7 +34,14 @@ class Ghosts:
         self._canvas = Canvas(*background.shape[1:])
 
     def find(
-        self, picture: Image, background: Image, changed: Image, objects: Image, edge: float, dt: float
+        self,
+        picture: Image,
+        background: Image,
+        changed: Image,
+        objects: Image,
+        clutter: Array,
+        edge: float,
+        dt: float,
     ) -> Array | None:
         """The flat indices of the pixels to absorb, if there are any. `dt` is since the last call."""
         p, motion, self._t = parameters.GHOSTS, np.empty_like(changed), self._t + dt
@@ -45,7 +52,9 @@ class Ghosts:
         np.bitwise_and(motion, STILL, out=self._canvas.inside)
         regions = self._canvas.trace(p.min_area)
         evidence = np.empty(len(regions.table))
-        _weigh_outlines(regions.table, regions.probes, picture, background, motion, edge, p.moving, evidence)
+        _weigh_outlines(
+            regions.table, regions.probes, picture, background, motion, clutter, edge, p, evidence
+        )
         memory = self._replaced, self._kept_until, self._t
         _weigh_returns(regions.table, regions.runs, picture, background, *memory, p.returned, evidence)
         if not _raise_doubt(regions.table, regions.runs, evidence, motion, objects, dt, p, self._doubt):
@@ -109,8 +118,9 @@ def _weigh_outlines(
     picture: Image,
     background: Image,
     motion: Image,
+    clutter: Array,
     edge: float,
-    moving: float,
+    p: parameters.Ghosts,
     evidence: Array,
 ) -> None:
     for index in range(len(table)):
@@ -119,7 +129,10 @@ def _weigh_outlines(
             x, y, outer_x, outer_y = probes[j, 0], probes[j, 1], probes[j, 2], probes[j, 3]
             now = contrast(picture, x, y, picture, outer_x, outer_y)
             before = contrast(background, x, y, background, outer_x, outer_y)
-            total += moving if motion[outer_y, outer_x] == MOVING else (now - before) / (now + before + edge)
+            vote = p.moving if motion[outer_y, outer_x] == MOVING else (now - before) / (now + before + edge)
+            # Leaves give any gap between them both an outline and movement.
+            trust = min(max(2 - clutter[outer_y, outer_x] / p.clutter, 0), 1)
+            total += min(vote, trust * vote)
         evidence[index] = total / (region.probe_end - region.probe + 1)
 
 

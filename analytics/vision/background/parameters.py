@@ -21,8 +21,8 @@ class Skip(NamedTuple):
 
 class Idle(NamedTuple):
     occupied: Skip = Skip(change=5.0, cells=0, seconds=0.27)
-    empty: Skip = Skip(change=12.0, cells=6, seconds=0.55)  # dust and insects pass these
-    empty_after: float = 1.5  # seconds without an object
+    empty: Skip = Skip(change=12.0, cells=10, seconds=0.55)  # dust and insects pass these
+    empty_after: float = 0.5  # seconds without an object
 
 
 class Shake(NamedTuple):
@@ -103,7 +103,7 @@ class Cues(NamedTuple):
     crisp: Ramp = Ramp(0.4, 0.0)
     arrived: Ramp = Ramp(0.75, -0.15)  # never decisive alone, since a crisp object may creep in
     correlation: Ramp = Ramp(0.35, 0.85)
-    swayed: Ramp = Ramp(0.35, 0.8)
+    swayed: Ramp = Ramp(0.38, 0.68)
     novel: Ramp = Ramp(0.45, 0.1)
     clutter: Ramp = Ramp(0.015, 0.04)  # over the blob's thickness in pixels
     thread: Ramp = Ramp(45.0, 80.0)  # perimeter over squared thickness, in pixels
@@ -123,6 +123,7 @@ class Ghosts(NamedTuple):
     # Evidence runs from -1, for an outline that is all in the background, to 1, for one all in the picture.
     min_evidence: float = 0.1
     moving: float = 0.3  # evidence where a still region borders a moving one
+    clutter: float = 0.018  # flicker beside an outline that weakens its evidence; twice this cancels it
     returned: float = -0.6  # evidence where the picture shows the background that was replaced there
     memory: float = 300.0  # seconds for which a replaced background is kept
     rate: float = 8.0  # doubt a second, for each unit of missing evidence; at 1 a pixel is absorbed

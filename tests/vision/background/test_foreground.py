@@ -118,7 +118,7 @@ def test_frames_that_show_nothing_new_are_skipped_but_an_arrival_is_not():
         analysed.append(foreground.levelled)
     assert len({id(each) for each in analysed}) < len(pictures) / 3
     arrival = pictures[-1].copy()
-    arrival[0, 110:130, 106:114] = 90
+    arrival[0, 108:132, 105:115] = 90
     assert foreground.update(arrival, 0.1, NO_BOXES)[120, 110]
 
 
