@@ -15,7 +15,7 @@ from av.container import OutputContainer
 
 from analytics.core.errors import InputError
 from analytics.video import captions
-from analytics.video.clock import LONGEST_GAP, TICK
+from analytics.video.clock import MAX_GAP, TICK
 from analytics.video.containers import pixel_aspect
 from analytics.video.decoding import PROGRESSIVE, Packet, has_pts
 from analytics.video.files import VideoFile
@@ -223,7 +223,7 @@ def _shifted(reader: Reader, first_stamp: float | None) -> Iterator[Packet]:
         raise _NeedsEncoding
     for packet in from_first_keyframe(reader):
         shift = round(first_stamp / packet.time_base)
-        if packet.pts is None or (packet.pts - shift) * packet.time_base > LONGEST_GAP:
+        if packet.pts is None or (packet.pts - shift) * packet.time_base > MAX_GAP:
             raise _NeedsEncoding
         packet.pts -= shift
         packet.dts = None if packet.dts is None else packet.dts - shift

@@ -4,8 +4,8 @@ import math
 from collections import deque
 from statistics import median
 
-SHORTEST_GAP = 3.0  # seconds without a frame
-LONGEST_GAP = 7 * 86400.0  # beyond this, someone set the recorder's clock
+MIN_GAP = 3.0  # seconds without a frame
+MAX_GAP = 7 * 86400.0  # beyond this, someone set the recorder's clock
 JITTER = 1.0  # how far timestamps may fall back without having restarted
 TICK = 0.001  # the least time between two frames
 
@@ -55,18 +55,18 @@ class Clock:
 
     def _is_outlier(self, stamp: float, following: float | None) -> bool:
         """One garbled timestamp, between two that agree."""
-        if following is None or not 0 < following - self._stamp < SHORTEST_GAP:
+        if following is None or not 0 < following - self._stamp < MIN_GAP:
             return False
         return not self._stamp - JITTER < stamp < following + JITTER
 
     def _follow(self, stamp: float, elapsed: float) -> bool:
-        if not -JITTER < elapsed < LONGEST_GAP:
+        if not -JITTER < elapsed < MAX_GAP:
             self._offset = self.t + self.step - stamp
             restarted = not math.isnan(elapsed)
             self.restarts += restarted
             return restarted
         missed = stamp + self._offset - self.t
-        is_gap = missed > SHORTEST_GAP and missed > 4 * self.step
+        is_gap = missed > MIN_GAP and missed > 4 * self.step
         if is_gap:
             self.gaps += 1
             self.gap_seconds += missed - self.step

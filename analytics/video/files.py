@@ -18,7 +18,7 @@ from analytics.video.pixels import upright_size
 from analytics.video.reading import Reader
 from analytics.video.timing import keyframes
 
-SLOWEST_RATE, FASTEST_RATE = 0.01, 1000.0
+MIN_RATE, MAX_RATE = 0.01, 1000.0
 MIN_SEEK = 1.0  # seconds that are not worth a seek
 
 
@@ -39,10 +39,8 @@ class VideoFile:
     def __init__(
         self, path: Path | str, rate: float | None = None, *, needed_rate: float | None = None
     ) -> None:
-        if rate is not None and not SLOWEST_RATE <= rate <= FASTEST_RATE:
-            raise InputError(
-                f"The frame rate must be from {SLOWEST_RATE:g} to {FASTEST_RATE:g}, not {rate:g}."
-            )
+        if rate is not None and not MIN_RATE <= rate <= MAX_RATE:
+            raise InputError(f"The frame rate must be from {MIN_RATE:g} to {MAX_RATE:g}, not {rate:g}.")
         self.path, self._rate = Path(path), rate
         self._needed_rate = None if rate else needed_rate
         self.frame_count = 0

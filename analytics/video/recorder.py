@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import av
 
-from analytics.video.clock import SHORTEST_GAP
+from analytics.video.clock import MIN_GAP
 from analytics.video.connections import Arrival
 from analytics.video.decoding import Packet
 
@@ -92,7 +92,7 @@ class _SegmentFile:
 
     def ends_before(self, arrival: Arrival) -> bool:
         longest = MIN_SEGMENT if arrival.packet.is_keyframe else MAX_SEGMENT
-        return not self._last - SHORTEST_GAP < arrival.t < self._start + longest
+        return not self._last - MIN_GAP < arrival.t < self._start + longest
 
     def add(self, arrival: Arrival) -> None:
         source = arrival.packet

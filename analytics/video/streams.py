@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 from analytics.core.errors import InputError
 from analytics.video import logins
 from analytics.video.addresses import Address
-from analytics.video.clock import SHORTEST_GAP, TICK
+from analytics.video.clock import MIN_GAP, TICK
 from analytics.video.connections import HLS_PATIENCE, PATIENCE, SILENT, Arrival, Connection, connect
 from analytics.video.decoding import Decoder, Picture
 from analytics.video.frame import Frame
@@ -91,7 +91,7 @@ class VideoStream:
         # When our own clock is put back, t steps back with it, once, and the frame says so.
         stepped_back = t < self._t - 2 * HLS_PATIENCE
         self._t = t if stepped_back else max(t, self._t + TICK)
-        after_gap = self._broken or stepped_back or self._t - self._given > SHORTEST_GAP
+        after_gap = self._broken or stepped_back or self._t - self._given > MIN_GAP
         self._index, self._given, self._broken = self._index + 1, self._t, False
         self.alive_at = self._pictured_at = time.time()
         self.problem, self._late = "", 0.0
@@ -162,4 +162,4 @@ def _time(picture: Picture, arrival: Arrival) -> float:
     if picture.stamp is None or arrival.offset is None:
         return arrival.t
     t = picture.stamp + arrival.offset
-    return t if abs(t - arrival.t) < SHORTEST_GAP else arrival.t
+    return t if abs(t - arrival.t) < MIN_GAP else arrival.t

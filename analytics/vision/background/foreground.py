@@ -92,7 +92,7 @@ class Foreground:
         self.renewed = False
         if not self._idle.skips(picture, dt) or self.fault:
             self._mask = self._analyse(picture, self._idle.take(picture), held)
-        return self._mask & self._watched
+        return np.asarray(self._mask & self._watched, np.uint8)
 
     def _analyse(self, picture: Image, dt: float, held: Array) -> Image:
         background = self._background

@@ -34,7 +34,7 @@ class Blobs(NamedTuple):
 
 
 class Canvas:
-    """Set pixels of `inside` to 128 or more, and the rest to 0, then call `trace`. The blobs are valid until the next call."""
+    """Fill `inside` with 0, and 128 or more for blobs. What `trace` returns holds until its next call."""
 
     def __init__(self, height: int, width: int) -> None:
         self.padded = np.zeros((height + 2 * MARGIN, (width + 2 * MARGIN + 7) // 8 * 8), np.uint8)

@@ -11,7 +11,7 @@ from analytics.accounts import access
 from analytics.analysis.files import dating, footage
 from analytics.models.accounts import Role
 from analytics.models.footage import Footage
-from analytics.video.files import FASTEST_RATE, SLOWEST_RATE
+from analytics.video.files import MAX_RATE, MIN_RATE
 
 router = Router(tags=["Footage"])
 
@@ -45,7 +45,7 @@ class StartIn(Schema):
 
 
 class RateIn(Schema):
-    rate: float | None = Field(ge=SLOWEST_RATE, le=FASTEST_RATE, description="Null for the file's own timing")
+    rate: float | None = Field(ge=MIN_RATE, le=MAX_RATE, description="Null for the file's own timing")
 
 
 @router.post("/cameras/{int:camera_id}/footage", response={201: FootageOut})
