@@ -37,14 +37,14 @@ class Palette:
     total: float = 0.0  # of all the weights, in colour or not
     _named: dict[Label, tuple[Colour, ...]] = field(default_factory=dict, init=False)
 
-    def add(self, picture: Image, mask: Image, box: Box, weight: float) -> None:
+    def add(self, picture: Image, mask: Image, box: Box, weight: float, coloured: bool) -> None:
         left, top, width, height = np.multiply(box, mask.shape[::-1] * 2).tolist()
         rows, columns = (top + height * _DOWN).astype(int), (left + width * _ACROSS).astype(int)
         samples = picture[:, rows, columns]
         weights = weight * _CENTRALITY * np.where(mask[rows, columns], 1, 0.02)
         self.histogram += descriptors.histogram(samples[:, BODY], weights[BODY])
         self.total += weights.sum()
-        if _has_colour(picture):
+        if coloured:
             around = np.s_[
                 max(int(top), 0) : int(top + 1.3 * height) + 1,
                 max(int(left - width / 2), 0) : int(left + 1.5 * width) + 1,
@@ -81,7 +81,7 @@ class Palette:
         return descriptors.encode(self.histogram)
 
 
-def _has_colour(picture: Image) -> bool:
+def has_colour(picture: Image) -> bool:
     """Infrared pictures are grey, or all of one tint. Averaging keeps their noise from passing for colour."""
     coarse = (cv2.resize(plane[::3], (16, 12), interpolation=cv2.INTER_AREA) for plane in picture[1:])
     return any(cv2.meanStdDev(plane)[1] > MONOCHROME for plane in coarse)

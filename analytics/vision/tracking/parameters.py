@@ -85,7 +85,7 @@ class Parameters(NamedTuple):
     nested_birth_score: float = 0.5  # the same for one inside another, which is often a part of that
     vote_score: float = 0.2  # only the score above this counts towards a label
     label_votes: float = 0.2  # which make a label
-    sure_votes: float = 1.0  # after which the label needs no more looks
+    sure_votes: float = 0.7  # after which the label needs no more looks
     min_support: float = 0.25  # share of a box that is foreground, for its detection to be of a moving thing
     min_explained: float = 0.6  # share of a hypothesis's foreground in detections, for it to be them
     anchor_seconds: float = 1.3  # for which a detection's box is trusted over the blobs
@@ -93,7 +93,10 @@ class Parameters(NamedTuple):
 
     # When the detector looks.
     ambiguous_interval: float = 0.19  # seconds, for something upright that has no blob of its own
-    vehicle_interval: float = 0.55  # the same for something wide, which moves more steadily
+    queue_interval: float = 0.55  # the same for something wide and slow
+    queue_speed: float = 0.8  # its own heights a second. Faster traffic parts soon enough by itself
+    promising_evidence: float = 0.35  # from which a hypothesis is looked at
+    speck_pixels: float = 14.0
     label_interval: float = 0.5
     check_interval: float = 4.0
     min_survey_interval: float = 1.0  # between looks at the whole picture, while they find someone new
@@ -102,5 +105,5 @@ class Parameters(NamedTuple):
     unknown_height: float = 92.0  # the same for a blob, which may hold smaller objects
     min_detail: float = 0.65  # the share of those heights that is kept when the budget runs low
     survey_pixels: float = 90e3  # of a look at the whole picture
-    pixel_rate: float = 90e3  # of the detector's input a second, in the long run
+    pixel_rate: float = 75e3  # of the detector's input a second, in the long run
     pixel_reserve: float = 9e6  # the most that is saved up in quiet times, for busy ones

@@ -9,12 +9,14 @@ import numpy as np
 
 from analytics.core.arrays import Array
 from analytics.vision.records import POINT, ActiveTrack, Box, Label, Track
+from analytics.vision.tracking.colours import has_colour
 from analytics.vision.tracking.groups import Division
 from analytics.vision.tracking.sightings import Sighting
 from analytics.vision.tracking.smoothing import smoothed
 from analytics.vision.tracking.thumbnails import Appearance, View
 
 REPORT_SECONDS = 20.0  # how often a track that goes on is given out
+COLOUR_CHECK_SECONDS = 2.0
 MAX_POINTS = 4096
 UNCONFIRMED_POINTS = 256
 _STEP = np.dtype([*POINT.descr, ("segment", "i4")])  # segment 0 holds the points that are in none
@@ -102,12 +104,18 @@ class OpenTrack:
 
 class TrackRecorder:
     _open: dict[int, OpenTrack]
+    _coloured: bool
+    _colour_check_due: float
 
     def __init__(self) -> None:
         self._open = {}
+        self._coloured, self._colour_check_due = True, -np.inf
 
     def update(self, t: float, sightings: list[Sighting], view: View) -> list[Track]:
         """Returns the tracks that have ended, and those that have gone on for long."""
+        if sightings and t >= self._colour_check_due:
+            self._coloured, self._colour_check_due = has_colour(view.picture), t + COLOUR_CHECK_SECONDS
+        view = view._replace(coloured=self._coloured)
         before, self._open = self._open, {}
         due = []
         for sighting in sightings:

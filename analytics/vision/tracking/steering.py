@@ -29,14 +29,24 @@ def _interval(it: Hypothesis, t: float, thrift: float, p: Parameters) -> float:
         patience = 1.0
     resting = 1 + min(t - it.rest_since, 10.0) / 2
     interval = p.check_interval * thrift * resting
-    if it.sight != ALONE:
-        interval = (
-            (p.ambiguous_interval if it.h > p.upright * it.w else p.vehicle_interval) * thrift * resting
-        )
+    if it.sight != ALONE and it.h > p.upright * it.w:
+        interval = p.ambiguous_interval * thrift * resting
+    elif it.sight != ALONE and math.hypot(it.dx, it.dy) < p.queue_speed * it.h:
+        interval = p.queue_interval * thrift * resting
     if it.votes[it.label] < p.sure_votes:
         urgent = it.id and it.votes[it.label] < p.label_votes
         interval = min(interval, p.label_interval * (1 if urgent else thrift))
     return float(interval * patience)
+
+
+@rule
+def _is_worth_a_look(it: Hypothesis, t: float, thrift: float, p: Parameters) -> bool:
+    present = it.sight > COVERED or (it.score and t - it.seen < p.redetect_seconds)
+    lasting = it.hits > 2 * FOLLOWED and it.h > MIN_HEIGHT
+    promising = it.id or it.score or it.evidence > p.promising_evidence or lasting
+    # A speck is costly to name, and often comes nearer. It waits once it has a label or the budget is low.
+    speck = max(it.w, it.h) < p.speck_pixels and (thrift > 1 or it.votes[it.label] >= p.label_votes)
+    return bool(present and promising and not speck)
 
 
 @pixel_kernel
@@ -45,13 +55,8 @@ def _lateness(hypotheses: Array, t: float, thrift: float, out: Array, p: Paramet
     latest = 0.0
     for index in range(len(hypotheses)):
         it = hypotheses[index]
-        promising = it.id or it.score or it.evidence > 0.25 or (it.hits > 2 * FOLLOWED and it.h > MIN_HEIGHT)
-        present = it.sight > COVERED or (it.score and t - it.seen < p.redetect_seconds)
-        out[index] = (
-            (t - max(it.looked, it.born - p.label_interval)) / _interval(it, t, thrift, p)
-            if promising and present
-            else 0.0
-        )
+        waited = t - max(it.looked, it.born - p.label_interval)
+        out[index] = waited / _interval(it, t, thrift, p) if _is_worth_a_look(it, t, thrift, p) else 0.0
         latest = max(latest, out[index])
     return latest
 

@@ -16,6 +16,7 @@ from analytics.vision.tracking.sightings import Sighting
 # The best view is encoded only when no better one has come for this long; until then its frame is held.
 SETTLE_SECONDS = 0.7
 SAMPLE_SECONDS = 0.4  # at first; it doubles as a track grows long
+COLOURS_SHARE = 0.1  # of the best view's worth, below which a view adds little to the colours
 MARGIN = 0.1  # around the box, as a share of it
 # What a view is worth when the object is partly hidden, or the source frame is no longer at hand.
 HIDDEN_WEIGHT, BLURRED_WEIGHT = 0.1, 0.3
@@ -28,6 +29,7 @@ class View(NamedTuple):
     mask: Image
     jpeg: Callable[[Box], bytes]
     sharp: bool  # the JPEG is from the source
+    coloured: bool = True
 
 
 @dataclass(slots=True)
@@ -44,13 +46,12 @@ class Appearance:
 
     def offer(self, sighting: Sighting, view: View) -> None:
         worth = sighting.w * sighting.h * (1 if sighting.clean else HIDDEN_WEIGHT)
-        sampled = sighting.clean and sighting.t >= self.sample_due
-        if sampled:
+        if sighting.clean and sighting.t >= self.sample_due:
             self._sample(sighting, view.mask)
-        if sampled or sighting.t >= self.colours_due:
+        if sighting.t >= self.colours_due and worth > COLOURS_SHARE * self.best_view:
             self.colours_due = sighting.t + 2 * self.sample_every
             weight = sighting.h * self.sample_every * (1 if sighting.clean else HIDDEN_WEIGHT)
-            self.palette.add(view.picture, view.mask, sighting.box, weight)
+            self.palette.add(view.picture, view.mask, sighting.box, weight, view.coloured)
         self._keep_best(sighting, worth * (1 if view.sharp else BLURRED_WEIGHT), view.jpeg)
 
     def _keep_best(self, sighting: Sighting, worth: float, jpeg: Callable[[Box], bytes]) -> None:
