@@ -26,6 +26,7 @@ from analytics.vision.settings import Settings
 from benchmarks import mot
 
 SITE_SECONDS = 600
+WORTH_COPYING = 0.3  # a MOTA below this is a failure on any copy
 MARGIN = 0.08  # that is cropped from each side
 # As FFmpeg's filters.
 COPIES = {
@@ -94,7 +95,7 @@ def copied_truth(truth: Array, size: tuple[int, int], copy: str) -> Array:
 
 
 def measure(clip: Path, detector: Detector | None, copy: str = "as recorded") -> Result:
-    with VideoFile(clip / "video.mp4") as video:
+    with VideoFile(clip / "video.mp4", needed_rate=Settings.analysis_rate) as video:
         found, size, rate = follow(copied(video, copy), detector), video.size, video.rate
     truth = copied_truth(np.loadtxt(clip / "gt.txt", delimiter=",", ndmin=2), size, copy)
     rows = [np.empty((0, 6))]
@@ -144,8 +145,11 @@ def main(data: Path) -> None:
     print("|---|---|" + "--:|" * (len(COPIES) + 2))
     for clip in sorted(path.parent for path in data.glob("tracks/*/gt.txt")):
         for model in (detector, None):
-            results = [measure(clip, model, copy) for copy in COPIES]
+            results = [measure(clip, model)]
+            if results[0].score.mota > WORTH_COPYING:
+                results += [measure(clip, model, copy) for copy in list(COPIES)[1:]]
             scores = " | ".join(f"{it.score.mota:.2f} / {it.score.idf1:.2f}" for it in results)
+            scores += " |" * (len(COPIES) - len(results))
             labelled = f"{results[0].labelled:.0%}" if model else ""
             print(
                 f"| {clip.name} | {'yes' if model else 'no'} | {scores} | {results[0].tracks} | {labelled} |",
