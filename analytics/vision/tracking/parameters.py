@@ -83,8 +83,8 @@ class Parameters(NamedTuple):
     redetect_spread: float = 2.0  # sizes: nor is one matched whose position is less certain than this
     birth_score: float = 0.35  # the least that starts a hypothesis
     nested_birth_score: float = 0.5  # the same for one inside another, which is often a part of that
-    vote_score: float = 0.2  # only the score above this counts towards a label
-    label_votes: float = 0.2  # which make a label
+    vote_score: float = 0.15  # only the score above this counts towards a label
+    label_votes: float = 0.15  # which make a label
     sure_votes: float = 0.7  # after which the label needs no more looks
     min_support: float = 0.25  # share of a box that is foreground, for its detection to be of a moving thing
     min_explained: float = 0.6  # share of a hypothesis's foreground in detections, for it to be them
