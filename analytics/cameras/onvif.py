@@ -48,7 +48,7 @@ def streams(host: str, port: int, username: str, password: str) -> list[tuple[in
     try:
         return asyncio.run(asyncio.wait_for(_streams(host, port, username, password), TIMEOUT))
     except (Fault, TransportError) as error:
-        about = f"{error.message} {getattr(error, 'subcodes', '') and [str(it) for it in error.subcodes]}"
+        about = f"{error.message} {[str(code) for code in getattr(error, 'subcodes', None) or ()]}"
         if "authori" in about.lower() or getattr(error, "status_code", None) == 401:
             raise Refused(f"{WRONG_PASSWORD} ONVIF often has accounts of its own.") from None
     except (OSError, aiohttp.ClientError):

@@ -34,13 +34,13 @@ def attached(path: Path) -> Iterator[None]:
         before = connections.settings
         connections.settings = before | {
             BACKUP: connections.configure_settings({"default": config})["default"]
-        }  # type: ignore[misc]
+        }
         try:
             yield
         finally:
             connections[BACKUP].close()
             del connections[BACKUP]
-            connections.settings = before  # type: ignore[misc]
+            connections.settings = before
 
 
 def copy(source: str, target: str, advance: Callable[[int], None], source_key: str | None = None) -> None:

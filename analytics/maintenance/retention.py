@@ -53,7 +53,7 @@ def _forget_old_rows() -> None:
 
 
 def _by_age(policy: Retention, sweeper: expiry.Sweeper) -> int:
-    limits = [
+    limits: list[tuple[int | None, Callable[[datetime], int]]] = [
         (policy.alarms_days, sweeper.alarms),
         (policy.tracks_days, sweeper.tracks),
         (policy.uploads_days, sweeper.uploads),

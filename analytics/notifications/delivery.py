@@ -73,7 +73,7 @@ def _next(under_way: list[Delivery]) -> list[Delivery]:
         _sendable().filter(due_at__lte=timezone.now()).order_by("priority", "id").values_list("id", flat=True)
     )
     idle = Rule.objects.exclude(id__in=[one.rule_id for one in under_way]).values_list("id", flat=True)
-    firsts = [due.filter(rule=rule).first() for rule in idle]
+    firsts = [first for rule in idle for first in due.filter(rule=rule)[:1]]
     return list(Delivery.objects.filter(id__in=firsts).select_related("rule", "alarm__camera"))
 
 

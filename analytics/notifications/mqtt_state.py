@@ -61,7 +61,7 @@ class Link:
 
     def _on_message(self, client: Client, _: object, message: MQTTMessage) -> None:
         if not message.retain:  # or an old command would be obeyed again at each reconnection
-            self.commands.put(message.payload)
+            self.commands.put(bytes(message.payload))
 
     def show(self, topics: Topics) -> None:
         """Publish what has changed, or everything to a broker that may have forgotten it."""

@@ -43,7 +43,7 @@ _HTTP = {
 
 _NO_PATH = "The camera answered, but has no stream at that path."
 _NO_ANSWER = "The camera does not answer."
-_CAUSES = {
+_CAUSES: dict[type[Exception], str] = {
     av.HTTPNotFoundError: _NO_PATH,
     av.HTTPBadRequestError: _NO_PATH,
     av.HTTPServerError: "The camera reported an error of its own. It may have too many viewers.",

@@ -86,7 +86,7 @@ def refusal(address: Address) -> Refused:
 
 def _challenge(address: Address) -> str:
     """The head of the camera's answer to a request that has no login, and so counts as no failure."""
-    url, lines = urlsplit(address.url), []
+    url, lines = urlsplit(address.url), list[str]()
     host = address.host.partition("://")[2]
     if address.scheme.startswith("rtsp"):
         request = f"DESCRIBE {url._replace(netloc=host).geturl()} RTSP/1.0\r\nCSeq: 1\r\n\r\n"

@@ -115,8 +115,7 @@ class Lines:
     def _raise(self, crossing: AlarmRecord, track: ActiveTrack, t: float) -> AlarmRecord:
         self.count += 1
         reason = f"{track.label.subject} {crossing.reason}."
-        seen = replace(crossing, box=track.box, label=track.label, colours=" ".join(track.colours))
-        return replace(seen, id=self.count, raised=t, reason=reason)
+        return replace(crossing, id=self.count, raised=t, reason=reason, box=track.box, label=track.label)
 
 
 def _relative(line: Polygon, x: float, y: float) -> tuple[float, float]:

@@ -113,10 +113,10 @@ class Stages:
         self.recorder.divide(self.tracker.divisions)
         yield from self.recorder.update(t, sightings, View(picture, mask, sample.jpeg, frame is not None))
         active_tracks = partial(self.recorder.active_tracks, sightings)
-        for alarm in self.visits.update(t, dt, local, sightings, self.recorder.points):
-            yield self._illustrated(alarm, sample)
-        for alarm in self.lines.update(t, local, active_tracks):
-            yield self._illustrated(alarm, sample)
+        visits = self.visits.update(t, dt, local, sightings, self.recorder.points)
+        for alarm in (*visits, *self.lines.update(t, local, active_tracks)):
+            colours = next((it.colours for it in active_tracks() if it.id == alarm.track_id), ())
+            yield self._illustrated(replace(alarm, colours=" ".join(colours)), sample)
         blind = blind or self.tamper.cover.present
         if not blind:
             yield from self.static.update(t, picture, active_tracks, local, after_gap or self._was_blind)

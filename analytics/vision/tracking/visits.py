@@ -35,7 +35,6 @@ class Visit:
     reason: str = ""
     box: Box = (0, 0, 0, 0)
     label: Label = Label.UNKNOWN
-    colours: str = ""
 
     def alarm(self, cleared: float | None = None) -> AlarmRecord:
         left, top, width, height = self.box
@@ -51,7 +50,6 @@ class Visit:
             track_id=self.track_id,
             zone_id=self.zone_id,
             label=self.label,
-            colours=self.colours,
         )
 
 
@@ -130,7 +128,6 @@ class Visits:
         visit.number, visit.raised, visit.box, visit.label = self.count, t, it.box, it.label
         entered = visit.kind == Kind.INTRUSION and visit.seconds < BRIEF_WAIT + 0.5
         what = f"entered “{zone.name}”" if entered else f"has been in “{zone.name}” for {visit.seconds:.0f} s"
-        visit.colours = " ".join(it.colours)
         visit.reason = f"{it.label.subject} {what}."
         return visit.alarm()
 
