@@ -20,7 +20,7 @@ from analytics.learning.tracklets import Tracklets
 from analytics.vision.records import Track
 from benchmarks.activities import PATHS_A_DAY, tracks_in
 
-# The second at which each clip's backward part ends, when it is played forwards.
+# Each clip, and the second from which a part of it is taken to be reversed.
 CLIPS = {
     "masks/highway/video.mp4": 30,
     "quiet/motorway/video.mp4": 12,
