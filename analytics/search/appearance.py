@@ -1,59 +1,77 @@
-"""Ranking tracks by how much they look like one track, and saying what they have in common with it."""
+"""Ranking tracks by how likely they are to be the same object as one track, and saying why."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 
 from analytics.core.arrays import Array
 from analytics.models.tracks import Track
+from analytics.tracks import index, simplified
 from analytics.tracks.batches import LABELS, Batch
 from analytics.vision import descriptors
 from analytics.vision.descriptors import BANDS
 from analytics.vision.records import Label
 
+# Histograms of unrelated objects overlap this much, so likeness is counted from here.
+UNRELATED = 0.75
+ALIKE = 0.75  # the likeness from which an upper or lower half is said to match
 # The detector confuses labels within a family: a rider with a walker, a van with a car.
 _FAMILIES = ({Label.PERSON, Label.BICYCLE, Label.MOTORCYCLE}, {Label.CAR, Label.TRUCK, Label.BUS})
-OTHER_FAMILY = 0.5  # taken off the similarity
-SIDE_BY_SIDE = 0.1  # taken off where a camera saw both at once, so that they are two objects
-MIN_OVERLAP = 1.0  # seconds
-ALIKE = 0.8  # the similarity from which a half counts as matching
+# These are added to the likeness.
+OTHER_FAMILY, SIDE_BY_SIDE, CONTINUES = -0.5, -0.2, 0.2
+MAX_OVERLAP, MAX_GAP = 1.0, 10.0  # seconds, between a track and one that continues it
+LOOK_BACK = 600.0  # seconds before the example, for tracks that may last into it
 
 
 @dataclass(frozen=True)
 class Example:
     """The track to compare with."""
 
-    id: int
     descriptor: bytes
     label: Label
     colours: str
-    camera_id: int
-    start: float  # Unix time, or infinite
-    duration: float
+    neighbours: tuple[tuple[int, float], ...]  # tracks' ids, and what their time and place add
 
     @classmethod
     def of(cls, track: Track) -> "Example":
-        start = track.started_at.timestamp() if track.started_at else math.inf
-        looks = bytes(track.descriptor), Label(track.label), track.colours
-        return cls(track.id, *looks, track.camera_id, start, track.duration)
+        return cls(bytes(track.descriptor), Label(track.label), track.colours, tuple(_neighbours(track)))
 
 
 def scores(example: Example, batch: Batch, rows: Array) -> Array:
     """Highest for the likeliest to be the same object."""
-    tracks = batch.summaries[["id", "label", "start", "duration"]][rows]
-    similarity = descriptors.unit_rows(batch.descriptors[rows]) @ descriptors.vectors([example.descriptor])[0]
-    differs = np.array([not _may_be_same(example.label, label) for label in LABELS])[tracks["label"]]
-    ends = np.minimum(tracks["start"] + tracks["duration"], example.start + example.duration)
-    together = ends - np.maximum(tracks["start"], example.start) > MIN_OVERLAP
-    together &= (batch.cameras[rows] == example.camera_id) & (tracks["id"] != example.id)
-    return np.asarray(similarity - OTHER_FAMILY * differs - SIDE_BY_SIDE * together)
+    overlap = descriptors.unit_rows(batch.descriptors[rows]) @ descriptors.vectors([example.descriptor])[0]
+    differs = np.array([not _may_be_same(example.label, label) for label in LABELS])
+    found, ids = (
+        _likeness(overlap) + OTHER_FAMILY * differs[batch.summaries["label"][rows]],
+        batch.summaries["id"][rows],
+    )
+    if example.neighbours:
+        neighbours, added = map(np.array, zip(*example.neighbours, strict=True))
+        places = np.searchsorted(neighbours, ids).clip(max=len(neighbours) - 1)
+        found += np.where(neighbours[places] == ids, added[places], 0)
+    return np.asarray(found)
+
+
+def similarity(example: Example, track: Track) -> float:
+    """Of the appearance alone, from 0 to 1."""
+    return round(
+        max(float(_likeness(descriptors.similarity(example.descriptor, [track.descriptor]))[0]), 0), 3
+    )
 
 
 def matched_on(example: Example, track: Track) -> list[str]:
-    """In words, such as "red top" and "similar legs"."""
-    own, other = descriptors.vectors([example.descriptor, track.descriptor]).reshape(2, 2, BANDS // 2, -1)
-    halves = (2 * (own * other).sum(axis=(1, 2)) >= ALIKE).tolist()
+    """In words, such as "red top", "similar legs" and "path joins up"."""
+    joins = dict(example.neighbours).get(track.id, 0) > CONTINUES / 4
+    return _colours_in_common(example, track) + ["path joins up"] * joins
+
+
+def _colours_in_common(example: Example, track: Track) -> list[str]:
+    own, other = descriptors.vectors([example.descriptor, track.descriptor]).reshape(2, BANDS, -1)
+    bands = _likeness(BANDS * (own * other).sum(axis=1))
+    halves = [half.mean() >= ALIKE for half in np.array_split(bands, 2)]
     pairs = list(zip(example.colours.split(), track.colours.split(), strict=False))
     if example.label == track.label == Label.PERSON and len(pairs) == 2:
         return [
@@ -67,5 +85,35 @@ def matched_on(example: Example, track: Track) -> list[str]:
     return ["similar shades"] if all(halves) else [it for it, ok in zip(names, halves, strict=True) if ok]
 
 
+def _likeness(overlap: Array) -> Array:
+    return (overlap - UNRELATED) / (1 - UNRELATED)
+
+
 def _may_be_same(one: Label, other: Label) -> bool:
     return one == other or Label.UNKNOWN in (one, other) or any({one, other} <= it for it in _FAMILIES)
+
+
+def _neighbours(track: Track) -> Iterator[tuple[int, float]]:
+    """Two that a camera saw at once are two objects, and a track that breaks off resumes close by."""
+    rows = Track.objects.filter(camera=track.camera_id).exclude(id=track.id).exclude(simplified_path=b"")
+    window = -LOOK_BACK, track.duration + MAX_GAP
+    if track.started_at:
+        rows = rows.filter(started_at__range=[track.started_at + timedelta(seconds=it) for it in window])
+    else:
+        rows = rows.filter(footage=track.footage_id, start_s__range=[track.start_s + it for it in window])
+    for other in rows.only("started_at", "start_s", "duration", "simplified_path").order_by("id"):
+        first, second = (track, other) if index.seconds_between(track, other) >= 0 else (other, track)
+        gap = index.seconds_between(first, second) - first.duration
+        if gap < MAX_GAP:
+            yield (
+                other.id,
+                SIDE_BY_SIDE if gap < -MAX_OVERLAP else CONTINUES * _joins(first, second, max(gap, 0)),
+            )
+
+
+def _joins(first: Track, second: Track, gap: float) -> float:
+    """From 0 to 1: whether the second begins where the first would have got to, and soon."""
+    (measures, before), (_, after) = (simplified.read(it.simplified_path) for it in (first, second))
+    distance = math.dist(simplified.path(before)[-1, 1:], simplified.path(after)[0, 1:])
+    reach = math.sqrt(measures["size"]) + float(measures["speed"]) * gap + simplified.TOLERANCE
+    return (1 - gap / MAX_GAP) * math.exp(-((distance / reach) ** 2) / 2)

@@ -131,12 +131,12 @@ def _matches(found: Array, order: Ranking) -> list[Match]:
     rows = Track.objects.select_related("camera", "activity", "shape", "footage")
     tracks = rows.only(*_FIELDS).in_bulk(found["id"].tolist())
     paths, matches = index.paths(list(tracks.values())), []
-    for track_id, rank, _, t, stay, way, remains in found.tolist():
+    for track_id, _, _, t, stay, way, remains in found.tolist():
         if track := tracks.get(track_id):
             match = Match(track, t, stay, way, remains, simplified.path(paths[track_id]))
             if isinstance(order, Example):
                 reasons = appearance.matched_on(order, track)
-                match = replace(match, similarity=round(max(-rank, 0), 3), matched_on=reasons)
+                match = replace(match, similarity=appearance.similarity(order, track), matched_on=reasons)
             matches.append(match)
     return matches
 

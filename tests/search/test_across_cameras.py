@@ -12,6 +12,7 @@ from analytics.models.cameras import Camera
 from analytics.models.site import Site
 from analytics.search import lanes, places
 from analytics.search.filters import Filters
+from analytics.simulation import Route
 from analytics.tracks import index
 from analytics.vision import descriptors
 from analytics.vision.records import Colour, Kind, Label
@@ -24,7 +25,7 @@ BINS = {Colour.RED: 9, Colour.BLUE: 13, Colour.BLACK: 0, Colour.WHITE: 7}
 
 def dressed(top, legs, label=Label.PERSON):
     histogram = np.zeros((descriptors.BANDS, descriptors.BINS))
-    histogram[:2, BINS[top]] = histogram[2:, BINS[legs]] = 1
+    histogram[:3, BINS[top]] = histogram[3:, BINS[legs]] = 1
     return {"label": label, "colours": (top, legs), "descriptor": descriptors.encode(histogram)}
 
 
@@ -128,11 +129,13 @@ def test_more_like_this_ranks_by_appearance_and_says_what_matched(gate, yard, vi
     (stranger,) = yard.add(rightwards(9), **dressed(Colour.BLUE, Colour.WHITE))
     (same,) = yard.add(rightwards(30), **dressed(Colour.RED, Colour.BLACK))
     (top_only,) = gate.add(rightwards(60), **dressed(Colour.RED, Colour.BLUE))
+    (resumed,) = gate.add(Route.across(0.5, 11, -0.1, margin=0), **dressed(Colour.RED, Colour.BLACK))
 
     items = {item["id"]: item for item in search(viewer, like=example.id)["items"]}
 
-    assert list(items)[:2] == [same.id, companion.id] and list(items)[-1] == stranger.id
-    assert example.id not in items and items[car.id]["similarity"] == pytest.approx(0.5)
+    assert list(items) == [it.id for it in (resumed, same, companion, car, top_only, stranger)]
+    assert (items[same.id]["similarity"], items[stranger.id]["similarity"]) == (1, 0)
+    assert items[resumed.id]["matched_on"][-1] == "path joins up"
     assert [items[it.id]["matched_on"] for it in (same, top_only, stranger)] == [
         *(["red top", "black legs"], ["red top"], [])
     ]
