@@ -26,7 +26,7 @@ MIN_ALARM_SCORE = 2.5  # a quiet camera's budget need not be spent
 # However regular a site has been so far, no prototype is held to less than these deviations.
 MIN_SPREAD = np.array([0.03, 0.03, 0.15, 0.15, 0.12, 0.18])
 MIN_CUE_SPREAD = np.array([0.4, 0.12, 0.15, 0.4, 1, 0.12, 0.35, 0.8])
-WRONG_WAY_STEPS, WRONG_WAY_SCORE = 8, 40.0  # so many steps surely against the traffic give this score
+WRONG_WAY_STEPS, WRONG_WAY_SCORE = 6, 40.0  # so many steps surely against the traffic give this score
 # A fast, large or rarely labelled kind scores up to this, which lists it as unusual and leaves the alarms to
 # new things. The ceiling is about halved once this many paths of the kind have been seen.
 MAX_RARITY_SCORE, COMMON_TRACKS = 5.0, 35
