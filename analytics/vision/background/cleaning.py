@@ -46,7 +46,7 @@ class Cleaner:
     @property
     def changed(self) -> Image:
         """White for objects, and grey for other blobs."""
-        return self._history[CHANGED]
+        return np.asarray(self._history[CHANGED])
 
     def threshold(self, distances: Image, watched: Image) -> float:
         """Mark what has changed. Returns the share of the picture by which that exceeds the last objects."""
@@ -63,7 +63,7 @@ class Cleaner:
         self._note_arrivals(picture, background, distances, dt)
         if new_light:  # what has faded in beside an object must not join it
             closed = cv2.morphologyEx(self._history[ARRIVED], cv2.MORPH_CLOSE, np.ones((AROUND, AROUND)))
-            self._canvas.inside[:] *= closed
+            self._canvas.inside[:] *= np.asarray(closed, np.uint8)
         blobs = self._canvas.trace(parameters.THRESHOLD.min_area)
         measured = cues.measure(blobs, picture, background, self._history, self._clutter, self._edge)
         kept = cues.are_objects(measured) & ~self._snow.flakes(blobs.table["area"], measured, dt)
@@ -90,9 +90,7 @@ class Cleaner:
         rate = min(dt / parameters.THRESHOLD.clutter_seconds, 1)
         cv2.accumulateWeighted(flickered.view(np.uint8), self._clutter, rate)
         self._missed = missed
-        return self.ghosts.find(
-            picture, background, self.changed, self.objects, self._clutter, self._edge, dt
-        )
+        return self.ghosts.find(picture, background, self.changed, self.objects, self._edge, dt)
 
 
 @pixel_kernel

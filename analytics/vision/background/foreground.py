@@ -84,7 +84,8 @@ class Foreground:
         self._cleaner = Cleaner(background, self._strictness)
         self.levelled = background
         self._background: Image = background
-        self._nothing = self._distances = np.zeros_like(background[0])
+        self._nothing: Image = np.zeros_like(background[0])
+        self._distances = self._nothing
         self.ignore(self._ignored)
 
     def update(self, picture: Image, dt: float, held: Array) -> Image:

@@ -39,7 +39,6 @@ class Ghosts:
         background: Image,
         changed: Image,
         objects: Image,
-        clutter: Array,
         edge: float,
         dt: float,
     ) -> Array | None:
@@ -52,9 +51,7 @@ class Ghosts:
         np.bitwise_and(motion, STILL, out=self._canvas.inside)
         regions = self._canvas.trace(p.min_area)
         evidence = np.empty(len(regions.table))
-        _weigh_outlines(
-            regions.table, regions.probes, picture, background, motion, clutter, edge, p, evidence
-        )
+        _weigh_outlines(regions.table, regions.probes, picture, background, motion, edge, p.moving, evidence)
         memory = self._replaced, self._kept_until, self._t
         _weigh_returns(regions.table, regions.runs, picture, background, *memory, p.returned, evidence)
         if not _raise_doubt(regions.table, regions.runs, evidence, motion, objects, dt, p, self._doubt):
@@ -118,9 +115,8 @@ def _weigh_outlines(
     picture: Image,
     background: Image,
     motion: Image,
-    clutter: Array,
     edge: float,
-    p: parameters.Ghosts,
+    moving: float,
     evidence: Array,
 ) -> None:
     for index in range(len(table)):
@@ -129,10 +125,7 @@ def _weigh_outlines(
             x, y, outer_x, outer_y = probes[j, 0], probes[j, 1], probes[j, 2], probes[j, 3]
             now = contrast(picture, x, y, picture, outer_x, outer_y)
             before = contrast(background, x, y, background, outer_x, outer_y)
-            vote = p.moving if motion[outer_y, outer_x] == MOVING else (now - before) / (now + before + edge)
-            # Leaves give any gap between them both an outline and movement.
-            trust = min(max(2 - clutter[outer_y, outer_x] / p.clutter, 0), 1)
-            total += min(vote, trust * vote)
+            total += moving if motion[outer_y, outer_x] == MOVING else (now - before) / (now + before + edge)
         evidence[index] = total / (region.probe_end - region.probe + 1)
 
 

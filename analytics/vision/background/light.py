@@ -162,7 +162,9 @@ def _level(
                 continue
             for y in range(CELL * band, min(CELL * band + CELL, height)):
                 for c in range(3):
-                    _level_row(picture[c, y, left:], background[c, y, left:], bounds, length, p.leak, c > 0)
+                    _level_row(
+                        picture[c, y, left:], background[c, y, left:], bounds, length, f32(p.leak), c > 0
+                    )
 
 
 @rule

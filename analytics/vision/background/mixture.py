@@ -72,7 +72,7 @@ def _updated(g: Gaussian, x: Colour, alpha: f32, p: parameters.Mixture) -> Gauss
     y, u, v = x[0] - g[0], x[1] - g[1], x[2] - g[2]
     luma = min(max(g[3] + rho * (y * y - g[3]), p.min_luma), p.max_luma)
     chroma = min(max(g[4] + rho * (u * u + v * v - g[4]), p.min_chroma), p.max_chroma)
-    return g[0] + rho * y, g[1] + rho * u, g[2] + rho * v, luma, chroma, weight
+    return g[0] + rho * y, g[1] + rho * u, g[2] + rho * v, f32(luma), f32(chroma), weight
 
 
 @rule
@@ -139,7 +139,7 @@ def _learn(
         g = _updated(_with_weight(g, g[5] * rest), x, alpha, p)
     else:
         # It inherits the weight of the one it replaces, so that the weights still sum to one.
-        g = x[0], x[1], x[2], p.new_luma, p.new_chroma, g[5] * rest * (ONE - alpha) + alpha
+        g = x[0], x[1], x[2], f32(p.new_luma), f32(p.new_chroma), g[5] * rest * (ONE - alpha) + alpha
     for j in range(count):
         others[i, j, 5] *= rest * (ONE - alpha)
     leader = _with_weight(leader, leader[5] * (ONE - alpha))

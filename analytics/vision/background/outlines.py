@@ -46,7 +46,8 @@ class Canvas:
         )
 
     def trace(self, min_area: float) -> Blobs:
-        count = _trace(self.padded, *self.inside.shape, float(min_area), self._steps, *self._blobs)
+        height, width = self.inside.shape
+        count = _trace(self.padded, height, width, float(min_area), self._steps, *self._blobs)
         return self._blobs._replace(table=self._blobs.table[:count])
 
 

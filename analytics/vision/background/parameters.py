@@ -123,7 +123,6 @@ class Ghosts(NamedTuple):
     # Evidence runs from -1, for an outline that is all in the background, to 1, for one all in the picture.
     min_evidence: float = 0.1
     moving: float = 0.3  # evidence where a still region borders a moving one
-    clutter: float = 0.018  # flicker beside an outline that weakens its evidence; twice this cancels it
     returned: float = -0.6  # evidence where the picture shows the background that was replaced there
     memory: float = 300.0  # seconds for which a replaced background is kept
     rate: float = 8.0  # doubt a second, for each unit of missing evidence; at 1 a pixel is absorbed

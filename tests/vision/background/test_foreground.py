@@ -20,7 +20,7 @@ from tests.support import effects
 from tests.support.trials import trial
 
 DEFAULTS = Settings()
-FLOOR = 0.87  # the F-measure of a small walker, whose outline is much of it
+FLOOR = 0.88  # the F-measure of a small walker, whose outline is much of it
 
 
 def pictures_of(scene):
@@ -47,7 +47,7 @@ def test_a_walker_keeps_a_good_silhouette_in_any_light(name):
 
 
 def test_the_generated_site_meets_the_floor():
-    assert score(replace(site_scene(20, seed=3), rate=5)) > 0.85
+    assert score(replace(site_scene(20, seed=3), rate=5)) > 0.91
 
 
 @pytest.mark.parametrize("rate", [2, 10, 50])
@@ -88,7 +88,7 @@ def test_a_dense_crowd_from_the_first_frame_is_not_tampering():
 
 
 def test_heavy_noise_is_not_tampering():
-    assert score(crossing(noise=14, rate=5)) > 0.5
+    assert score(crossing(noise=14, rate=5)) > 0.9
 
 
 @pytest.mark.parametrize(
