@@ -35,7 +35,7 @@ class Withdrawn(Exception):
 
 @job("warm_up_jit", queue="batch")
 def warm_up(lease: Lease) -> None:
-    child.call(lease.beat, jit_warmup.load_kernels)
+    child.call(lease.beat, jit_warmup.load_kernels, patience=10 * child.PATIENCE)
     events.publish("footage")
 
 

@@ -176,8 +176,7 @@ class StreamSession(Session[StreamUpdate]):
         if not self.pipeline and self._may_start():
             self._start(frame)
         if not self._warm and self.is_picture_due():
-            picture = frame.yuv(analysis_size(frame.size, self.config.settings))
-            self.show(Snapshot(0, 0, picture, np.zeros_like(picture[0]), list, {}), time=frame.t)
+            self._show_unanalysed(frame)
         if not self.pipeline:
             self.video.dropped = 0  # none was wanted yet
             return None
@@ -186,6 +185,13 @@ class StreamSession(Session[StreamUpdate]):
             return None
         frame, self._last, self._after_gap = replace(frame, t=t, after_gap=self._after_gap), t, False
         return frame
+
+    def _show_unanalysed(self, frame: Frame) -> None:
+        """Not by `frame.yuv`, whose kernel would wait for the compiler: on a first start, for minutes."""
+        size = analysis_size(frame.size, self.config.settings)
+        small = frame.source.reformat(*size, "yuv444p", dst_color_range="MPEG", threads=1)
+        picture = np.asarray(small.to_ndarray(), np.uint8)
+        self.show(Snapshot(0, 0, picture, np.zeros_like(picture[0]), list, {}), time=frame.t)
 
     def _may_start(self) -> bool:
         if self._scheduler.compiling.is_alive():

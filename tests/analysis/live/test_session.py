@@ -6,9 +6,11 @@ import av
 import numpy as np
 import pytest
 
+from analytics.analysis.session import Control
 from analytics.simulation import Scene
 from analytics.video.frame import Frame
 from analytics.video.streams import BEHIND
+from analytics.vision.liveview import Interest
 from analytics.vision.records import AlarmRecord, Kind
 from analytics.vision.settings import Settings
 from analytics.vision.zones import Zone, ZoneKind
@@ -106,6 +108,14 @@ def test_an_intrusion_that_a_gap_or_relearning_cuts_off_is_not_called_cleared(fr
     for update in (after_gap, relearned):
         (ended,) = [it for it in update.results.records if isinstance(it, AlarmRecord)]
         assert ended.id == raised.id and ended.cleared and "no longer be followed" in ended.interrupted
+
+
+def test_a_camera_is_shown_without_any_kernel_while_those_are_compiled(frames, watch, monkeypatch):
+    monkeypatch.delattr(Frame, "yuv")
+    monkeypatch.setattr(watch.scheduler.compiling, "is_alive", lambda: True)
+    watch.video.read = lambda timeout: frames[:1]
+    packet = next(watch.session.run(lambda: [Control(Interest.PICTURE)]))
+    assert b'"picture"' in packet and b"\xff\xd8" in packet
 
 
 def test_an_open_tamper_alarm_is_a_warning_on_the_camera(frames, tmp_path):
