@@ -35,6 +35,7 @@ MAX_SETBACK = 30.0  # seconds; a clock that is put back by less is waited out
 WARM_UPS_APART = 0.4
 LOAD_WINDOW, MAX_LOAD_FOR_DETECTION = 2.0, 0.6  # seconds, and the share of them spent on analysis
 AROUND_SIGHTING = 3.0  # seconds of video
+TOO_SLOW = "The machine is too slow for this camera, and drops so many frames that objects are missed."
 SEAM = 2.0  # seconds between periods that count as one
 
 
@@ -284,12 +285,14 @@ class StreamSession(Session[StreamUpdate]):
         dropped, video.dropped = divmod(video.dropped, 1)
         cpu_before, self._cpu = self._cpu, time.thread_time()
         warnings = [alarm.reason for alarm in self.alarms.open.values() if alarm.kind is Kind.TAMPER]
+        if self.pipeline and self.pipeline.problems:
+            warnings += [TOO_SLOW] if dropped else self.pipeline.problems
         return StreamUpdate(
             at=time.time(),
             watching_since=self._began,
             last_frame=video.alive_at,
             problem=video.problem,
-            warning=" ".join(warnings + (self.pipeline.problems if self.pipeline else [])),
+            warning=" ".join(warnings),
             dropped=int(dropped),
             rate=round(self.results.analysed / elapsed, 1),
             lag=video.lag,

@@ -1,6 +1,7 @@
 import gc
 import tracemalloc
 from dataclasses import replace
+from unittest.mock import Mock
 
 import av
 import numpy as np
@@ -10,6 +11,8 @@ from analytics.analysis.session import Control
 from analytics.simulation import Scene
 from analytics.video.frame import Frame
 from analytics.video.streams import BEHIND
+from analytics.vision.detection import model
+from analytics.vision.detection.detector import DETECTION
 from analytics.vision.liveview import Interest
 from analytics.vision.records import AlarmRecord, Kind
 from analytics.vision.settings import Settings
@@ -121,6 +124,24 @@ def test_a_camera_is_shown_without_any_kernel_while_those_are_compiled(frames, w
 def test_an_open_tamper_alarm_is_a_warning_on_the_camera(frames, tmp_path):
     covered = AlarmRecord(Kind.TAMPER, 1, 0, 10, "The camera is covered.")
     assert Watch(tmp_path, open_alarms=[covered]).feed(frames, 0, 1).warning == covered.reason
+
+
+def test_too_low_a_frame_rate_is_blamed_on_the_camera_unless_frames_were_dropped(frames, watch):
+    watch.push(replace(it, t=START + it.t) for it in frames[:400:15])
+    assert "frame rate is too low" in watch.session.next_update().warning
+    watch.video.dropped = 9
+    assert "machine is too slow" in watch.session.next_update().warning
+
+
+def test_a_model_that_arrives_is_taken_up_without_a_restart(frames, tmp_path, monkeypatch):
+    watch, detector = Watch(tmp_path, data_dir=tmp_path), Mock(detect=lambda *_, **__: np.zeros(0, DETECTION))
+    watch.feed(frames, 0, 11)
+    assert watch.session.pipeline.detector is None
+    monkeypatch.setattr(model, "load", {tmp_path: detector}.get)
+    monkeypatch.setattr(watch.session, "may_detect", lambda: True)
+    watch.session.next_update()
+    watch.push([replace(frames[0], t=START + 11)])
+    assert watch.session.pipeline.detector is detector
 
 
 def test_detections_are_given_up_while_the_camera_is_late_or_its_process_busy(watch):
