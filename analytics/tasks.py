@@ -1,7 +1,9 @@
 """Every kind of job, and Celery's two tasks. The jobs to do are rows: see `analytics.jobs.leases`."""
 
+import logging
+
 from celery import shared_task
-from django.db import connections
+from django.db import OperationalError, connections
 
 from analytics.activities import classifying, trees, volumes
 from analytics.alarms import evidence
@@ -16,6 +18,8 @@ from analytics.models.jobs import Job
 from analytics.notifications import delivery, mqtt_state
 from analytics.search import digest
 from analytics.tracks import index
+
+logger = logging.getLogger(__name__)
 
 JOBS = {
     work.kind: work
@@ -52,6 +56,8 @@ def run_job(job_id: int, passes: int = 0) -> None:
 def sweep() -> None:
     try:
         leases.sweep()
+    except OperationalError as error:
+        logger.warning("Jobs wait for the database: %s", error)
     finally:
         connections.close_all()
 
