@@ -17,7 +17,8 @@ from analytics.video.clips import Stretch
 from analytics.video.recorder import MAX_SEGMENT, Period, Segment
 
 BUFFER = timedelta(minutes=2)  # for which even unwanted video stays, since an alarm may yet need it
-ON_DISK_AFTER = timedelta(seconds=3)  # by when a moment has been written, and its row stored
+ON_DISK_AFTER = timedelta(seconds=1.5)  # the muxer holds back up to a second
+MAX_DELAY = timedelta(seconds=20)  # of a stream's time behind the server's
 AROUND_EVIDENCE = timedelta(seconds=15)
 DAY = timedelta(days=1)
 BATCH = 500
@@ -49,7 +50,8 @@ def during(camera_id: int, start: datetime, end: datetime) -> QuerySet[Recording
 
 def stretches(camera_id: int, start: datetime, end: datetime) -> list[Stretch] | None:
     """What there is of a period, or None if more of it may yet come."""
-    if Stream.objects.filter(camera_id=camera_id, paused=False, reported_at__lt=end + ON_DISK_AFTER).exists():
+    waiting = Stream.objects.filter(camera_id=camera_id, paused=False, reported_at__lt=end + MAX_DELAY)
+    if waiting.exists() and not during(camera_id, end + ON_DISK_AFTER, end + MAX_DELAY).exists():
         return None
     return [
         (row.path, (start - row.start).total_seconds(), (end - row.start).total_seconds())

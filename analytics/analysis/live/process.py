@@ -76,6 +76,23 @@ class StreamUpdate:
     journal_entry: Path | None = None
 
 
+class Meter:
+    """A session's frames a second and CPU load, over long enough that an early update does not skew them."""
+
+    def __init__(self) -> None:
+        self.rate = self.load = 0.0
+        self._frames, self._since, self._cpu = 0, time.monotonic(), time.thread_time()
+
+    def add(self, frames: int) -> None:
+        self._frames += frames
+        if (elapsed := time.monotonic() - self._since) >= UPDATE_EVERY:
+            self.rate, self.load = (
+                round(self._frames / elapsed, 1),
+                (time.thread_time() - self._cpu) / elapsed,
+            )
+            self._frames, self._since, self._cpu = 0, time.monotonic(), time.thread_time()
+
+
 class Scheduler:
     """What the sessions in one process share."""
 
@@ -141,7 +158,8 @@ class StreamSession(Session[StreamUpdate]):
         self.stream, self.video, self._scheduler = stream, video, scheduler
         self._entries = count()
         self._sightings: list[Period] = []
-        self._began, self._cpu = time.time(), time.thread_time()
+        self._began, self._meter = time.time(), Meter()
+        self._unstored: tuple[Path, Path] | None = None  # the last checkpoint, and its entry in the journal
         self._turn = 0.0 if config.checkpoint else None  # when its warm-up may begin
         self._spans: list[Period] = []
         self._first_size: Size = (0, 0)
@@ -275,15 +293,23 @@ class StreamSession(Session[StreamUpdate]):
         update.urgent = self._has_alarm or self._has_news or last
         update.journal_entry = journal.entry(self.stream.journal, next(self._entries))
         journal.write(update.journal_entry, update)
+        if name := update.results.checkpoint:
+            self._supersede(self.config.checkpoint_prefix.with_name(name), update.journal_entry)
         # A sighting is repeated until all of its video has been recorded.
-        self._sightings = [period for period in self._sightings if period[1] > update.at - 1]
+        self._sightings = [period for period in self._sightings if period[1] > self._epoch + self._last]
         self._spans, self._has_news, self._has_alarm = [], False, False
         return update
 
+    def _supersede(self, checkpoint: Path, entry: Path) -> None:
+        """In an outage of the database, checkpoints that wait to be stored would fill the disk."""
+        if self._unstored and self._unstored[1].exists():
+            self._unstored[0].unlink(missing_ok=True)
+        self._unstored = checkpoint, entry
+
     def _health(self) -> StreamUpdate:
-        video, elapsed = self.video, max(time.monotonic() - self.updated, UPDATE_EVERY)
+        video = self.video
         dropped, video.dropped = divmod(video.dropped, 1)
-        cpu_before, self._cpu = self._cpu, time.thread_time()
+        self._meter.add(self.results.analysed)
         warnings = [alarm.reason for alarm in self.alarms.open.values() if alarm.kind is Kind.TAMPER]
         if self.pipeline and self.pipeline.problems:
             warnings += [TOO_SLOW] if dropped else self.pipeline.problems
@@ -294,9 +320,9 @@ class StreamSession(Session[StreamUpdate]):
             problem=video.problem,
             warning=" ".join(warnings),
             dropped=int(dropped),
-            rate=round(self.results.analysed / elapsed, 1),
+            rate=self._meter.rate,
             lag=video.lag,
-            load=(self._cpu - cpu_before) / elapsed,
+            load=self._meter.load,
         )
 
     def _save_if_due(self, stays: set[float], last: bool) -> None:

@@ -121,6 +121,15 @@ def test_a_camera_is_shown_without_any_kernel_while_those_are_compiled(frames, w
     assert b'"picture"' in packet and b"\xff\xd8" in packet
 
 
+def test_only_the_newest_of_the_checkpoints_that_wait_for_the_database_is_kept(frames, watch, tmp_path):
+    stored = watch.feed(frames, 0, 11)
+    stored.journal_entry.unlink()
+    *_, newest = (watch.session.next_update(last=True) for _ in range(3))
+    assert {path.name for path in tmp_path.glob("*.npz")} == {
+        it.results.checkpoint for it in (stored, newest)
+    }
+
+
 def test_an_open_tamper_alarm_is_a_warning_on_the_camera(frames, tmp_path):
     covered = AlarmRecord(Kind.TAMPER, 1, 0, 10, "The camera is covered.")
     assert Watch(tmp_path, open_alarms=[covered]).feed(frames, 0, 1).warning == covered.reason
