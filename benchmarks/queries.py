@@ -1,8 +1,9 @@
 """How quickly pages answer with a million stored tracks: python -m benchmarks.queries
 
-One camera holds them all: what the tracker found on the generated site, repeated over 100 days. The rows
-have real sketches, times and classes, but no points or pictures, which none of these pages reads.
-PostgreSQL is measured too if it is installed, on a server that is started for the purpose.
+They are what the tracker found on the generated site, repeated over 100 days: first all on one camera, and
+then dealt out among 30. The rows have real simplified paths, times, classes and appearances. Only the newest
+have pictures, and none has points, which these pages do not read. PostgreSQL is measured too if it is
+installed, on a server that is started for the purpose.
 """
 
 import itertools
@@ -23,26 +24,40 @@ from uuid import uuid4
 import click
 import django
 import numpy as np
+import psutil
 
 START, DAYS = datetime(2026, 1, 5, tzinfo=UTC), 100
 # Each request fills in a digit of its own, so that the place is new every time.
 LINE, REGION = "line=0.45{},0.1,0.55,0.95", "region=0.2{},0.3,0.7,0.25,0.8,0.9,0.5,0.7,0.25,0.95"
 DASHBOARDS = {
-    "Search": "search?",
-    "Search, most unusual first": "search?order=unusual",
+    "Find": "search?",
+    "Find, most unusual first": "search?order=unusual",
     "Counts, with three saved places": "counts?",
     "Counts at a saved line": "counts?place=1",
     "Visits to a saved region": "visits?place=3",
     "Maps": "maps?",
-    "More like this": "search?like=5",
+    "Tracks on a similar path": "search?like=5",
 }
 DRAWN = {
-    "Search at a new line": f"search?{LINE}",
-    "Search in a new region": f"search?{REGION}",
+    "Find at a new line": f"search?{LINE}",
+    "Find in a new region": f"search?{REGION}",
     "Counts at a new line": f"counts?{LINE}",
     "Counts in a new region": f"counts?{REGION}",
 }
-OTHERS = {"Daily report": "/cameras/1/report", "Cameras": "/", "Watch": "/cameras/1/"}
+OTHERS = {"A day's report": "/cameras/1/report", "Watch's latest tracks": "/cameras/1/latest"}
+CAMERAS, WITH_PICTURES, ALARMS_A_DAY = 30, 20_000, 60
+ACROSS = {
+    "Review": "/review?",
+    "Find": "/find?",
+    "Find, by label and colour": "/find?label=car&colour=red",
+    "More like this": "/find?like=5",
+    "One camera's Find": "/cameras/2/search?",
+}
+OTHERS_ACROSS = {
+    "Review's viewer": "/review/viewer?track=5000",
+    "A day's report": "/review/report",
+    "Cameras": "/",
+}
 
 
 def seed(count: int) -> None:
@@ -63,17 +78,13 @@ def seed(count: int) -> None:
     for kind in ["activity"] * 8 + ["shape"] * 4:
         camera.classes.create(kind=kind, name=kind, color="#5b8def")
     names = "camera_id, run, number, started_at, start_s, duration, simplified_path"
-    names += ", activity_id, shape_id, unusual"
-    blanks = "reason, packed_points, segments, packed_silhouettes, thumbnail"
+    names += ", label, colours, descriptor, activity_id, shape_id, unusual, thumbnail"
+    blanks = "reason, packed_points, segments, packed_silhouettes"
     with transaction.atomic(), connection.cursor() as cursor:
-        insert = (
-            f"INSERT INTO analytics_track ({names}, {blanks}) VALUES ({'%s, ' * 10} '', '', '[]', '', '')"
-        )
+        insert = f"INSERT INTO analytics_track ({names}, {blanks}) VALUES ({'%s, ' * 14} '', %s, '[]', %s)"
         cursor.executemany(insert, rows(count))
         index.touch(Track.objects.all())
-        cursor.execute("ANALYZE")
-    for page in index.blank_pages():
-        index.write(page)
+    write_index()
 
 
 def rows(count: int) -> Iterator[tuple[Any, ...]]:
@@ -85,8 +96,18 @@ def rows(count: int) -> Iterator[tuple[Any, ...]]:
 
     pipeline, run = Pipeline(Settings()), uuid4().hex
     found = (record for frame in site_scene(240).frames() for record in pipeline.push(frame))
-    points = {record.id: record.points for record in found if isinstance(record, Track)}
-    samples = [(float(np.ptp(each["t"])), simplify(each)) for each in points.values()]
+    tracks = list({record.id: record for record in found if isinstance(record, Track)}.values())
+    labels = itertools.cycle(("person", "car", "unknown"))  # the detector is not run
+    samples = [
+        (
+            float(np.ptp(it.points["t"])),
+            simplify(it.points),
+            next(labels),
+            " ".join(it.colours),
+            it.descriptor,
+        )
+        for it in tracks
+    ]
     random = np.random.default_rng(0)
     picks, scores = (
         random.integers(len(samples), size=count).tolist(),
@@ -94,7 +115,53 @@ def rows(count: int) -> Iterator[tuple[Any, ...]]:
     )
     for n, (pick, score) in enumerate(zip(picks, scores, strict=True)):
         start = (START + timedelta(days=DAYS * n / count)).replace(tzinfo=None).isoformat(" ")
-        yield 1, run, n, start, 0, *samples[pick], 1 + pick % 8, 9 + pick % 4, score
+        picture = tracks[pick].thumbnail if n >= count - WITH_PICTURES else b""
+        yield 1, run, n, start, 0, *samples[pick], 1 + pick % 8, 9 + pick % 4, score, picture, b"", b""
+
+
+def deal_out() -> None:
+    """In turn, as cameras that run at once store them, which is the worst case for the index."""
+    from django.db.models import F
+
+    from analytics.models.alarms import Alarm
+    from analytics.models.cameras import Camera
+    from analytics.models.tracks import Track
+    from analytics.tracks import index
+
+    for number in range(2, CAMERAS + 1):
+        camera = Camera.objects.create(name=f"Camera {number}", width=640, height=360)
+        camera.coverage.create(start=START, end=START + timedelta(days=DAYS))
+    times = (START + timedelta(days=n / ALARMS_A_DAY) for n in range(DAYS * ALARMS_A_DAY))
+    Alarm.objects.bulk_create(
+        Alarm(camera_id=1 + n % CAMERAS, kind="intrusion", key=str(n), raised_at=at)
+        for n, at in enumerate(times)
+    )
+    Track.objects.update(camera=1 + F("number") % CAMERAS)
+    index.touch(Track.objects.all())
+    write_index()
+
+
+def write_index() -> None:
+    from django.db import connection
+
+    from analytics.tracks import index
+
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+        for page in index.blank_pages():
+            index.write(page)
+        cursor.execute("ANALYZE analytics_indexpage")
+
+
+def cpu_seconds() -> float:
+    """Of this process and of its PostgreSQL backend, so that other work on the machine does not count."""
+    from django.db import connection
+
+    if connection.vendor != "postgresql":
+        return time.process_time()
+    connection.ensure_connection()
+    backend = psutil.Process(connection.connection.info.backend_pid).cpu_times()
+    return float(time.process_time() + backend.user + backend.system)
 
 
 def measure() -> dict[str, Any]:
@@ -109,10 +176,10 @@ def measure() -> dict[str, Any]:
     def once(url: str, forget: bool) -> float:
         if forget:
             scan.clear_cache()
-        start = time.perf_counter()
+        start = cpu_seconds()
         status = client.get(url.format(next(digits))).status_code
         assert status == 200, f"{url} answered {status}"
-        return time.perf_counter() - start
+        return cpu_seconds() - start
 
     def best(url: str, forget: bool = False) -> str:
         return f"{1000 * min(once(url, forget) for _ in range(3)):.0f}"
@@ -127,7 +194,14 @@ def measure() -> dict[str, Any]:
     times["Crossings call at a new line"] = ["", best(f"/api/cameras/1/crossings?{LINE}"), ""]
     tracemalloc.start()
     once(f"/cameras/1/counts?{REGION}&period=all", forget=True)
-    return {"times": times, "megabytes": round(tracemalloc.get_traced_memory()[1] / 1e6)}
+    megabytes = round(tracemalloc.get_traced_memory()[1] / 1e6)
+    tracemalloc.stop()
+    deal_out()
+    across = {name: [best(url, forget=True), "", ""] for name, url in OTHERS_ACROSS.items()}
+    for name, url in ACROSS.items():
+        whole = f"{url}&period=all"
+        across[name] = [best(url, forget=True), best(whole, forget=True), best(whole)]
+    return {"tables": {f"{CAMERAS} cameras": across, "one camera": times}, "megabytes": megabytes}
 
 
 def in_own_process(folder: Path, tracks: int, database_url: str = "") -> dict[str, Any]:
@@ -161,13 +235,16 @@ def main(tracks: int, here: bool) -> None:
         print(json.dumps(measure()))
         return
     for database, result in on_each_database(tracks):
-        print(f"| {database}, {tracks:,} tracks (ms) | As it opens | All time | All time, again |")
-        print("|---|--:|--:|--:|")
-        for name, times in result["times"].items():
-            print(f"| {name} | {' | '.join(times)} |")
-        print(f"\nCounting in a new region over all time allocates at most {result['megabytes']} MB.\n")
-    print("Whole pages, the best of three. With this many tracks a page opens on the latest seven days.")
-    print("Kept answers are dropped first, but for “again” and for a new place drawn on an open page.")
+        for layout, table in result["tables"].items():
+            print(f"| {database}, {tracks:,} on {layout} (ms) | As it opens | All time | All time, again |")
+            print("|---|--:|--:|--:|")
+            print(*(f"| {name} | {' | '.join(times)} |" for name, times in table.items()), "", sep="\n")
+        print(f"Counting in a new region over all time allocates at most {result['megabytes']} MB.\n")
+    print(
+        "Whole pages without their pictures, in CPU time with the database's, the best of three. Review opens"
+    )
+    print("on the latest 24 hours, and with this many tracks the other pages open on the latest seven days.")
+    print("Cached results are dropped first, but for “again” and for a new place drawn on an open page.")
 
 
 if __name__ == "__main__":

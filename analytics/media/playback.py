@@ -107,10 +107,10 @@ def tracks_in(footage: Footage, start: float, end: float) -> QuerySet[Any]:
 def tracks(footage: Footage, start: float, end: float) -> list[dict[str, Any]]:
     """For the player to draw."""
     rows = tracks_in(footage, start, end).only("number", "label", "packed_points")
-    return [_drawn(row, row.begins) for row in rows]
+    return [drawn(row, row.begins) for row in rows]
 
 
-def _drawn(track: Track, begins: float) -> dict[str, Any]:
+def drawn(track: Track, begins: float) -> dict[str, Any]:
     points = track.points
     columns = np.column_stack([points["t"] + begins, *(points[name] for name in "xywh")])
     label = None if track.label in ("", Label.UNKNOWN) else f"{track.label.capitalize()} {track.number}"

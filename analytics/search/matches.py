@@ -40,7 +40,7 @@ FOUND = np.dtype(
     [("id", "i8"), ("rank", "f8"), ("at", "f8"), ("t", "f4"), ("stay", "f4"), ("way", "i1"), ("remains", "?")]
 )
 _FIELDS = (
-    *("started_at", "start_s", "duration", "unusual", "reason", "simplified_path", "label", "colours"),
+    *("run", "started_at", "start_s", "duration", "unusual", "reason", "simplified_path", "label", "colours"),
     *("thumbnail", "descriptor", "camera__name", "footage__name", "activity__name", "shape__name"),
 )
 

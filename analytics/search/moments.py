@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analytics.models.cameras import Camera, Coverage
+from analytics.models.tracks import Track
 from analytics.search import matches
 from analytics.search.filters import Filters
 from analytics.search.matches import Match
@@ -17,7 +18,7 @@ MAX_MATCHES = 60
 @dataclass(frozen=True)
 class View:
     camera: Camera
-    matches: list[Match]
+    tracks: list[Track]  # the earliest first
 
 
 def nearest(camera: Camera, at: float, within: float) -> Match | None:
@@ -31,10 +32,10 @@ def views(cameras: Sequence[Camera], period: Range) -> list[View]:
     start, end = map(periods.utc, period)
     rows = Coverage.objects.filter(camera__in=cameras, end__gt=start, start__lt=end)
     watching, seen = set(rows.values_list("camera", flat=True)), defaultdict(list)
-    for match in matches.find(_in_view(cameras, period), "newest", limit=MAX_MATCHES).matches:
-        seen[match.track.camera_id].append(match)
+    for match in matches.find(_in_view(cameras, period), "newest", limit=MAX_MATCHES).matches[::-1]:
+        seen[match.track.camera_id].append(match.track)
     found = [View(camera, seen[camera.id]) for camera in cameras if camera.id in watching]
-    return sorted(found, key=lambda view: -len(view.matches))
+    return sorted(found, key=lambda view: -len(view.tracks))
 
 
 def _in_view(cameras: Sequence[Camera], period: Range) -> Query:

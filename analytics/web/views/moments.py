@@ -1,9 +1,10 @@
 """Playing what was found: one track's moment, or all of a recording's active stretches."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import path
 from ninja import Schema
@@ -11,7 +12,8 @@ from ninja import Schema
 from analytics.accounts import access
 from analytics.analysis.files import sequence
 from analytics.core.checks import Id
-from analytics.media import playback
+from analytics.maintenance import usage
+from analytics.media import playback, track_clips
 from analytics.models.alarms import Clip
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
@@ -41,16 +43,26 @@ def of_track(track: Track, t: float) -> dict[str, Any]:
     footage, seconds = _recorded(track, t)
     alarms = list(track.camera.alarms.filter(run=track.run, track_number=track.number))
     clip = next((alarm.id for alarm in alarms if alarm.clip == Clip.READY), None)
-    return {"t": t, "footage": footage, "seconds": seconds, "alarms": alarms, "clip": clip}
+    context = {"t": t, "footage": footage, "seconds": seconds, "alarms": alarms, "clip": clip}
+    return context | _live(track, t)
 
 
-def of_time(camera: Camera, at: datetime) -> dict[str, Any]:
+def _live(track: Track, t: float) -> dict[str, Any]:
+    is_kept = track.footage_id is None and track.started_at and track_clips.stretches(track) != []
+    if not is_kept or t >= track_clips.MAX_LENGTH:
+        return {}
+    return {"recorded": track, "seconds": max(t, 0), "late": max(-t, 0)}
+
+
+def of_time(camera: Camera, at: datetime, in_view: Iterable[Track] = ()) -> dict[str, Any]:
+    """From uploaded footage, or else from the recording of the first of those tracks that has one."""
     rows = camera.coverage.filter(start__lte=at + timedelta(seconds=LEAD_IN), end__gt=at).exclude(
         footage=None
     )
     footage = next((row.footage for row in rows[:1]), None)
     if not (footage and footage.started_at and footage.path.exists()):
-        return {}
+        clips = (_live(it, (at - it.started_at).total_seconds()) for it in in_view if it.started_at)
+        return next(filter(None, clips), {})
     return {"footage": footage, "seconds": max((at - footage.started_at).total_seconds(), 0)}
 
 
@@ -70,6 +82,29 @@ def moment(request: HttpRequest, footage_id: int) -> HttpResponse:
     if onward and playback.tracks_in(footage, footage.duration, footage.duration).filter(id=onward).exists():
         context |= {"onward": onward, "following": playback.locate(footage, footage.duration, sequence.SEAM)}
     return render(request, "search/player.html", context)
+
+
+def clip(request: HttpRequest, track_id: int) -> HttpResponse:
+    """A live track's recording, from `t` seconds into the track."""
+    track = access.row(request, Track.objects.all(), id=track_id)
+    context = {
+        "track": track,
+        "cutting": track_clips.ask(track),
+        "ready": usage.size(track_clips.path(track)),
+    }
+    return render(
+        request, "search/clip.html", context | {"seconds": _lead(track) + second_asked_for(request)}
+    )
+
+
+def boxes(request: HttpRequest, track_id: int) -> JsonResponse:
+    track = access.row(request, Track.objects.all(), id=track_id)
+    return JsonResponse({"tracks": [playback.drawn(track, _lead(track))]})
+
+
+def _lead(track: Track) -> float:
+    """The seconds into its clip at which a track begins."""
+    return track_clips.AROUND + sum(min(start, 0) for _, start, _ in (track_clips.stretches(track) or [])[:1])
 
 
 def digest_page(request: HttpRequest, footage_id: int) -> HttpResponse:
@@ -94,6 +129,8 @@ def _footage(request: HttpRequest, footage_id: int) -> Footage:
 
 urlpatterns = [
     path("tracks/<int:track_id>/", track_page, name="track"),
+    path("tracks/<int:track_id>/clip", clip, name="track-clip"),
+    path("tracks/<int:track_id>/boxes", boxes, name="track-boxes"),
     path("footage/<int:footage_id>/moment", moment, name="moment"),
     path("footage/<int:footage_id>/digest", digest_page, name="digest"),
     path("footage/<int:footage_id>/digest/video", digest_video, name="digest-video"),

@@ -182,7 +182,9 @@ def viewer(request: HttpRequest) -> HttpResponse:
         others = [it for it in access.cameras(access.require(request)) if it != context["camera"]]
         start = context["at"].timestamp()
         views = moments.views(others, (start, start + min(context["length"], MAX_BESIDE_SECONDS)))
-        beside = [(view, playing.of_time(view.camera, context["at"])) for view in views[:MAX_BESIDE]]
+        beside = [
+            (view, playing.of_time(view.camera, context["at"], view.tracks)) for view in views[:MAX_BESIDE]
+        ]
         context |= {"others": others, "beside": beside, "further": views[MAX_BESIDE:], "unix": start}
     return render(request, "review/viewer.html", context)
 
@@ -192,7 +194,7 @@ def _of_alarm(request: HttpRequest, alarm_id: int) -> Context:
     at = alarm.when(-5)
     context = {"camera": alarm.camera, "alarm": alarm, "track": alarm.track, "at": at, "length": 10, "t": 0}
     clip = {"clip": alarm.clip == Clip.READY and alarm.id}
-    return context | clip | (playing.of_time(alarm.camera, at) if at else {})
+    return context | clip | (playing.of_time(alarm.camera, at, alarm.tracks) if at else {})
 
 
 def _of_camera(request: HttpRequest, chosen: Chosen) -> Context:

@@ -5,11 +5,12 @@ import "../search/replay.js";
 import { element, request } from "../page.js";
 
 const HELD_KEY_MS = 180; // while an arrow key repeats, nothing is loaded
+const MAX_DRIFT = 0.4; // seconds
 const $ = (selector) => document.querySelector(selector);
 const cards = () => [...document.querySelectorAll("#choices .match")];
 const current = () => $("#choices .match[aria-current]");
 
-let loading, timer, idle;
+let loading, timer;
 
 function select(card) {
   current()?.removeAttribute("aria-current");
@@ -22,8 +23,7 @@ async function show(what) {
   if (!viewer) return;
   loading?.abort();
   const own = (loading = new AbortController());
-  if (!viewer.classList.contains("open")) idle = viewer.firstElementChild;
-  viewer.classList.add("open");
+  viewer.hidden = false;
   viewer.ariaBusy = true;
   history.replaceState(history.state, "", `#${what}`);
   try {
@@ -31,6 +31,7 @@ async function show(what) {
     const shown = viewer.firstElementChild.dataset;
     $("time-lanes")?.mark(Number(shown.time));
     if (!timer) select(cards().find((card) => card.dataset.show.split("&")[0] === shown.showing));
+    reveal(viewer);
   } catch (error) {
     if (own.signal.aborted) return;
     const button = element("button", { className: "small", onclick: close }, "Close");
@@ -39,15 +40,21 @@ async function show(what) {
   viewer.ariaBusy = false;
 }
 
+/** Scrolls no further than it takes to show the whole viewer. */
+function reveal(viewer) {
+  const { top, height } = viewer.getBoundingClientRect(), hidden = top + Math.max(height, 0.7 * innerHeight) - innerHeight;
+  if (hidden > 0 && getComputedStyle(viewer).position === "sticky") scrollBy(0, Math.min(hidden + 12, top - 12));
+}
+
 function close() {
-  const viewer = $("#viewer.open");
+  const viewer = $("#viewer:not([hidden])");
   if (!viewer) return;
   loading?.abort();
   clearTimeout(timer);
   timer = null;
-  viewer.classList.remove("open");
-  viewer.ariaBusy = false;
-  viewer.replaceChildren(idle);
+  viewer.hidden = true;
+  viewer.replaceChildren();
+  current()?.focus();
   $("time-lanes")?.mark(NaN);
   history.replaceState(history.state, "", location.pathname + location.search);
 }
@@ -79,16 +86,33 @@ function neighbour(across, down) {
 }
 
 function togglePlaying() {
-  const video = $("#viewer video");
+  const video = $("#chosen video");
   if (!video) return $("#viewer path-replay button")?.click();
   if (video.paused) video.play().catch(() => {});
   else video.pause();
 }
 
+/** The other cameras follow the chosen one's clock, each from where it began. */
+function keepInStep({ type, target }) {
+  const chosen = $("#chosen video");
+  if (!chosen || (target !== chosen && type !== "loadeddata")) return;
+  const began = (video) => Number(video.parentElement.getAttribute("seconds"));
+  const elapsed = chosen.currentTime - began(chosen);
+  $("time-lanes")?.mark(Number($("#viewer > div").dataset.time) + elapsed);
+  for (const video of document.querySelectorAll(".others video")) {
+    const wanted = began(video) + elapsed - Number(video.closest("[data-late]")?.dataset.late ?? 0);
+    if (Math.abs(video.currentTime - wanted) > MAX_DRIFT && wanted < video.duration && !video.seeking) video.currentTime = wanted;
+    if (chosen.paused || !(wanted >= 0 && wanted < video.duration)) video.pause();
+    else video.play().catch(() => {});
+    video.controls = false;
+  }
+}
+for (const type of ["play", "pause", "timeupdate", "loadeddata"]) document.addEventListener(type, keepInStep, true);
+
 const STEPS = { ArrowRight: [1, 0], ArrowLeft: [-1, 0], ArrowDown: [0, 1], ArrowUp: [0, -1] };
 
 document.addEventListener("keydown", (event) => {
-  const { key, target } = event, isOpen = $("#viewer.open");
+  const { key, target } = event, isOpen = $("#viewer:not([hidden])");
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   // After a click on a filter, the arrows should still step through its results.
   const isClicked = target.matches("[type=checkbox], [type=radio]") && target === clicked;
