@@ -172,11 +172,11 @@ class Session(ABC, Generic[U]):
 
     def show(self, snapshot: Snapshot, **header: object) -> None:
         header = {"time": self.origin and self.origin.timestamp() + snapshot.t} | header
-        self._pictured = time.monotonic()
+        self._pictured, label = time.monotonic(), self.classifier.label if self.classifier else None
         self._picture = liveview.packet(
             snapshot,
             self.control.interest,
-            self.classifier and self.classifier.label,
+            label,
             camera=self.config.camera_id,
             **header,
         )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
 
@@ -115,7 +115,7 @@ def _complete(codec: av.VideoCodecContext, keyframe: Packet) -> None:
     if codec.name in ("h264", "hevc") and not codec.extradata:
         codec.extradata = bytes(keyframe)  # the muxer picks out the parameter sets
     if not codec.width:
-        decoder = av.CodecContext.create(codec.name, "r")
+        decoder = cast(av.VideoCodecContext, av.CodecContext.create(codec.name, "r"))
         decoder.extradata, decoder.thread_count = codec.extradata, 1
         for frame in decoder.decode(av.Packet(bytes(keyframe))) + decoder.decode(None):
             codec.width, codec.height = frame.width, frame.height

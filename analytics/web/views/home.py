@@ -58,7 +58,7 @@ def _cameras(request: HttpRequest) -> list[Camera]:
 def _today(camera: Camera) -> list[tuple[str, int]]:
     """Through the same query as the camera's Counts."""
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-    tally = counts.tally(Filters(since=midnight, until=timezone.now()).query(camera))
+    tally = counts.tally(Filters.model_validate({"since": midnight, "until": timezone.now()}).query(camera))
     by_name = Counter[str | None]()
     for code, group in tally.groups.items():
         by_name[group.name if group.class_id else None] += tally.total(None, code)
