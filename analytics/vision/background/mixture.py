@@ -70,9 +70,9 @@ def _updated(g: Gaussian, x: Colour, alpha: f32, p: parameters.Mixture) -> Gauss
     weight = g[5] + alpha * (ONE - g[5])
     rho = alpha / weight
     y, u, v = x[0] - g[0], x[1] - g[1], x[2] - g[2]
-    luma = min(max(g[3] + rho * (y * y - g[3]), p.min_luma), p.max_luma)
-    chroma = min(max(g[4] + rho * (u * u + v * v - g[4]), p.min_chroma), p.max_chroma)
-    return g[0] + rho * y, g[1] + rho * u, g[2] + rho * v, f32(luma), f32(chroma), weight
+    luma = min(max(g[3] + rho * (y * y - g[3]), f32(p.min_luma)), f32(p.max_luma))
+    chroma = min(max(g[4] + rho * (u * u + v * v - g[4]), f32(p.min_chroma)), f32(p.max_chroma))
+    return g[0] + rho * y, g[1] + rho * u, g[2] + rho * v, luma, chroma, weight
 
 
 @rule
