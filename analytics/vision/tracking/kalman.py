@@ -123,7 +123,8 @@ def _update_history(it: Hypothesis, t: float, dt: float, p: Parameters) -> None:
     if it.h > it.near_h:
         it.near_y, it.near_h, it.reach = it.y, it.h, 0.0
     it.reach = max(it.reach, abs(it.y - it.near_y))
-    small = it.h < min(p.distant_share * it.near_h, p.distant_pixels)
+    speck = p.distant_pixels / (2 if it.h > p.upright * it.w else 1)  # people walk away and turn back
+    small = it.sight >= ALONE and it.h < min(p.distant_share * it.near_h, speck)
     it.distant = (it.distant or small) and it.reach > it.near_h / 2
 
 
