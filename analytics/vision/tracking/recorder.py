@@ -93,9 +93,15 @@ class OpenTrack:
 
     def track(self) -> Track:
         seen, palette = self.appearance, self.appearance.palette
-        pictures = seen.silhouettes(), seen.thumbnail()
         described = self.label, palette.colours(self.label), palette.descriptor()
-        return Track(self.id, smoothed(self.points()), self.segments(), *pictures, *described)
+        return Track(
+            self.id,
+            smoothed(self.points()),
+            self.segments(),
+            seen.silhouettes(),
+            seen.thumbnail(),
+            *described,
+        )
 
     def active(self, box: Box) -> ActiveTrack:
         colours = self.appearance.palette.colours(self.label)
