@@ -24,23 +24,22 @@ from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Snapshot
 from analytics.vision.settings import Settings
 from analytics.vision.stationary.dual import DualForeground
-from analytics.vision.stationary.scene import CEILING
 
-BATCH, ALPHA, DT, LESSON = 16, 0.01, 0.1, 0.1
+BATCH, ALPHA, DT, LONG_SAMPLES = 16, 0.01, 0.1, 0.1
 
 
 def pixel_models(pictures: Image, device: str, batch: int) -> tuple[float, Image]:
     mixture = version_for(device, Mixture)(pictures[0], Settings.gaussians, Settings.background_share)
-    dual = version_for(device, DualForeground)(pictures[0], CEILING)
+    dual = version_for(device, DualForeground)(pictures[0])
     rates, held = np.full_like(pictures[0, 0], FULL_RATE), np.zeros(pictures.shape[2:], bool)
 
     def step(n: int) -> tuple[Image, Image]:
         if batch == 1:
             return mixture.update(pictures[n], ALPHA, rates)[None], dual.compare(
-                pictures[n], DT, LESSON, held
+                pictures[n], DT, LONG_SAMPLES, held
             )[None]
         some = pictures[n : n + batch]
-        return mixture.update_batch(some, ALPHA, rates), dual.compare_batch(some, DT, LESSON, held)
+        return mixture.update_batch(some, ALPHA, rates), dual.compare_batch(some, DT, LONG_SAMPLES, held)
 
     results, start = [step(0)], time.perf_counter()  # the first step moves the models to the card
     results += map(step, range(batch, len(pictures), batch))

@@ -1,160 +1,161 @@
-"""Left and taken objects, beside the paper's method alone: python -m benchmarks.static DATA_FOLDER
+"""Left and taken objects: python -m benchmarks.static DATA_FOLDER [PLANTED_FOLDER]
 
-Scores each static/NAME/{video.mp4,events.json} in the folder, and its quiet clips, with a wait of 10 s.
+Runs the whole pipeline with a wait of 10 s, with the detector and without, on the events in static/, on
+copies of them that are mirrored, cropped and resized, on the quiet clips, and on any planted ones.
 """
 
 import json
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
+from typing import Any, NamedTuple
 
+import av
 import click
 import cv2
 import numpy as np
 
-from analytics.core.arrays import Array, Image
 from analytics.video.files import VideoFile
-from analytics.vision.background.foreground import WARMUP_SECONDS, analysis_size
-from analytics.vision.background.warmup import median
+from analytics.video.frame import Frame, Size
+from analytics.video.pixels import to_bgr
+from analytics.vision.detection.detector import Detector
 from analytics.vision.pipeline import Pipeline
-from analytics.vision.report import Report
+from analytics.vision.records import AlarmRecord
 from analytics.vision.settings import Settings
-from analytics.vision.stationary import StaticObjects
-from analytics.vision.stationary.changes import SMALLEST
-from analytics.vision.stationary.dual import DualForeground
-from analytics.vision.stationary.regions import Patch, patches, solid
-from analytics.vision.stationary.stage import shrink
+from analytics.vision.stationary.regions import box_iou
+
+Labels = dict[str, Any]  # as in events.json
 
 SETTINGS = Settings(static_after=10)
-QUIET = ("tracks/pets09", "masks/office", "masks/highway", "masks/canoe", "masks/illumination")
-PAPER_RATE = 5  # frames a second
-
-Alarm = dict[str, Any]  # as in alarms.json
-
-
-@dataclass
-class Score:
-    found: int
-    false: int
+NOTHING: Labels = {"kinds": ["abandoned", "removed"], "watch": None, "events": []}
+QUIET = ("quiet/*", "tracks/pets09", "masks/office", "masks/highway", "masks/canoe", "masks/illumination")
+# Scenes that the weights are not fitted to.
+SET_ASIDE = (
+    "atrium", "badminton", "canoe", "carpark", "caviar1", "hallandmonitor", "ir_yard", "motorway",
+    "overhead_cars", "tud_stadtmitte",
+)  # fmt: skip
 
 
-def surveil(path: Path) -> tuple[list[Alarm], float]:
-    """What `surveil analyze` raises, and the CPU time of this stage over that of all the rest."""
-    update, spent = StaticObjects.update, [0.0]
+class Variant(NamedTuple):
+    mirrored: bool = False
+    margin: float = 0  # cut from each side, as a share of the picture
+    scale: float = 1
 
-    def timed(*arguments: Any) -> Any:
-        start = time.thread_time()
-        incidents = update(*arguments)
-        spent[0] += time.thread_time() - start
-        return incidents
+    def frame(self, frame: Frame) -> Frame:
+        if self == Variant():
+            return frame
+        bgr = to_bgr(frame.yuv(frame.size))
+        top, left = (round(side * self.margin) for side in bgr.shape[:2])
+        kept = bgr[top : len(bgr) - top, left : bgr.shape[1] - left][:, :: -1 if self.mirrored else 1]
+        size = [round(side * self.scale / 2) * 2 for side in kept.shape[1::-1]]
+        bgr = cv2.resize(kept, size, interpolation=cv2.INTER_AREA if self.scale < 1 else cv2.INTER_LINEAR)
+        source = av.VideoFrame.from_ndarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+        return replace(frame, size=(source.width, source.height), source=source)
 
-    start = time.process_time()
-    with (
-        VideoFile(path, needed_rate=SETTINGS.analysis_rate) as video,
-        patch.object(StaticObjects, "update", timed),
-    ):
-        report = Report(video)
-        for record in report.analyse(Pipeline(SETTINGS), lambda share: None):
-            report.add(record)
-    return list(report.alarms.values()), spent[0] / (time.process_time() - start - spent[0])
-
-
-def paper(path: Path) -> list[Alarm]:
-    """An alarm for each connected region of full evidence, until its evidence has gone. It knows no kinds."""
-    with VideoFile(path) as video:
-        scale, samples = np.tile(video.size, 2), list(_sampled(video))
-    dual = DualForeground(
-        median([picture for t, picture in samples if t < WARMUP_SECONDS]), SETTINGS.static_after
-    )
-    nowhere = np.zeros(dual.evidence.shape, bool)
-    alarms: list[Alarm] = []
-    lasting: list[tuple[Patch, Alarm]] = []
-    for t, picture in samples:
-        dual.update(picture, picture, 1 / PAPER_RATE, nowhere)
-        for region, alarm in lasting:
-            alarm["cleared_s"] = t if region.share(dual.evidence > 0) < 0.25 else None
-        lasting = [(region, alarm) for region, alarm in lasting if alarm["cleared_s"] is None]
-        for region in patches(solid(dual.evidence >= SETTINGS.static_after), SMALLEST):
-            known = next((alarm for old, alarm in lasting if old.overlap(region)), None)
-            if not known:
-                known = {"kind": None, "raised_s": t, "cleared_s": None}
-                alarms.append(known)
-                lasting.append((region, known))
-            if t < known["raised_s"] + 2:  # A region's pixels do not all fill up at once.
-                known["box"] = (scale * region.box(nowhere.shape)).tolist()
-    return alarms
+    def points(self, points: Any) -> Any:
+        """From 0 to 1, before and after."""
+        x, y = ((np.array(points) - self.margin) / (1 - 2 * self.margin)).T
+        return np.column_stack([1 - x if self.mirrored else x, y])
 
 
-def _sampled(video: VideoFile) -> Iterator[tuple[float, Image]]:
-    due = 0.0
-    for frame in video.frames():
-        if frame.t >= due:
-            due += 1 / PAPER_RATE
-            yield frame.t, shrink(frame.yuv(analysis_size(video.size, SETTINGS)))
+VARIANTS = {
+    "as it is": Variant(),
+    "mirrored": Variant(mirrored=True),
+    "cropped": Variant(margin=0.08),
+    "half size": Variant(scale=0.5),
+    "three quarters": Variant(scale=0.75),
+    "enlarged": Variant(scale=1.5),
+}
 
 
-def overlap(a: Array, b: Array) -> float:
-    shared = np.prod(np.maximum(np.minimum(a[:2] + a[2:], b[:2] + b[2:]) - np.maximum(a[:2], b[:2]), 0))
-    return float(shared / (np.prod(a[2:]) + np.prod(b[2:]) - shared))
+def varied_labels(labels: Labels, variant: str, size: Size) -> Labels:
+    """With coordinates from 0 to 1."""
 
+    def varied(event: dict[str, Any]) -> dict[str, Any]:
+        corners = VARIANTS[variant].points(np.reshape(event["box"], (2, 2)).cumsum(axis=0) / size).clip(0, 1)
+        return event | {"box": (*corners.min(axis=0).tolist(), *np.ptp(corners, axis=0).tolist())}
 
-def finds(alarm: Alarm, event: dict[str, Any]) -> bool:
-    end, cleared = event["end_s"], alarm["cleared_s"]
+    watch = labels["watch"] and VARIANTS[variant].points(np.divide(labels["watch"], size)).tolist()
     return (
-        alarm["kind"] in (event["kind"], None)
-        and overlap(np.array(alarm["box"]), np.array(event["box"])) >= 0.3
-        and -3 <= alarm["raised_s"] - event["alone_s"] <= 15
-        and (end is None or (cleared is not None and abs(cleared - end) <= 5))
+        labels
+        | {"watch": watch}
+        | {key: list(map(varied, labels.get(key, ()))) for key in ("events", "stops")}
     )
 
 
-def score(alarms: list[Alarm], labels: dict[str, Any]) -> Score:
-    rest = [alarm for alarm in alarms if alarm["kind"] in (*labels["kinds"], None)]
-    count = len(rest)
+def finds(alarm: AlarmRecord, event: dict[str, Any], late: float) -> bool:
+    end = event["end_s"]
+    return (
+        alarm.kind == event["kind"]
+        and box_iou(alarm.box or (0, 0, 0, 0), event["box"]) >= 0.3
+        and -3 <= alarm.raised - event["alone_s"] <= late
+        and (end is None or (alarm.cleared is not None and abs(alarm.cleared - end) <= 5))
+    )
+
+
+def tally(alarms: Iterable[AlarmRecord], labels: Labels) -> Counter[str]:
+    """Planted events may be 5 s later, since their truth does not know who else stands near."""
+    rest = [alarm for alarm in alarms if alarm.kind in labels["kinds"] and _watched(alarm, labels["watch"])]
+    late, counts = 20 if labels.get("labels") == "generated" else 15, Counter(events=len(labels["events"]))
     for event in labels["events"]:
-        if match := next((alarm for alarm in rest if finds(alarm, event)), None):
+        if match := next((alarm for alarm in rest if finds(alarm, event, late)), None):
             rest.remove(match)
-    return Score(count - len(rest), sum(_watched(alarm["box"], labels["watch"]) for alarm in rest))
+            counts["only possible" if match.possible else "found"] += 1
+    return counts + Counter("other possible" if alarm.possible else "false" for alarm in rest)
 
 
-def _watched(box: list[float], polygon: list[list[float]] | None) -> bool:
-    centre = box[0] + box[2] / 2, box[1] + box[3] / 2
+def _watched(alarm: AlarmRecord, polygon: list[list[float]] | None) -> bool:
+    left, top, width, height = alarm.box or (0, 0, 0, 0)
+    centre = left + width / 2, top + height / 2
     return not polygon or cv2.pointPolygonTest(np.array(polygon, np.float32), centre, False) >= 0
 
 
-def clips(data: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
-    for path in sorted(data.glob("static/*/events.json")):
-        yield path.with_name("video.mp4"), json.loads(path.read_text())
-    for path in (data / name / "video.mp4" for name in QUIET):
-        if path.exists():
-            yield path, {"kinds": ["abandoned", "removed"], "watch": None, "events": []}
+def analyse(path: Path, variant: str, detector: Detector | None) -> Counter[str]:
+    events = path.with_name("events.json")
+    labels, alarms = json.loads(events.read_text()) if events.exists() else NOTHING, {}
+    pipeline = Pipeline(SETTINGS, detector=detector)
+    with VideoFile(path, needed_rate=SETTINGS.analysis_rate) as video:
+        labels = varied_labels(labels, variant, video.size)
+        for frame in video.frames():
+            for record in pipeline.push(VARIANTS[variant].frame(frame)):
+                if isinstance(record, AlarmRecord):
+                    alarms[record.kind, record.id] = record
+    stopped = sum(
+        any(stay.wait is None and box_iou(stay.box, stop["box"]) >= 0.3 for stay in pipeline.stays())
+        for stop in labels["stops"]
+    )
+    return tally(alarms.values(), labels) + Counter(events=len(labels["stops"]), found=stopped)
+
+
+def clips(data: Path, planted: Path | None) -> Iterator[tuple[str, Path, str]]:
+    """Each with the row that it counts towards, and its variant."""
+    for path in sorted(data.glob("static/*/video.*")):
+        for variant in VARIANTS:
+            yield "Real events" if variant == "as it is" else "Their copies", path, variant
+    quiet = [path for pattern in QUIET for path in sorted(data.glob(f"{pattern}/video.*"))]
+    for row, paths in (
+        ("Quiet clips", quiet),
+        ("Planted", sorted(planted.glob("*/video.*")) if planted else ()),
+    ):
+        for path in paths:
+            aside = path.parent.name.rstrip("_0123456789") in SET_ASIDE or path.parent.name in SET_ASIDE
+            yield f"{row}, scenes set aside" if aside else row, path, "as it is"
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def main(data: Path) -> None:
-    if first := next(clips(data), None):
-        surveil(first[0])  # compiles the kernels
-    print("| Clip | Events | Found | False alarms | Paper alone: found | false alarms | Time added |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    totals = np.zeros(5, int)
-    for path, labels in clips(data):
-        alarms, added = surveil(path)
-        ours, theirs = score(alarms, labels), score(paper(path), labels)
-        counts = (len(labels["events"]), ours.found, ours.false, theirs.found, theirs.false)
-        totals += counts
-        print(f"| {path.parent.name} | {' | '.join(map(str, counts))} | {added:.0%} |")
-    print(f"| **all** | {' | '.join(map(str, totals))} | |")
-    for path in sorted(data.glob("speed/*.mp4")):
-        print(f"\nOn {path.name} this stage adds {surveil(path)[1]:.0%} to the CPU time of the analysis.")
-    print(
-        "\nThe events are model-labelled. One is found by an alarm of its kind with IoU 0.3, raised from 3 s "
-        "before it is alone to 15 s after, and cleared within 5 s of its end. The paper's alarms have no "
-        "kind, so they count for any."
-    )
+@click.argument("planted", type=click.Path(exists=True, file_okay=False, path_type=Path), required=False)
+def main(data: Path, planted: Path | None) -> None:
+    columns = "events", "found", "only possible", "false", "other possible"
+    print("| Clips | Detector | Events | Found | Only as possible | False alarms | Other possible changes |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for name, detector in (("on", Detector(data / "models" / "yolox_nano.onnx")), ("off", None)):
+        rows: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for row, path, variant in clips(data, planted):
+            rows[row].update(analyse(path, variant, detector))
+        for row, counts in sorted(rows.items()):
+            print(f"| {row} | {name} | {' | '.join(str(counts[column]) for column in columns)} |", flush=True)
 
 
 if __name__ == "__main__":

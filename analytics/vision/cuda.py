@@ -14,8 +14,9 @@ from analytics.core.arrays import Array, Image
 from analytics.core.kernels import rule
 from analytics.vision.background import parameters
 from analytics.vision.background.mixture import FULL_RATE, Colour, Mixture, colour, try_others, update_leader
-from analytics.vision.stationary.dual import SAMPLE_RATE, DualForeground, weighed
-from analytics.vision.stationary.layers import MEANS, TILE, Layers, meet_first, meet_others
+from analytics.vision.stationary.dual import DualForeground, Rates, next_evidence
+from analytics.vision.stationary.layers import MEANS, TILE, Layers, update_first, update_others
+from analytics.vision.stationary.parameters import LAYER, SHORT_RATE, LayerParameters
 
 f32 = np.float32
 THREADS, MIN_BLOCKS = 256, 128  # Numba warns of fewer
@@ -117,9 +118,9 @@ class CudaMixture(Mixture):
 
 
 @rule
-def _is_foreground(tiles: Array, i: int, x: Colour, samples: f32) -> bool:
+def _is_foreground(tiles: Array, i: int, x: Colour, samples: f32, p: LayerParameters) -> bool:
     tile = tiles[i // TILE]
-    return bool(meet_first(tile, i % TILE, x, samples) and meet_others(tile, i % TILE, x, samples))
+    return bool(update_first(tile, i % TILE, x, samples, p) and update_others(tile, i % TILE, x, samples, p))
 
 
 @_kernel
@@ -128,17 +129,19 @@ def _compare(
     long: Array,
     pictures: Image,
     held: Array,
-    rates: tuple[f32, ...],
+    samples: tuple[f32, f32],
+    p: LayerParameters,
+    rates: Rates,
     evidence: Array,
     states: Image,
 ) -> None:
-    quick, slow, dt, ceiling = rates
+    quick, slow = samples
     for i in range(cuda.grid(1), len(held), cuda.gridsize(1)):
         for frame in range(len(pictures)):
             x = colour(pictures[frame], i)
-            moving = _is_foreground(short, i, x, quick)
-            state = 2 * _is_foreground(long, i, x, f32(0) if held[i] or moving else slow) + moving
-            states[frame, i], evidence[i] = state, weighed(evidence[i], state, dt, ceiling)
+            moving = _is_foreground(short, i, x, quick, p)
+            state = 2 * _is_foreground(long, i, x, f32(0) if held[i] or moving else slow, p) + moving
+            states[frame, i], evidence[i] = state, next_evidence(evidence[i], state, rates)
 
 
 @_kernel
@@ -165,13 +168,13 @@ class CudaDualForeground(DualForeground):
     _short: CudaLayers
     _long: CudaLayers
 
-    def compare(self, picture: Image, dt: float, lesson: float, held: Array) -> Image:
-        return np.asarray(self.compare_batch(picture[None], dt, lesson, held)[0])
+    def compare(self, picture: Image, dt: float, long_samples: float, held: Array) -> Image:
+        return np.asarray(self.compare_batch(picture[None], dt, long_samples, held)[0])
 
-    def compare_batch(self, pictures: Image, dt: float, lesson: float, held: Array) -> Image:
+    def compare_batch(self, pictures: Image, dt: float, long_samples: float, held: Array) -> Image:
         states = cuda.device_array((len(pictures), held.size), np.uint8)
-        rates = f32(SAMPLE_RATE * dt), f32(lesson), f32(dt), self._ceiling
-        inputs = _flat(pictures, len(pictures), 3), _flat(held), rates
+        samples = f32(SHORT_RATE * dt), f32(long_samples)
+        inputs = _flat(pictures, len(pictures), 3), _flat(held), samples, LAYER, self.rates(dt)
         evidence = _on_card(self, "evidence").reshape(held.size)
         _launch(_compare, held.size, self._short.rows(), self._long.rows(), *inputs, evidence, states)
         return np.asarray(states.copy_to_host().reshape(-1, *held.shape))

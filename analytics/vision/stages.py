@@ -24,7 +24,7 @@ from analytics.vision.detection.windows import Window
 from analytics.vision.lines import Lines
 from analytics.vision.records import AlarmRecord, Box, Record, Snapshot
 from analytics.vision.settings import Settings
-from analytics.vision.stationary import StaticObjects
+from analytics.vision.stationary import StationaryObjects
 from analytics.vision.tracking.recorder import TrackRecorder
 from analytics.vision.tracking.thumbnails import View, crop
 from analytics.vision.tracking.tracker import Tracker
@@ -91,8 +91,7 @@ class Stages:
         self.recorder = TrackRecorder()
         self.visits = Visits(zones)
         self.lines = Lines(zones)
-        self.static = StaticObjects(settings, zones, device)
-        self.static.seed(warmup, times)
+        self.static = StationaryObjects(settings, zones, warmup, times, device)
         self._was_blind = False
         self._longest_rest = MAX_STOP + max((zone.wait for zone in self.visits.zones.values()), default=0)
 
@@ -119,7 +118,8 @@ class Stages:
             yield self._illustrated(replace(alarm, colours=" ".join(colours)), sample)
         blind = blind or self.tamper.cover.present
         if not blind:
-            yield from self.static.update(t, picture, active_tracks, local, after_gap or self._was_blind)
+            gap = after_gap or self._was_blind
+            yield from self.static.update(t, picture, frame, active_tracks, local, gap, detector)
         self._was_blind = blind
         layers = {**self.foreground.layers, **self.static.layers}
         sharp = partial(frame.jpeg, None) if frame else None
@@ -136,7 +136,7 @@ class Stages:
         yield from self.tamper.update(picture, mask, keyframe, t, dt)
         if self.foreground.renewed and had_fault:  # the camera has been accepted where it now points
             self.tamper.cover.reset(picture)
-            yield from self.static.seed([picture], [t])
+            yield from self.static.restart(picture, t)
         self.drift.update(t, picture)
         return mask
 
@@ -168,7 +168,7 @@ class Stages:
     def number_after(self, last_id: int) -> None:
         self.tracker.number_after(last_id)
         self.tamper.count = self.visits.count = self.lines.count = last_id
-        self.static.scene.next_id = last_id + 1
+        self.static.next_id = last_id + 1
 
     def save(self) -> State:
         return {name: state.save(getattr(self, name)) for group in GROUPS for name in group}

@@ -11,7 +11,7 @@ from analytics.vision.background.foreground import Foreground
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import AlarmRecord, Kind, Snapshot, Track
 from analytics.vision.settings import Settings
-from analytics.vision.stationary import StaticObjects
+from analytics.vision.stationary import StationaryObjects
 from analytics.vision.tracking import recorder
 from analytics.vision.tracking.tracker import Tracker
 from analytics.vision.zones import Zone, ZoneKind
@@ -70,7 +70,7 @@ def test_an_ignore_zone_hides_a_walker_only_in_its_schedule():
     assert [len(tracks(frames, Pipeline(Settings(), [everywhere], origin=it))) for it in mondays] == [0, 1]
 
 
-@pytest.mark.parametrize("changed", [Foreground, Tracker, StaticObjects])
+@pytest.mark.parametrize("changed", [Foreground, Tracker, StationaryObjects])
 def test_a_stage_of_another_version_is_learned_again_and_the_others_carry_on(changed, monkeypatch):
     frames, pipeline = busy()[0], busy_pipeline()
     bag = next(it for it in pushed(frames[:250], pipeline) if getattr(it, "kind", "") == Kind.ABANDONED)

@@ -1,85 +1,134 @@
-"""The last seconds of the long-term foreground around a patch. Times are ticks ago."""
+"""How a region came about, from the last seconds of the foreground and of the tracks. Times are ticks ago."""
 
-from dataclasses import replace
+from collections import Counter
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from analytics.core.arrays import Array
+from analytics.core.arrays import Array, Image
+from analytics.vision.records import Label
+from analytics.vision.stationary import parameters as p
+from analytics.vision.stationary.cues import Cues, Shape, ramp
 from analytics.vision.stationary.dual import HISTORY, DualForeground
-from analytics.vision.stationary.regions import SQUARE, Patch, Window, grown, middle, patches, solid
+from analytics.vision.stationary.regions import (
+    Rect,
+    Region,
+    around,
+    box_iou,
+    despeckled,
+    distance,
+    grown,
+    quantile,
+    regions,
+    widened,
+)
 
-TICK = 0.4  # seconds between updates
-FIRST_EVIDENCE = 5  # ticks after coming to rest
-LOOK_BACK = 12  # ticks, for what has stood longer than that
-EARLIER = 3.0  # seconds
-FLOOD = 0.15  # of the picture: so much new foreground is a change of light
-
-
-def vicinity(patch: Patch, shape: tuple[int, ...]) -> float:
-    """How far off its carrier may be a tick after letting go."""
-    return max(patch.width, patch.height, 0.08 * max(shape))
-
-
-def _scenery(patch: Patch, dual: DualForeground) -> Array:
-    """What is wide and stood there before it, such as a train or a parked car, is no part of its carrier."""
-    wide = np.zeros_like(dual.steady)
-    older = solid(dual.age > middle(patch.crop(dual.age)[patch.mask]) + EARLIER)
-    for other in patches(older, patch.area):
-        if other.width > 1.3 * other.height:
-            other.crop(wide)[other.padded] = True
-    return wide
+RECENT = (4, 7, 10)  # when to look for someone who stood by it and has just gone
+LUMA_BINS, CHROMA_BINS = (70, 120, 175), (106, 120, 137, 151)
 
 
-class Past:
-    def __init__(self, patch: Patch, dual: DualForeground) -> None:
-        self._patch, self._history = patch, dual.history * ~_scenery(patch, dual)
-        self._reach = vicinity(patch, dual.history.shape)
-        own = patch.crop(dual.history)[patch.mask]
-        self._covered = np.unpackbits(own.view(np.uint8), bitorder="little").reshape(-1, HISTORY).mean(axis=0)
-        evidence = middle(patch.crop(dual.evidence)[patch.mask])
-        self.settled = min(FIRST_EVIDENCE + round(evidence / TICK), LOOK_BACK)
+class Sighting(NamedTuple):
+    track_id: int
+    rect: Rect
+    label: Label
 
-    def began(self, share: float) -> int | None:
-        """The last tick at which no more than this share of the patch had changed."""
-        return next(iter((np.flatnonzero(self._covered[1:-2] <= share) + 1).tolist()), None)
 
-    def flooded(self) -> bool:
-        """Whether much of the picture changed together with it, as it does when lights are switched."""
-        if not (began := self.began(0.4)):
-            return False
-        elsewhere = self._history.copy()
-        elsewhere[self._patch.around(self._reach)] = 0
-        before, after = (np.mean(elsewhere[::4, ::4] >> max(began + ago, 0) & 1) for ago in (1, -2))
-        return bool(after - before > FLOOD)
+class Origin(NamedTuple):
+    """Lengths and areas are in pixels, since the object's own size may yet change."""
 
-    def mass(self, ago: int, lasting: int) -> int:
-        """Foreground in the vicinity that lasted for so many ticks."""
-        return int(np.count_nonzero(self._foreground(self._patch.around(self._reach), ago, lasting)))
+    stature: float = 0  # the height of the blob that brought it or took it
+    bulk: float = 0  # that blob's area outside the region
+    arrived: float = 0  # foreground around it before it began
+    departed: float = 0  # and afterwards, that has gone since
+    flood: float = 0  # the share of the picture that changed when it did
+    known: float = 0  # seconds for which the background there had been seen
+    unseen: float = 0  # 1 if it began in a gap of the video
 
-    def _foreground(self, window: Window, ago: int, lasting: int) -> Array:
+    def cues(self, shape: Shape) -> Cues:
+        return {
+            "carrier_taller": max(ramp(self.stature / max(shape.rect[2:]), 1, 2.2), self.unseen),
+            "carrier_larger": max(ramp(self.bulk / shape.area, 0.7, 2.5), self.unseen),
+            "arrived": max(ramp(self.arrived / shape.area, 0.15, 1), self.unseen),
+            "departed": max(ramp(self.departed / shape.area, 0.3, 2), self.unseen),
+            "carrier_huge": ramp(self.stature / max(shape.rect[2:]), 5, 12),
+            "flood": ramp(self.flood, 0.02, 0.15),
+            "unknown_ground": ramp(self.known, 8, 1),
+        }
+
+
+def onset(region: Region, dual: DualForeground) -> int | None:
+    """The last tick at which most of the region was still background, if the history goes back so far."""
+    bits = np.unpackbits(region.values(dual.history).view(np.uint8), bitorder="little").reshape(-1, HISTORY)
+    return next(iter((np.flatnonzero(bits.mean(axis=0)[2:-4] < 0.4) + 2).tolist()), None)
+
+
+def trace(region: Region, dual: DualForeground, scenery: Array, since_gap: int) -> tuple[Origin, Array]:
+    """`scenery` is what stood there before and still does, and so did not bring it."""
+    own, began = region.spread(scenery.shape), onset(region, dual)
+    size = max(*region.rect[2:], 0.04 * max(own.shape))
+    history, near = dual.history * ~scenery, np.zeros_like(own)
+
+    def foreground(ago: int, lasting: int = 1) -> Array:
         bits = np.uint32((2**lasting - 1) << ago)
-        return solid(self._history[window] & bits == bits)
+        return despeckled(history & bits == bits)
 
-    def blob(self, ago: int, lasting: int = 1, itself: bool = True) -> Patch | None:
-        """The blob that lay on the patch, or else the one closest to it."""
-        window = self._patch.around(3 * self._reach)
-        mask = self._foreground(window, ago, lasting)
-        if not itself:
-            mask &= ~self._patch.spread(self._history.shape)[window]
-        mask = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, SQUARE).view(bool)
-        rim = replace(self._patch, mask=grown(self._patch.mask, 2))
-        close = (b for b in patches(mask, self._patch.area / 3, window) if rim.distance(b.rect) < self._reach)
-        return max(close, key=lambda b: (b.overlap(rim), -rim.distance(b.rect)), default=None)
+    def mass(ago: int) -> int:
+        return int(np.count_nonzero(foreground(ago) & near))
 
-    def unbroken(self, start: int) -> bool:
-        """Whether one blob dwindled into the patch with nothing parting from it, as a receding car does."""
-        blobs = (self.blob(ago) for ago in range(start + 1))
-        last = next(blobs)
-        if not last or last.width > 1.5 * self._patch.width or last.height > 1.4 * self._patch.height:
-            return False
-        for blob in blobs:
-            if not blob or blob.area > 1.35 * last.area:
-                return False
-            last = blob
-        return True
+    moments = [(ago, 3) for ago in RECENT] + [(began + ago, 1) for ago in (-1, 0, 1) if began]
+    touching = {
+        blob: ago
+        for ago, lasting in moments
+        for blob in regions(foreground(ago, lasting), region.area / 3, 1, widened(region.rect, size / 4))
+    }
+    colours = np.zeros(1, np.float32)
+    if seen := [blob for blob, ago in touching.items() if ago < len(dual.pictures) and blob.share(own) < 0.6]:
+        carrier = max(seen, key=lambda blob: blob.area * (0.3 + blob.share(own)))
+        colours = histogram(Region.of(carrier.spread(own.shape) & ~own), dual.pictures[touching[carrier]])
+    start, stature = began or RECENT[-1], max((blob.rect[3] for blob in touching), default=0)
+    near[around(region.rect, max(1.5 * size, min(stature, 4 * size)))] = True
+    near &= ~grown(own, 1)
+    before, after = (np.mean(foreground(max(start + ago, 0)) & ~near) for ago in (1, -3))
+    origin = Origin(
+        stature=stature,
+        bulk=max((blob.area * (1 - blob.share(own)) for blob in touching), default=0),
+        arrived=max(mass(start) - region.area, *map(mass, (start + 1, start + 2, start + 3))),
+        departed=max(map(mass, range(0, max(start - 2, 1), 2))),
+        flood=float(after - before),
+        known=quantile(region.values(dual.known)),
+        unseen=float(began is not None and abs(began - since_gap) <= 1),
+    )
+    return origin, colours
+
+
+def histogram(region: Region, picture: Image) -> Array:
+    y, u, v = region.values(picture)
+    bins = 25 * np.digitize(y, LUMA_BINS) + 5 * np.digitize(u, CHROMA_BINS) + np.digitize(v, CHROMA_BINS)
+    return np.bincount(bins, minlength=100) / region.area
+
+
+def occupant(rect: Rect, sightings: list[list[Sighting]]) -> int | None:
+    """The track that has come to rest there."""
+    return next((one.track_id for tick in sightings for one in tick if box_iou(one.rect, rect) > 0.5), None)
+
+
+def visitors(region: Region, dual: DualForeground, sightings: list[list[Sighting]]) -> tuple[list[int], bool]:
+    """The tracks that were within reach as it began, closest first, and whether the first alone can be meant.
+
+    `sightings` has a list for each tick, latest first.
+    """
+    began = onset(region, dual)
+    ticks = sightings[max(began - 3, 0) : began + 2] if began else sightings[RECENT[0] : RECENT[-1] + 3]
+    votes: Counter[int] = Counter()
+    for track_id, rect, _ in (sighting for tick in ticks for sighting in tick):
+        # A track that has stayed behind on the object is not its owner.
+        if rect[3] > 0.7 * region.rect[3] and box_iou(rect, region.rect) < 0.6:
+            votes[track_id] += max(round(10 - 20 * distance(rect, region.rect) / max(rect[2:])), 0)
+    ranked = (+votes).most_common(4)
+    (_, best), (_, second), *_ = *ranked, (0, 0), (0, 0)
+    # A box as wide as two people may hold both, under the id of either.
+    shapes = [
+        one.rect[2] / one.rect[3] for tick in ticks for one in tick if ranked and one.track_id == ranked[0][0]
+    ]
+    single = quantile(np.array(shapes)) < p.MAX_PERSON_WIDTH
+    return [track_id for track_id, _ in ranked], single and best >= max(4 * second, 10)

@@ -1,72 +1,52 @@
-"""Keeps the backgrounds, and the things that stand on them, in step with the light."""
+"""Exposure, and lights that are switched: the long-term background is too slow to follow either."""
 
+import cv2
 import numpy as np
 
 from analytics.core.arrays import Array, Image
-from analytics.vision.background.light import level, measure_cells
-from analytics.vision.background.shake import find_shift, shifted
-from analytics.vision.stationary.dual import DualForeground, Pixel, relit
-from analytics.vision.stationary.objects import SAME, Sight, Thing
-from analytics.vision.stationary.regions import Patch, difference, grown
+from analytics.vision.stationary import parameters as p
+from analytics.vision.stationary.dual import DualForeground
+from analytics.vision.stationary.layers import BLACK
+from analytics.vision.stationary.regions import difference, quantile
 
-SWITCHED, UNEXPLAINED = 0.3, 0.06  # shares of the picture: changed, and still so once levelled
-DISTRUST = 10.0  # seconds: seams, and people who stood there, are no part of the scene that could be taken
+SPARSE = 37  # pixels between samples: a prime, so that they fall in all columns
 
 
-def prepared(picture: Image, dual: DualForeground, things: list[Thing]) -> tuple[Image, Image]:
-    """The picture without shake, levelled and not. The backgrounds are brought to its exposure."""
-    dx, dy = find_shift(picture[0], dual.expected[0])
-    picture = shifted(picture, -dx, -dy, dual.expected)
-    gain = dual.exposure(picture)
-    if abs(gain - 1) > 0.025:
-        dual.relight(gain)
-        for thing in things:
-            thing.look = relit(thing.look, gain)
-    return level(picture, dual.expected, measure_cells(picture, dual.expected)), picture
+def exposure(picture: Image, dual: DualForeground) -> float:
+    """The gain of the whole picture over the background, where the ground was last in view."""
+    new, old, age = (plane.ravel()[::SPARSE] for plane in (picture[0], dual.background[0], dual.age))
+    usable = (age == 0) & (old > 32) & (old < 220)
+    if np.count_nonzero(usable) < usable.size / 10:
+        return 1
+    return min(max(quantile((new[usable] - BLACK[0]) / (old[usable] - BLACK[0])), 0.25), 4)
 
 
-def follow_switch(dual: DualForeground, things: list[Thing]) -> None:
-    """Lights on or off, or infrared: mended piece by piece, the background would be a patchwork."""
-    states = dual.states[::4, ::4]
-    if np.count_nonzero(states == Pixel.STATIC) < UNEXPLAINED * states.size:
-        return
-    changed = difference(dual.plain[:, ::4, ::4], dual.expected[:, ::4, ::4]) > SAME
-    if np.mean(changed & (states != Pixel.MOVING)) < SWITCHED:
-        return
-    where = np.ones_like(dual.steady)
-    for thing in things:
-        _guess_ground(thing.patch, thing.patch.ring, dual, dual.plain)
-        thing.mark(where, False)
-    dual.absorb(where, dual.plain, forget=True)
-    dual.known[:] = -DISTRUST
+def relit(picture: Image, gain: float) -> Image:
+    tables = np.clip((np.arange(256) - BLACK[:, None]) * gain + BLACK[:, None] + 0.5, 0, 255).astype(np.uint8)
+    return np.stack([cv2.LUT(plane, table) for plane, table in zip(picture, tables, strict=True)])
 
 
-def absorb_light(region: Array, dual: DualForeground, things: list[Thing]) -> None:
-    """Things within it stay, and the ground under them is guessed from the change around them."""
-    where = grown(region, 1) & (dual.states == Pixel.STATIC) & dual.steady
-    for thing in things:
-        patch = thing.patch
-        if thing.sight is not Sight.PRESENT and patch.share(where) > 0.6 and not thing.outlined(dual.still):
-            thing.sight = Sight.GONE
-            continue
-        ring = patch.ring & patch.crop(where)
-        if np.count_nonzero(ring) > 0.5 * np.count_nonzero(patch.ring):
-            _guess_ground(patch, ring, dual, dual.still)
-        thing.mark(where, False)
-    dual.absorb(where, dual.still)
-    dual.known[grown(region, 5)] = -DISTRUST
+def is_flooded(picture: Image, levelled: Image, last: Image, dual: DualForeground) -> bool:
+    """Whether much of the picture has changed in a way that neither exposure nor a crowd explains."""
+    new, level, previous, old = (it[:, ::4, ::4] for it in (picture, levelled, last, dual.background))
+    dull, vivid = sorted(np.abs(it[1:] - BLACK[1]).mean() for it in (new, old))
+    if vivid > 4 * dull + 1:  # to or from infrared
+        return True
+    fresh = (dual.evidence[::4, ::4] == 0) & (difference(new, previous) < p.SAME)
+    if np.mean(fresh & (difference(level, old) > p.SAME)) < p.SWITCH_UNEXPLAINED:
+        return False
+    return bool(np.mean(fresh & (difference(new, old) > p.SAME)) > p.SWITCH_CHANGED)
 
 
-def _guess_ground(patch: Patch, ring: Array, dual: DualForeground, picture: Image) -> None:
-    guess = dual.expected.copy()
-    new, old = (patch.crop(image)[:, ring] for image in (picture, dual.expected))
-    shift = (new.astype(np.int16) - old).sum(axis=1) / max(new.shape[1], 1)
-    patch.crop(guess)[:] = np.clip(patch.crop(guess) + shift[:, None, None], 0, 255)
-    dual.repaint(grown(patch.spread(dual.age.shape), 1), guess)
+def follow_switch(picture: Image, covered: Array, dual: DualForeground) -> None:
+    """Make the picture the background. Where the ground is covered, it changes like that around it."""
+    change = fill_in(np.subtract(picture, dual.background, dtype=np.float32), ~covered, 8)
+    dual.repaint(covered, np.clip(dual.background + change, 0, 255).astype(np.uint8))
+    dual.absorb(~covered, picture)
 
 
-def renew_ground(patch: Patch, dual: DualForeground) -> None:
-    """After hours under a thing, the ground is not as it was last seen."""
-    where = grown(patch.spread(dual.age.shape), 1) & (dual.states == Pixel.STATIC)
-    if patch.share(where) > 0.5:
-        dual.absorb(where, dual.still)
+def fill_in(planes: Array, known: Array, radius: int) -> Array:
+    """Each pixel as the mean of the known ones around it."""
+    weight, size = known.astype(np.float32), (2 * radius + 1,) * 2
+    smoothed = [cv2.blur(cv2.blur(plane * weight, size), size) for plane in (np.float32(1), *planes)]
+    return np.asarray(np.array(smoothed[1:]) / (smoothed[0] + 1e-6))

@@ -1,187 +1,105 @@
-"""Something that stands in the picture, from the moment it settles until it goes."""
+"""Something that stands in the picture, or the gap that it has left, from when it settles until it goes."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 
 import numpy as np
 
 from analytics.core.arrays import Array, Image
-from analytics.vision.stationary.changes import OPEN, Change
-from analytics.vision.stationary.classify import SLENDER, Role
-from analytics.vision.stationary.dual import DualForeground
-from analytics.vision.stationary.regions import Edges, Patch, difference, grown, likeness, middle
-from analytics.vision.stationary.sightings import NOBODY
-
-SAME = 24  # levels of Y, U and V together, by which a pixel may differ from a thing's look
-OTHER_COLOUR = 35  # such levels, by which the mean colours of two things differ
-GOING = 1.5  # seconds for which the ground must show: a passer-by may be as grey as the floor
-SURE = 3.0  # seconds that a gap or a vehicle must last
-WATCHED = (Role.OBJECT, Role.GAP)
-
-
-class Sight(StrEnum):
-    PRESENT = "present"
-    CHANGED = "changed"  # hidden by someone who stands there, shifted or relit
-    GONE = "gone"
+from analytics.vision.records import AlarmRecord, Kind
+from analytics.vision.stationary import parameters as p
+from analytics.vision.stationary.cues import Cues, Shape
+from analytics.vision.stationary.dual import DualForeground, Pixel
+from analytics.vision.stationary.history import Origin
+from analytics.vision.stationary.regions import Region, around, difference, grown, quantile
+from analytics.vision.stationary.score import Score
 
 
 @dataclass(eq=False)
-class Thing:
-    id: int
-    role: Role
-    patch: Patch
-    look: Image
+class StationaryObject:
+    region: Region  # with its shadow
+    template: Image  # of the region's window
     since: float
-    size: int = 0  # its longer side when first seen
-    contrast: float = 0  # with the ground
-    owner: int = NOBODY
-    bulk: float = 0
-    stature: float = 0
-    colours: Array = field(default_factory=lambda: np.zeros(0, np.float32))  # of its owner
-    sight: Sight = Sight.PRESENT
-    clock: float = 0  # seconds alone, missing or stopped
-    overstay: float = 0  # seconds in a no-parking zone, within its hours
-    quiet: float = 0  # seconds with nobody near, until it is sure
-    company: float = 0  # seconds for which someone has stayed with it, after that
-    reshaped: int = 0  # times
-    sure: bool = False  # of what it is, so that it outlasts whoever stands against it
-    unseen: float = 0  # seconds since it was present
+    shape: Shape
+    origin: Origin = field(default_factory=Origin)
+    visitors: list[int] = field(default_factory=list)  # track ids, likeliest first
+    owner: int | None = None  # the first of them, if that is sure
+    owner_colours: Array = field(default_factory=lambda: np.zeros(1, np.float32))
+    measures: list[Cues] = field(default_factory=list)
+    detections: list[Cues] = field(default_factory=list)
+    measured: float = -np.inf
+    age: float = 0  # seconds since it took its present shape
+    score: Score = field(default_factory=Score)
+    moved: bool = False  # it and another are two places of one thing
+    fixed: bool = False  # its shape is final, so whatever settles beside it is another object
+    changed: bool = False  # it no longer matches its template
+    hidden: float = 0  # seconds since it last did
     bare: float = 0  # seconds for which its ground has shown
-    before: bytes = b""
-    after: bytes = b""
-    raised: float = np.nan
-    reason: str = ""
-    zone: int = NOBODY
+    gone: bool = False
+    clock: float = p.SETTLING  # seconds alone, missing or stopped
+    parted: bool = False  # its owner has gone
+    company: float = p.PARTED  # seconds for which someone has been with it
+    overstay: float = 0  # seconds in a no-parking zone, within its hours
+    awaited: bool = False  # a wait applies to it, now or at other hours
+    alarm: AlarmRecord | None = None
 
     @property
     def alarmed(self) -> bool:
-        return bool(self.reason)
+        return bool(self.alarm and not self.alarm.possible)
 
     @property
-    def provisional(self) -> bool:
-        """A first outline is often cut short by whoever is still there."""
-        return self.role in WATCHED and self.reshaped < 3 and not self.alarmed
-
-    def observe(self, dual: DualForeground, foreground: Array, dt: float) -> None:
-        patch = self.patch
-        same = np.count_nonzero((difference(patch.crop(dual.still), self.look) < SAME) & patch.mask)
-        alike = same > 0.85 * patch.area
-        bare = patch.share(foreground) < 0.25 or (not alike and self._blends_in(dual, foreground))
-        self.bare = self.bare + dt if bare else 0
-        if self.bare >= GOING:
-            self.sight = Sight.GONE
-        elif alike and not bare:
-            self.sight, self.unseen = Sight.PRESENT, 0
-        else:
-            self.sight, self.unseen = Sight.CHANGED, self.unseen + dt
-
-    def _blends_in(self, dual: DualForeground, foreground: Array) -> bool:
-        """Its outline is in view and shows nothing."""
-        if not self.sure or self.role is Role.GAP:
-            return False
-        patch = self.patch
-        edges = Edges.of(patch.mask, patch.crop(foreground), patch.crop(dual.picture), self.look)
-        return edges.open > OPEN and edges.now < 0.3 * edges.then
+    def kind(self) -> Kind:
+        return self.score.kind
 
     @property
-    def lost(self) -> bool:
-        """Out of sight for too long. An alarm is never given up."""
-        return not self.alarmed and self.unseen > (120 if self.sure and self.role is not Role.GAP else 5)
-
-    def due(self, wait: float) -> bool:
-        waited = self.overstay if self.role is Role.VEHICLE else self.clock
-        return self.sure and self.sight is Sight.PRESENT and not self.company and waited >= wait
-
-    def count(self, dt: float) -> None:
-        self.clock += dt
-        self.sure |= self.clock >= SURE and self.role not in (Role.FIGURE, Role.GHOST)
-
-    def outlined(self, still: Image) -> bool:
-        """Whether its outline still shows, whatever has happened to the light."""
-        rim = self.patch.padded & grown(~self.patch.mask, 2)
-        return abs(likeness(self.patch.crop(still), self.look, rim)) > 0.5
-
-    def fits(self, patch: Patch) -> bool:
-        """It does not if legs have grown a body, or an owner has stepped away from their luggage."""
-        ratio = patch.area / self.patch.area
-        if self.role is Role.OBJECT:
-            larger = max(patch.width, patch.height) > 1.3 * self.size + 1
-            return 0.5 < ratio < 2 and not larger and patch.height < SLENDER * patch.width
-        return 0.7 < ratio < 1.4 and patch.height > 0.75 * self.patch.height
-
-    def continues_as(self, change: Change, still: Image, visited: bool) -> bool:
-        """It has slumped, shifted a little or been relit. Only a visitor can have swapped it."""
-        if not self.fits(change.patch):
-            return False
-        flipped = self.role in WATCHED and (self.role is Role.GAP) != change.gap
-        own, outline = sorted((change.edges.now, change.edges.then))
-        if flipped and outline > 1.5 * own and not (self.sure and self.patch.agreement(change.patch) > 0.6):
-            return False
-        around = difference(self.patch.crop(still), self.look)[self.patch.ring]
-        old, new = self.patch.colour(self.look), change.patch.colour(change.patch.crop(still))
-        return not visited or bool(np.abs(new - old).sum() < OTHER_COLOUR + 3 * middle(np.append(around, 0)))
-
-    def swapped_for(self, change: Change) -> bool:
-        same_place = self.patch.agreement(change.patch) > 0.72 and self.fits(change.patch)
-        return self.role is Role.OBJECT and self.sure and same_place and not change.gap
-
-    def casts(self, change: Change) -> bool:
-        """Whether a change is its shadow or reflection."""
-        faint = not change.opaque and change.edges.step < 0.45 * self.contrast
-        return faint and self.sight is Sight.PRESENT and self.patch.distance(change.patch.rect) < 6
-
-    def gives_way_to(self, other: "Thing") -> bool:
-        """Whatever else stands in its place may only be hiding it."""
-        covered = self.patch.overlap(other.patch) > 0.5 * min(other.patch.area, self.patch.area)
-        replaced = other.role is Role.OBJECT and other.sure and other.sight is Sight.PRESENT
-        return covered and replaced and self.role is not Role.GAP and other.id > self.id
-
-    def reshape(self, patch: Patch, still: Image) -> None:
-        """Luggage is rigid, so until it raises its alarm a change of shape starts its clock again."""
-        if self.patch.agreement(patch) < 0.7 and not self.alarmed:
-            self.clock = min(self.clock, 1)
-        self.patch, self.look = patch, patch.crop(still).copy()
-        self.sight, self.unseen, self.bare, self.reshaped = Sight.PRESENT, 0, 0, self.reshaped + 1
-
-    def stacks_with(self, other: "Thing") -> bool:
-        """Whether the two make one slender upright figure."""
-        a, b = self.patch, other.patch
-        height = max(a.foot, b.foot) - min(a.rect[1], b.rect[1])
-        slender = SLENDER * max(a.width, b.width) <= height
-        return other is not self and a.in_line_with(b) and a.adjoins(b) and slender
-
-    def is_limb_of(self, other: "Thing") -> bool:
-        """Whether it is the feet of a figure, or one end of a vehicle whose middle looks like the road."""
-        a, b = self.patch, other.patch
-        together = (
-            other.role is Role.VEHICLE
-            and abs(other.since - self.since) < 2
-            and a.distance(b.rect) < a.height / 2
-        )
-        return (
-            b.area > a.area
-            and not a.overlap(b)
-            and (together or (other.role is Role.FIGURE and a.adjoins(b)))
+    def may_be_someone(self) -> bool:
+        if self.alarmed or not self.fixed:
+            return not self.alarmed
+        return self.score.confidence < 0.5 and (
+            self.changed or (self.score.solid and self.kind is not Kind.REMOVED)
         )
 
-    def has_left(self, part: "Thing", foreground: Array) -> bool:
-        """Whether this was someone with luggage, which passed for their legs until the rest of them went."""
-        whole, rest = self.patch, part.patch
-        if self.sight is not Sight.CHANGED or part.sight is not Sight.PRESENT or part.role is not Role.FIGURE:
-            return False
-        upright = whole.height > 1.6 * whole.width
-        low = rest.height < min(0.7 * whole.height, SLENDER * rest.width)
-        if not (upright and low) or (shared := whole.overlap(rest)) < 0.6 * rest.area:
-            return False
-        return whole.share(foreground) * whole.area - shared < 0.25 * (whole.area - shared)
+    def cues(self) -> Cues:
+        """Medians, so that a passer-by in one measure does not count."""
+        cues = self.origin.cues(self.shape)
+        for some in filter(None, (self.measures, self.detections)):
+            medians = np.median([list(one.values()) for one in some], axis=0)
+            cues |= dict(zip(some[0], medians.tolist(), strict=True))
+        return cues
 
-    def was_moved_to(self, new: "Thing", ground: Image) -> bool:
-        """Whether this gap and a new object are two places of one thing: moved aside, or put back askew."""
-        if new.role is not Role.OBJECT or not (self.sure and new.sure) or new.alarmed:
-            return False
-        close = new.patch.distance(self.patch.rect) < 2 * max(self.patch.width, self.patch.height)
-        unlike = np.abs(new.patch.colour(new.look) - self.patch.colour(self.patch.crop(ground))).sum()
-        return bool(close and unlike < OTHER_COLOUR and 0.6 < new.patch.area / self.patch.area < 1.6)
+    def observe(self, dual: DualForeground, dt: float) -> None:
+        """What moves in front of it hides it. Only what has come to rest there changes it."""
+        region, self.age = self.region, self.age + dt
+        differs = difference(region.crop(dual.picture), self.template)[region.mask] > p.SAME
+        states = region.values(dual.states)
+        bare = states < Pixel.STATIC
+        resting = (states == Pixel.STATIC) & region.values(dual.steady)
+        self.changed = bool(np.mean(bare | differs & resting) > p.MAX_CHANGED)
+        self.hidden = self.hidden + dt if np.mean(bare | differs) > p.MAX_CHANGED else 0
+        box = around(self.shape.rect, 0)
+        body = dual.states[box][region.spread(dual.states.shape)[box]]  # Its shadow may outlast it.
+        shown = np.count_nonzero(body < Pixel.STATIC) > (1 - p.MAX_CHANGED) * body.size
+        self.bare = self.bare + dt if shown or np.mean(bare) > 1 - p.MAX_CHANGED else 0
 
-    def mark(self, flags: Array, value: bool) -> None:
-        self.patch.crop(flags)[self.patch.padded] = value
+    def could_be(self, region: Region) -> bool:
+        """It may have slumped, been nudged or been relit. Someone who stands in front of it is larger."""
+        return 0.4 < region.area / self.region.area < 2 and region.rect[3] < 1.4 * self.region.rect[3] + 1
+
+    def was_swapped(self, region: Region, picture: Image) -> bool:
+        """Whether the colour in its place has changed by much more than that of the ground around."""
+        ring = ~grown(self.region.mask, 1)
+        relit = quantile(difference(self.region.crop(picture), self.template)[ring])
+        return _unlike(self.colour(), region.values(picture).mean(axis=1)) > p.OTHER_COLOUR + 3 * relit
+
+    def colour(self) -> Array:
+        return np.asarray(self.template[:, self.region.mask].mean(axis=1))
+
+    def was_moved_to(self, other: "StationaryObject", background: Image) -> bool:
+        """Whether this gap and that object are two places of one thing: moved aside, or put back askew."""
+        (x, y, width, height), (other_x, other_y, *_) = self.shape.rect, other.shape.rect
+        close = np.hypot(x - other_x, y - other_y) < 3 * max(width, height)
+        alike = _unlike(self.region.values(background).mean(axis=1), other.colour()) < p.OTHER_COLOUR
+        return bool(close and alike and 0.6 < other.shape.area / self.shape.area < 1.6)
+
+
+def _unlike(a: Array, b: Array) -> float:
+    return float(np.abs(a - b).sum())

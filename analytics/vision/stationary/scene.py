@@ -1,210 +1,321 @@
-"""Turns evidence into things, and follows each until it goes."""
+"""Evidence proposes objects. Each is scored, and followed until it goes or becomes background."""
 
-from dataclasses import asdict, replace
-from itertools import permutations
+from collections.abc import Iterable, Iterator
+from itertools import product
 
+import cv2
 import numpy as np
 
 from analytics.core.arrays import Array, Image
+from analytics.video.frame import Frame
+from analytics.vision.background.light import level, measure_cells
+from analytics.vision.background.shake import find_shift, shifted
+from analytics.vision.detection.detector import Detector
 from analytics.vision.devices import version_for
-from analytics.vision.stationary.attendance import People
-from analytics.vision.stationary.changes import OPEN, Change, examine
-from analytics.vision.stationary.classify import Inquiry, Origin, Role
-from analytics.vision.stationary.dual import DualForeground, Pixel
-from analytics.vision.stationary.frame_history import Album
-from analytics.vision.stationary.history import FLOOD, LOOK_BACK
-from analytics.vision.stationary.lighting import absorb_light, follow_switch, prepared, renew_ground
-from analytics.vision.stationary.objects import WATCHED, Sight, Thing
-from analytics.vision.stationary.regions import Patch, grown, middle, patches, solid
-from analytics.vision.stationary.sightings import NOBODY, Sightings
-
-CEILING = 8.0  # seconds of evidence; from there on each thing has a clock of its own
-PERIODIC = 0.7  # seconds of evidence that make a thing
-SETTLING = 2.2  # seconds for which a thing has stood, at the least, when it is found
-PART_OF_SCENE = 600.0  # seconds after which an open door or a lawfully parked car is background
-GHOST_SECONDS = 5.0
-MAX_THINGS = 64
+from analytics.vision.records import VEHICLES, Kind
+from analytics.vision.stationary import parameters as p
+from analytics.vision.stationary.attendance import attend
+from analytics.vision.stationary.cues import Shape, appearance, detections, ramp
+from analytics.vision.stationary.detail import Detail
+from analytics.vision.stationary.dual import HISTORY, DualForeground, Pixel
+from analytics.vision.stationary.history import Origin, Sighting, trace, visitors
+from analytics.vision.stationary.lighting import exposure, follow_switch, is_flooded, relit
+from analytics.vision.stationary.objects import StationaryObject
+from analytics.vision.stationary.regions import (
+    Rect,
+    Region,
+    box_iou,
+    contours,
+    despeckled,
+    difference,
+    distance,
+    grown,
+    quantile,
+    regions,
+    union,
+)
+from analytics.vision.stationary.score import score
 
 
 class Scene:
     dual: DualForeground
-    album: Album
-    things: list[Thing]
-    next_id: int
+    detail: Detail
+    objects: list[StationaryObject]
+    since_gap: int  # ticks
     _tick: int
-    _sightings: Sightings
-    _shade: Array
+    _sizes: Array  # the bottom row and the height of the latest moving blobs
+    _last: Image  # the last picture that was looked at
+    sightings: list[list[Sighting]]  # for each tick, latest first
+    _flood: list[Image]  # the pictures since much of the view changed
+    _paused: float  # seconds since then
+    _idle: float  # seconds without an update
 
-    def __init__(self, background: Image, smallest: float, device: str = "cpu") -> None:
-        self.dual = version_for(device, DualForeground)(background, CEILING)
-        self.album = Album()
-        self.things = []
-        self.next_id = 1
-        self.watched = np.ones(background.shape[1:], bool)
-        self._smallest = smallest
-        self._tick = 0
-        self._sightings = Sightings()
-        self._shade = ~self.watched  # examined, and found to be only shadow, reflection or light
+    def __init__(self, background: Image, min_area: float, min_confidence: float, device: str) -> None:
+        self.shape = background.shape[1:]
+        self.dual = version_for(device, DualForeground)(background)
+        self.detail = Detail(self.shape)
+        self.objects = []
+        self.watched = np.ones(self.shape, bool)
+        self.since_gap = HISTORY
+        self._min_area, self._min_confidence = max(min_area, p.MIN_AREA), min_confidence
+        self._tick, self._last, self.sightings, self._flood = 0, background, [], []
+        self._sizes = np.zeros((0, 2))
+        self._paused = self._idle = 0.0
 
-    def update(self, t: float, dt: float, picture: Image, tracks: list[tuple[int, Array]]) -> None:
-        self._tick += 1
-        self._sightings.add(tracks)
-        self.dual.update(*prepared(picture, self.dual, self.things), dt, self._held())
-        follow_switch(self.dual, self.things)
-        foreground = self.dual.states >= Pixel.STATIC
-        self._shade &= self.dual.states == Pixel.STATIC
-        for thing in self.things:
-            thing.observe(self.dual, foreground, dt)
-            if thing.sight is Sight.GONE and thing.role is not Role.GAP:
-                renew_ground(thing.patch, self.dual)
-        for region in self._new_regions() if self._tick % 2 else ():
-            self._explain(region, t)
-        self._find_luggage(foreground)
-        self._run_clocks(foreground, dt)
-        self._tidy()
-
-    def _held(self) -> Array:
-        held: Array = (self.dual.evidence > 0) & (self.dual.age < PART_OF_SCENE) & ~self._shade
-        for thing in self.things:
-            thing.mark(held, True)
-        return held
-
-    def _new_regions(self) -> list[Patch]:
-        """The parts of the evidence that have come to rest, and hold something unexplained."""
-        dual = self.dual
-        standing = (dual.evidence > 0) & self.watched
-        settled = (dual.evidence > PERIODIC) & (dual.states == Pixel.STATIC) & dual.steady
-        fresh = ~self._shade
-        for thing in self.things:
-            thing.mark(fresh, False)
-        for thing in self.things:
-            present = thing.sight is Sight.PRESENT
-            if (thing.provisional and self._tick % 4 == 1) if present else thing.unseen < 8:
-                thing.mark(fresh, True)
-            if present and (thing.alarmed or (thing.sure and thing.role is Role.VEHICLE)):
-                thing.mark(standing, False)
-        fresh = solid(fresh & settled)
-        if np.count_nonzero(fresh) < self._smallest / 2:
-            return []
-        regions = patches(solid(standing), self._smallest)
-        return [r for r in regions if r.share(fresh) > max(0.1, 4 / r.area) and r.share(settled) > 0.6]
-
-    def _explain(self, region: Patch, t: float) -> None:
-        changes = examine(region, self.dual.plain, self.dual.expected, self.dual.age > 1)
-        rest = region.spread(self.watched.shape)
-        for change in changes:
-            if change.patch.area < self._smallest or any(thing.casts(change) for thing in self.things):
-                continue
-            change.patch.crop(rest)[change.patch.padded] = False
-            if change.edges.open >= OPEN:
-                self._adopt(change, t)
-        if np.count_nonzero(rest) > max(0.75 * region.area, (0.03 if changes else 0.01) * rest.size):
-            absorb_light(rest, self.dual, self.things)
-        else:
-            self._shade |= rest
-
-    def _adopt(self, change: Change, t: float) -> None:
-        """Make it the new look of a thing that was there, or else a new thing."""
-        patch, still = change.patch, self.dual.still
-        earlier = [one for one in self.things if one.sight is not Sight.GONE and one.patch.overlap(patch)]
-        watched = any(thing.role in WATCHED for thing in earlier) and np.mean(self.dual.age > 0) < FLOOD
-        visited = bool(watched and self._sightings.visitors(patch, LOOK_BACK, 0))
-        if same := next((thing for thing in earlier if thing.continues_as(change, still, visited)), None):
-            same.reshape(patch, still)
+    def update(
+        self,
+        t: float,
+        dt: float,
+        picture: Image,
+        frame: Frame | None,
+        tracks: list[Sighting],
+        detector: Detector | None,
+    ) -> None:
+        if self._is_idle(picture, dt) or not self._update_pixels(picture, frame, dt):
             return
-        origin = self._origin(change, earlier)
-        for thing in earlier:
-            wider_gap = thing.role is origin.role is Role.GAP and not thing.alarmed
-            if wider_gap or not thing.sure or thing.swapped_for(change):
-                thing.sight = Sight.GONE
-        self._add(change, origin, t, earlier)
+        dt, self._paused = dt + self._paused, 0
+        self._tick, self.since_gap = self._tick + 1, self.since_gap + 1
+        self.sightings = [tracks, *self.sightings[: HISTORY - 1]]
+        self.detail.update(t, self.dual)
+        for it in self.objects:
+            it.observe(self.dual, dt)
+            it.gone |= it.bare >= p.GONE_AFTER or (it.hidden > p.MAX_HIDDEN and not it.alarmed)
+        if self._tick % 2:
+            self._note_sizes()
+            self._propose(t)
+        if present := [it for it in self.objects if not it.gone and not it.bare]:
+            for it in present:
+                self._measure(it, t, detector)
+            self._run_clocks(present, dt)
+            self._tidy(t)
 
-    def _origin(self, change: Change, earlier: list[Thing]) -> Origin:
-        if old := next((thing for thing in earlier if thing.swapped_for(change)), None):
-            return Origin(
-                Role.OBJECT, self._sightings.visitor(change.patch, LOOK_BACK, 0), np.inf, old.stature
-            )
-        origin = Inquiry(change, self.dual, self._sightings, successor=bool(earlier)).origin()
-        if origin.owner != NOBODY:
-            return origin
-        return replace(origin, owner=next((one.owner for one in earlier if not one.sure), NOBODY))
+    def _run_clocks(self, present: list[StationaryObject], dt: float) -> None:
+        explained = self._mask(it for it in present if not it.may_be_someone)
+        others = despeckled(self.dual.age > 0) & self.watched & ~explained
+        for it in present:
+            if it.alarmed or it.kind is Kind.PARKED or it.score.confidence < p.HOPELESS:
+                it.clock, it.company = it.clock + dt, 0 if it.fixed else p.PARTED
+            else:
+                attend(it, dt, self.dual, others, self.sightings[0])
+            it.fixed |= min(it.clock, it.age) >= p.FIX_AFTER and bool(it.measures)
 
-    def _add(self, change: Change, origin: Origin, t: float, earlier: list[Thing]) -> None:
-        patch = change.patch
-        age = middle(patch.crop(self.dual.age)[patch.mask])
-        inherited = (e.before for e in earlier if e.patch.overlap(patch) > 0.6 * patch.area and not e.alarmed)
-        thing = Thing(
-            self.next_id,
-            patch=patch,
-            look=patch.crop(self.dual.still).copy(),
-            since=t - age,
-            size=max(patch.width, patch.height),
-            contrast=change.edges.step,
-            clock=min(age, SETTLING),
-            before=next(inherited, b"") or self.album.before(patch),
-            **asdict(origin),
+    def is_credible(self, it: StationaryObject) -> bool:
+        return bool(it.alarm) or (it.fixed and it.score.confidence >= self._min_confidence)
+
+    def absorb(self, it: StationaryObject, but: Array | None = None) -> None:
+        """Make it background, without whoever stands in front of it, and without any object within it."""
+        picture = self.dual.picture.copy()
+        it.region.crop(picture)[:] = it.template
+        kept = self._mask(other for other in self.objects if other is not it and self.is_credible(other))
+        where = self._mask([it]) & ~(kept if but is None else kept | but)
+        self.dual.absorb(where, picture)
+        self.detail.forget(where)
+        it.gone = True
+
+    def _mask(self, objects: Iterable[StationaryObject]) -> Array:
+        mask = np.zeros(self.shape, bool)
+        for it in objects:
+            it.region.crop(mask)[it.region.mask] = True
+        return grown(mask, 1)
+
+    def _is_idle(self, picture: Image, dt: float) -> bool:
+        """An empty scene that has not changed needs only an occasional update."""
+        empty = not self.objects and not self._flood and self._idle + dt < p.IDLE_PERIOD
+        if empty and self._tick > 1 and np.count_nonzero(despeckled(self.dual.age > 0)) < self._min_area:
+            changed = cv2.absdiff(*(it.reshape(-1, self.shape[1]) for it in (picture, self._last))) > p.STEADY
+            if np.count_nonzero(despeckled(changed)) < p.MIN_AREA:
+                self._idle += dt
+                self.dual.unlearned += dt
+                return True
+        self.dual.known += self._idle
+        self._idle = 0
+        return False
+
+    def _update_pixels(self, picture: Image, frame: Frame | None, dt: float) -> bool:
+        """False while a change of the whole view may yet turn out to be a smear or a flash."""
+        dual, last, self._last = self.dual, self._last, picture
+        dx, dy = find_shift(picture[0], dual.background[0])
+        picture = shifted(picture, -dx, -dy, dual.background)
+        self.detail.show(picture, frame, (dx, dy))
+        if abs((gain := exposure(picture, dual)) - 1) > p.MIN_GAIN_CHANGE:
+            dual.relight(gain)
+            for it in self.objects:
+                it.template = relit(it.template, gain)
+        levelled = level(picture, dual.background, measure_cells(picture, dual.background), p.LIGHT_STEP)
+        if is_flooded(picture, levelled, picture if self._flood else shifted(last, -dx, -dy, last), dual):
+            self._flood.append(picture)
+            if self._paused + dt < p.SWITCH_TIME:
+                self._paused += dt
+                return False
+            self._follow_switch(picture)
+            levelled = picture
+        self._flood = []
+        dual.update(
+            levelled, dt, (dual.evidence > 0) & (dual.age < p.ABSORB_AFTER) | self._mask(self.objects)
         )
-        self.things.append(thing)
-        self.next_id += 1
+        return True
 
-    def _find_luggage(self, foreground: Array) -> None:
-        for whole, rest in permutations(self.things, 2):
-            if whole.role not in WATCHED and whole.has_left(rest, foreground):
-                rest.role, rest.clock, rest.bulk, rest.stature = Role.OBJECT, 0, np.inf, whole.patch.height
-                whole.sight = Sight.GONE
+    def _follow_switch(self, picture: Image) -> None:
+        covered = self._mask(self.objects) | despeckled(self.dual.evidence > 0)
+        follow_switch(np.median(self._flood, axis=0).astype(np.uint8), covered, self.dual)
+        self.detail.forget(~covered)
+        for it in self.objects:
+            it.template = it.region.crop(picture).copy()
 
-    def _run_clocks(self, foreground: Array, dt: float) -> None:
-        people = None
-        for thing in self.things:
-            if thing.bare or not (thing.sight is Sight.PRESENT or thing.sure):
+    def _note_sizes(self) -> None:
+        moving = despeckled((self.dual.age > 0) & (self.dual.evidence == 0))
+        boxes = map(cv2.boundingRect, contours(grown(moving, 1)))
+        sizes = [(y + h - 1, h - 2) for _, y, w, h in boxes if (w - 2) * (h - 2) > 6 * self._min_area]
+        self._sizes = np.vstack([self._sizes, *sizes])[-p.SIZES :]
+
+    def _usual_height(self, rect: Rect) -> float:
+        """Of what has passed at the row on which the box stands, or zero if nothing has."""
+        _, top, _, height = rect
+        near = np.abs(self._sizes[:, 0] - top - height) < max(height, 0.06 * self.shape[0])
+        return quantile(self._sizes[near, 1], 0.7)
+
+    def _propose(self, t: float) -> None:
+        """Each region of evidence that has come to rest continues an object, or is a new one."""
+        dual = self.dual
+        claiming = [
+            it
+            for it in self.objects
+            if (it.fixed or it.score.confidence > 0.5) and not it.changed and not it.gone
+        ]
+        unmatched = [it for it in self.objects if it not in claiming and not it.gone]
+        evidence = (
+            despeckled((dual.evidence > p.MIN_EVIDENCE) & (dual.age > 0))
+            & self.watched
+            & ~self._mask(claiming)
+        )
+        resting = (dual.states == Pixel.STATIC) & dual.steady
+        for region in sorted(self._regions(evidence), key=lambda region: -region.area):
+            fitting = (it for it in unmatched if not self.is_credible(it) or it.could_be(region))
+            overlaps = {it: iou for it in fitting if (iou := it.region.iou(region, self.shape)) > 0.05}
+            match = max(overlaps, key=lambda it: (self.is_credible(it), overlaps[it]), default=None)
+            if match:
+                unmatched.remove(match)
+            if region.share(resting) < 0.6:
                 continue
-            if thing.alarmed or thing.role not in WATCHED:
-                thing.company = float(thing.role is Role.VEHICLE and any(map(thing.is_limb_of, self.things)))
-                thing.count(dt)
+            since = t - quantile(region.values(dual.age))
+            if match and self.is_credible(match) and not self._stands_apart(region):
                 continue
-            people = people or self._people(foreground)
-            people.attend(thing, dt)
+            if match and match.was_swapped(region, dual.picture):
+                match.gone = True
+                self._add(region, t - match.hidden if match.fixed else since, match.origin)
+                self.objects[-1].clock = 0
+            elif match:
+                self._reshape(match, region)
+            elif whole := next((it for it in claiming if _is_part(region, since, it)), None):
+                self._reshape(whole, union([whole.region, region], self.shape))
+            else:
+                self._add(region, since, Origin())
+        for it in unmatched:
+            it.gone |= not self.is_credible(it)
 
-    def _people(self, foreground: Array) -> People:
-        mask = foreground & self.watched
-        for thing in self.things:
-            known = thing.role not in (Role.FIGURE, Role.GHOST) and (
-                thing.sight is Sight.PRESENT or thing.sure
+    def _regions(self, evidence: Array) -> Iterator[Region]:
+        """Parts that lie close together are one object, unless they came at different times."""
+        for group in regions(evidence, self._min_area, p.JOIN):
+            parts = {
+                part: quantile(part.values(self.dual.age)) for part in regions(group.spread(self.shape), 1)
+            }
+            while parts:
+                age = parts[max(parts, key=lambda part: part.area)]
+                alike = [part for part in parts if abs(parts[part] - age) < p.SAME_ONSET]
+                parts = {part: parts[part] for part in parts if part not in alike}
+                if sum(part.area for part in alike) >= self._min_area:
+                    yield union(alike, self.shape)
+
+    def _stands_apart(self, region: Region) -> bool:
+        """If not, it may be the legs of someone whose body is still moving."""
+        blobs = regions(despeckled(self.dual.age > 0), 1.4 * region.area, 1, region.rect)
+        return not any(blob.iou(region, self.shape) for blob in blobs)
+
+    def _add(self, region: Region, since: float, origin: Origin) -> None:
+        template = region.crop(self.dual.picture).copy()
+        self.objects.append(
+            StationaryObject(region, template, since, Shape(region.rect, (), region.area), origin)
+        )
+
+    def _trace(self, it: StationaryObject) -> None:
+        scenery = self._mask(
+            other for other in self.objects if other.fixed and not other.changed and other is not it
+        )
+        origin, colours = trace(it.region, self.dual, scenery, self.since_gap)
+        it.origin, it.owner_colours = (
+            Origin(*map(max, it.origin, origin)),
+            it.owner_colours if it.owner_colours.any() else colours,
+        )
+        tracks, sure = visitors(it.region, self.dual, self.sightings)
+        it.visitors = list(dict.fromkeys(it.visitors + tracks))
+        it.owner = tracks[0] if sure and it.visitors == tracks else None
+
+    def _reshape(self, it: StationaryObject, region: Region) -> None:
+        """Luggage is rigid, so until it is reported a new shape starts its measures and its wait again."""
+        other = it.region.iou(region, self.shape) < p.SAME_SHAPE
+        it.region, it.template, it.changed = region, region.crop(self.dual.picture).copy(), False
+        if other:
+            it.shape = it.shape._replace(rect=region.rect, area=region.area)
+        if other and not it.alarm:
+            it.measures, it.detections, it.measured = [], [], -np.inf
+            it.fixed = self.is_credible(it)
+            it.age, it.clock, it.parted, it.company = 0, min(it.clock, p.PARTED), False, p.PARTED
+
+    def _measure(self, it: StationaryObject, t: float, detector: Detector | None) -> None:
+        hopeless = it.score.confidence < p.HOPELESS
+        slow = len(it.measures) == p.MEASURES and (it.clock > p.SLOW_MEASURE_PERIOD or it.company)
+        period = p.SLOW_MEASURE_PERIOD if slow else p.MEASURE_PERIOD * (1 + hopeless)
+        if it.alarmed or it.hidden or it.age < 1.5 * p.TICK or t - it.measured < period:
+            return
+        if not it.measures:
+            self._trace(it)
+        background = self.dual.background
+        it.shape, cues = appearance(it.region, self.detail, self.dual)
+        stir = difference(it.region.crop(self.dual.picture), it.template)[it.region.mask].mean()
+        cues["stir"] = ramp(stir, 3, 15)
+        cues["small_for_row"] = ramp(
+            (self._usual_height(it.shape.rect) or it.origin.stature) / max(it.shape.rect[2:]), 1, 2
+        )
+        it.measures, it.measured = [*it.measures, cues][-p.MEASURES :], t
+        if detector and it.fixed and not hopeless and len(it.detections) < p.MEASURES:
+            it.detections.append(
+                detections(it.shape.rect, it.origin.stature, self.detail, background, detector)
             )
-            unproven = thing.role in WATCHED and not thing.alarmed
-            if known and not (unproven and any(map(thing.stacks_with, self.things))):
-                thing.mark(mask, False)
-        return People(self.dual, mask, self._shade, self._sightings)
+        cues = it.cues()
+        if any(one.label in VEHICLES and box_iou(one.rect, it.shape.rect) > 0.5 for one in self.sightings[0]):
+            cues["vehicle_now"] = max(cues.get("vehicle_now", 0), 0.6)
+        it.score = score(cues)
 
-    def _tidy(self) -> None:
-        for gap in (thing for thing in self.things if thing.role is Role.GAP):
-            if moved := next((new for new in self.things if gap.was_moved_to(new, self.dual.expected)), None):
-                self.absorb(gap)
-                self.absorb(moved)
-        for thing in self.things:
-            if thing.sight is Sight.PRESENT and thing.clock > _patience(thing):
-                self.absorb(thing)
-            elif thing.lost or (thing.sight is Sight.CHANGED and any(map(thing.gives_way_to, self.things))):
-                thing.sight = Sight.GONE
-        for thing in [thing for thing in self.things if not thing.alarmed][:-MAX_THINGS]:
-            self.absorb(thing)
+    def _tidy(self, t: float) -> None:
+        credible = [it for it in self.objects if self.is_credible(it) and not it.alarmed]
+        gaps, things = ([it for it in credible if it.kind is kind] for kind in (Kind.REMOVED, Kind.ABANDONED))
+        for gap, thing in product(gaps, things):
+            if gap.was_moved_to(thing, self.dual.background):
+                gap.moved = thing.moved = True
+        for it in self.objects:
+            if it.measured == t and it.age > p.ABSORB_GHOST_AFTER and not self.is_credible(it):
+                self._absorb_if_harmless(it)
+            elif it.clock > p.ABSORB_AFTER and not (it.hidden or it.alarm or it.awaited):
+                self.absorb(it)
+        for it in [it for it in self.objects if not it.alarmed][: -p.MAX_OBJECTS]:
+            self.absorb(it)
 
-    def absorb(self, thing: Thing) -> None:
-        """Whoever stands in front of it at the time is left out, and so is an object within it."""
-        picture = self.dual.still.copy()
-        thing.patch.crop(picture)[:] = thing.look
-        where = grown(thing.patch.spread(self.watched.shape), 1)
-        for other in self.things:
-            if other is not thing and other.sure and other.role is Role.OBJECT:
-                other.mark(where, False)
-        self.dual.absorb(where, picture, forget=thing.alarmed)
-        if not thing.alarmed:
-            self.dual.known[thing.patch.around(6)] = 0  # What is left over of it was not taken either.
-        thing.sight = Sight.GONE
+    def _absorb_if_harmless(self, it: StationaryObject) -> None:
+        """A ghost, or light. Pixels that may be something else are left, and will be proposed anew."""
+        dual, cues = self.dual, it.cues()
+        other = (dual.age > 0) & (np.abs(dual.age - quantile(it.region.values(dual.age))) > p.SAME_ONSET)
+        if (it.kind is Kind.REMOVED and it.score.solid) or it.region.area > p.MAX_AREA * other.size:
+            self.absorb(it, despeckled(other))
+        elif cues["see_through"] > 0.5 or (cues["sharp"] < 0.2 and not it.score.solid):
+            bodies = (one.region.rect for one in self.objects if one is not it and one.score.solid)
+            if all(distance(rect, it.region.rect) > 1 for rect in bodies):  # or it may be their shadow
+                self.absorb(it, despeckled(other | (dual.picture[0] < dual.background[0] // 2)))
 
 
-def _patience(thing: Thing) -> float:
-    """The seconds after which it becomes background."""
-    if thing.role is Role.GHOST:
-        return GHOST_SECONDS
-    return np.inf if thing.role in WATCHED or thing.zone != NOBODY else PART_OF_SCENE
+def _is_part(region: Region, since: float, it: StationaryObject) -> bool:
+    smaller = region.area < it.region.area or it.score.confidence < 0.5
+    return (
+        smaller
+        and distance(region.rect, it.region.rect) <= 2 * p.JOIN
+        and abs(since - it.since) < p.SAME_ONSET
+    )

@@ -1,161 +1,214 @@
-"""The pipeline's stage: holds things against the zones, and raises and clears their alarms."""
+"""The pipeline's stage: holds stationary objects against the zones, and raises and clears their alarms."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import cv2
 import numpy as np
 
 from analytics.core.arrays import Array, Image
+from analytics.video.frame import Frame
 from analytics.video.pixels import yuv_to_jpeg
-from analytics.vision.records import ActiveTrack, AlarmRecord, Stay
+from analytics.vision.background.warmup import median
+from analytics.vision.detection.detector import Detector
+from analytics.vision.records import ActiveTrack, AlarmRecord, Box, Kind, Stay
 from analytics.vision.settings import Settings
-from analytics.vision.stationary.alarms import KINDS, Rule, incident, reason, rules_for
-from analytics.vision.stationary.changes import SMALLEST, first_background
-from analytics.vision.stationary.classify import Role
+from analytics.vision.stationary import parameters as p
+from analytics.vision.stationary.alarms import Rule, reason, rules_for
+from analytics.vision.stationary.cues import ZERO, contrast_cues
 from analytics.vision.stationary.dual import Pixel
-from analytics.vision.stationary.history import TICK
-from analytics.vision.stationary.objects import Sight, Thing
-from analytics.vision.stationary.scene import CEILING, SETTLING, Scene
-from analytics.vision.stationary.sightings import NOBODY
+from analytics.vision.stationary.history import Sighting, occupant
+from analytics.vision.stationary.objects import StationaryObject
+from analytics.vision.stationary.regions import despeckled, difference, grown, regions
+from analytics.vision.stationary.scene import Scene
 from analytics.vision.zones import Zone, ZoneKind, raster
 
-STOP = 5.0  # seconds that make a vehicle's stop worth listing
-MAX_STOPS = 20
-MIN_ROWS = 120
 
-
-class StaticObjects:
-    _scene: Scene | None
-    _due: float
+class StationaryObjects:
+    scene: Scene
+    next_id: int
     _last: float
-    _stops: Array
+    _stops: list[Stay]  # of vehicles that have driven on
 
-    def __init__(self, settings: Settings, zones: Sequence[Zone] = (), device: str = "cpu") -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        zones: Sequence[Zone],
+        warmup: Sequence[Image],
+        times: Sequence[float],
+        device: str = "cpu",
+    ) -> None:
         self._settings, self._zones, self._device = settings, zones, device
-        self._scene = None
-        self._ignored: list[Zone] = []
-        self._due = self._last = -np.inf
-        self._stops = np.zeros((0, 6))  # box, since and seconds of vehicles that have driven on
+        self._alarm_confidence = _threshold(p.ALARM_CONFIDENCE, settings)
+        self.next_id, self._last, self._stops = 1, -np.inf, []
+        self._start(first_background(warmup, times))
         self.layers: dict[str, Callable[[], Image]] = {
             "long": lambda: _white(self.scene.dual.states >= Pixel.STATIC),
             "short": lambda: _white(self.scene.dual.states % 2 == 1),
-            "evidence": lambda: (self.scene.dual.evidence * (255 / CEILING)).astype(np.uint8),
+            "evidence": lambda: (self.scene.dual.evidence * (255 / p.MAX_EVIDENCE)).astype(np.uint8),
         }
 
-    @property
-    def scene(self) -> Scene:
-        assert self._scene, "seed() comes first"
-        return self._scene
-
-    @property
-    def _shape(self) -> tuple[int, ...]:
-        return self.scene.watched.shape
-
-    def seed(self, pictures: Sequence[Image], times: Sequence[float]) -> list[AlarmRecord]:
-        """Start from a warm-up. Alarms of an earlier view come back cleared."""
-        earlier = self._scene
-        cleared = [incident(thing, self._shape, times[-1]) for thing in self._things() if thing.alarmed]
-        early = np.flatnonzero(np.array(times) <= times[0] + 1)
-        samples = (_spaced(early, 3), _spaced(np.arange(len(times)), 15))
-        self._start(first_background(*([shrink(pictures[i]) for i in sample] for sample in samples)))
-        self.scene.next_id = earlier.next_id if earlier else 1
-        return cleared
-
     def _start(self, background: Image) -> None:
-        height, width = background.shape[1:]
-        smallest = max(SMALLEST, self._settings.smallest_object / 100 * width * height)
-        self._scene, self._ignored = Scene(background, smallest, self._device), []
+        min_area = self._settings.smallest_object / 100 * background[0].size
+        self.scene = Scene(
+            background, min_area, _threshold(p.POSSIBLE_CONFIDENCE, self._settings), self._device
+        )
+        self._ignored: list[Zone] = []
+
+    def restart(self, picture: Image, t: float) -> list[AlarmRecord]:
+        """Start again on another view. The alarms of the old one come back cleared."""
+        cleared = [replace(it.alarm, cleared=t) for it in self.scene.objects if it.alarm]
+        self._start(shrink(picture))
+        return cleared
 
     def update(
         self,
         t: float,
         picture: Image,
+        frame: Frame | None,
         active_tracks: Callable[[], list[ActiveTrack]],
-        local: datetime | None,
-        after_gap: bool,
+        local: datetime | None = None,
+        after_gap: bool = False,
+        detector: Detector | None = None,
     ) -> list[AlarmRecord]:
-        if after_gap:
-            self._due = self._last = -np.inf
-        if t < self._due:
+        if after_gap and t - self._last > p.MAX_BRIDGED:
+            self._last, self.scene.since_gap = -np.inf, 0
+        if t < self._last + 0.95 * p.TICK:
             return []
-        dt = TICK if self._last == -np.inf else t - self._last
-        self._last, self._due = t, t + 0.95 * TICK
-        scene, scale = self.scene, np.tile(self._shape[::-1], 2)
-        accepted = self._clear(t)
+        dt, self._last = p.TICK if self._last == -np.inf else t - self._last, t
+        height, width = self.scene.shape
+        tracks = [
+            Sighting(it.id, tuple(np.multiply(it.box, (width, height) * 2).tolist()), it.label)
+            for it in active_tracks()
+        ]
+        accepted = list(self._clear(t))
         self._ignore(local)
-        scene.update(t, dt, shrink(picture), [(mover.id, scale * mover.box) for mover in active_tracks()])
-        scene.album.offer(t, picture, scene.dual.age > 0)
-        return accepted + self._clear(t) + list(self._raise(t, dt, picture, local))
+        self.scene.update(t, dt, shrink(picture), frame, tracks, detector)
+        return [*accepted, *self._clear(t), *self._raise(t, dt, picture, frame, local)]
 
     def _ignore(self, local: datetime | None) -> None:
         zones = [zone for zone in self._zones if zone.kind == ZoneKind.IGNORE and zone.applies(local)]
         if zones != self._ignored:
-            height, width = self._shape
+            height, width = self.scene.shape
             self._ignored, self.scene.watched = zones, raster(zones, (width, height)) == 0
 
-    def _clear(self, t: float) -> list[AlarmRecord]:
-        gone = [thing for thing in self.scene.things if thing.sight is Sight.GONE]
-        for thing in gone:
-            self.scene.things.remove(thing)
-            if thing.role is Role.VEHICLE and thing.clock >= STOP and thing.zone == NOBODY:
-                stop = (*thing.patch.box(self._shape), thing.since, thing.clock)
-                self._stops = np.vstack([self._stops, stop])[-MAX_STOPS:]
-        return [incident(thing, self._shape, t) for thing in gone if thing.alarmed]
+    def _clear(self, t: float) -> Iterator[AlarmRecord]:
+        for it in [it for it in self.scene.objects if it.gone]:
+            self.scene.objects.remove(it)
+            if it.alarm:
+                yield replace(it.alarm, cleared=t)
+            elif it.kind is Kind.PARKED and it.clock >= p.MIN_STOP and self.scene.is_credible(it):
+                self._stops = [*self._stops, Stay(self.box(it), it.since, it.clock, None)][-p.MAX_STOPS :]
 
-    def _raise(self, t: float, dt: float, picture: Image, local: datetime | None) -> Iterator[AlarmRecord]:
-        for thing, rules in self._pending():
+    def _raise(
+        self, t: float, dt: float, picture: Image, frame: Frame | None, local: datetime | None
+    ) -> Iterator[AlarmRecord]:
+        for it, rules in self._pending():
             rule = next((rule for rule in rules if rule.applies(local)), None)
-            zone = (rule or rules[0]).zone if rules else None
-            thing.zone = zone.id if zone else NOBODY
+            it.overstay, it.awaited = it.overstay if it.awaited else it.clock, bool(rules)
             # A vehicle's limit runs from the start of the zone's hours.
-            thing.overstay = min((thing.overstay or SETTLING) + dt, thing.clock) if rule else 0
-            if rule and thing.due(rule.wait) and thing.patch.share(self.scene.watched) > 0.5:
-                thing.raised, thing.after, thing.reason = t, yuv_to_jpeg(picture), reason(thing, rule)
-                yield incident(thing, self._shape)
+            it.overstay = min(it.overstay + dt, it.clock) if rule else 0
+            possible = it.moved or it.score.confidence < self._alarm_confidence
+            if not rule or not self._is_due(it, rule) or (possible and it.alarm):
+                continue
+            if it.alarm and it.alarm.kind != it.kind:
+                yield replace(it.alarm, cleared=t)
+                it.alarm = None
+            it.alarm = self._record(it, t, rule, possible, frame.jpeg() if frame else yuv_to_jpeg(picture))
+            yield it.alarm
 
-    def _pending(self) -> Iterator[tuple[Thing, list[Rule]]]:
-        for thing in self._things():
-            if thing.role in KINDS and not thing.alarmed:
-                box = thing.patch.box(self._shape)
-                yield thing, rules_for(thing.role, box, self._zones, self._settings.static_after)
+    def _is_due(self, it: StationaryObject, rule: Rule) -> bool:
+        waited = it.overstay if it.kind is Kind.PARKED else it.clock
+        in_view = not it.hidden and not it.company and it.region.share(self.scene.watched) > 0.5
+        return waited >= rule.wait and in_view and len(it.measures) > 1
+
+    def _record(
+        self, it: StationaryObject, t: float, rule: Rule, possible: bool, after: bytes
+    ) -> AlarmRecord:
+        number = it.alarm.id if it.alarm else self.next_id
+        self.next_id = max(self.next_id, number + 1)
+        outline = np.divide(it.shape.outline, self.scene.shape[::-1]).round(4)
+        owner = occupant(it.shape.rect, self.scene.sightings) if it.kind is Kind.PARKED else it.owner
+        return AlarmRecord(
+            it.kind,
+            number,
+            since=it.since,
+            raised=t,
+            reason=reason(it, rule, possible),
+            box=self.box(it),
+            outline=tuple(map(tuple, outline.tolist())),
+            track_id=owner,
+            zone_id=rule.zone.id if rule.zone else None,
+            before=yuv_to_jpeg(self.scene.detail.before(self.scene.dual.background)),
+            after=after,
+            possible=possible,
+            candidates=tuple(it.visitors[:4]) if owner is None else (),
+            settled=it.since,
+            alone=t - it.clock if it.kind is Kind.ABANDONED else None,
+        )
+
+    def box(self, it: StationaryObject) -> Box:
+        (left, top, width, height), (rows, columns) = it.shape.rect, self.scene.shape
+        return left / columns, top / rows, width / columns, height / rows
+
+    def _pending(self) -> Iterator[tuple[StationaryObject, list[Rule]]]:
+        for it in self.scene.objects:
+            if self.scene.is_credible(it) and not it.alarmed:
+                yield it, rules_for(it.kind, self.box(it), self._zones, self._settings.static_after)
 
     def stays(self) -> list[Stay]:
-        """What is alone but has raised no alarm yet, and the vehicles that have stopped."""
-        stays = [
-            Stay((x, y, w, h), since, seconds, None) for x, y, w, h, since, seconds in self._stops.tolist()
+        """What is alone but has not been reported yet, and the vehicles that have stopped."""
+        return self._stops + [
+            Stay(self.box(it), it.since, it.clock, rules[0].wait if rules else None)
+            for it, rules in self._pending()
+            if not it.alarm
+            and not it.company
+            and (it.kind is Kind.PARKED or (it.kind is Kind.ABANDONED and rules))
         ]
-        for thing, rules in self._pending():
-            listed = thing.role is Role.VEHICLE or (thing.role is Role.OBJECT and rules)
-            if listed and thing.sure and thing.clock and not thing.company:
-                wait = rules[0].wait if rules else None
-                stays.append(Stay(thing.patch.box(self._shape), thing.since, thing.clock, wait))
-        return stays
 
     def causes(self) -> list[float]:
         """The moments that a clip must show, should something that stands in view raise an alarm later."""
-        figures = [thing.since for thing in self._things() if thing.role is Role.FIGURE]  # may leave a bag
-        return figures + [thing.since for thing, rules in self._pending() if rules]
+        return [it.since for it in self.scene.objects if not it.alarmed]
 
-    def accept(self, incident_id: int) -> None:
+    def accept(self, alarm_id: int) -> None:
         """Take an alarm's object into the background. The next update clears the alarm."""
-        for thing in self._things():
-            if thing.id == incident_id and thing.alarmed:
-                self.scene.absorb(thing)
-
-    def _things(self) -> list[Thing]:
-        return self._scene.things if self._scene else []
+        for it in self.scene.objects:
+            if it.alarm and it.alarm.id == alarm_id:
+                self.scene.absorb(it)
 
 
 def shrink(picture: Image) -> Image:
-    """To a quarter of the pixels, as in the paper, or less far where that would leave a bag too few."""
+    """To the grid: a quarter of the pixels, as in the paper, or more where that would leave a bag too few."""
     side = min(picture.shape[1:])
-    scale = next((scale for scale in (0.5, 0.625, 0.75) if scale * side >= MIN_ROWS), 1)
+    scale = next((scale for scale in (0.5, 0.625, 0.75) if scale * side >= p.MIN_ROWS), 1)
     return np.stack([cv2.resize(plane, None, fx=scale, fy=scale) for plane in picture])
 
 
-def _spaced(items: Array, count: int) -> Array:
-    return items.take(np.linspace(0, len(items) - 1, min(count, len(items))).astype(int))
+def first_background(warmup: Sequence[Image], times: Sequence[float]) -> Image:
+    """The median of the warm-up, but for what was put down after its first second."""
+    early = sum(t <= times[0] + 1 for t in times)
+    first, usual = (
+        median([shrink(picture) for picture in warmup[: end : -(-end // count)]])
+        for end, count in ((early, 3), (len(warmup), 15))
+    )
+    for region in regions(despeckled(difference(usual, first) > p.SAME), p.MIN_AREA, 1):
+        if (
+            contrast_cues(region.crop(usual) - ZERO, region.crop(first) - ZERO, region.mask)["came_outline"]
+            > 0
+        ):
+            np.copyto(region.crop(usual), region.crop(first), where=grown(region.mask, 1))
+    return usual
+
+
+def _threshold(confidence: float, settings: Settings) -> float:
+    odds = (
+        confidence
+        / (1 - confidence)
+        * math.exp(p.SENSITIVITY_STEP * (Settings.sensitivity - settings.sensitivity))
+    )
+    return odds / (1 + odds)
 
 
 def _white(mask: Array) -> Image:

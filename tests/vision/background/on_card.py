@@ -44,11 +44,11 @@ def duals():
     for model in (DualForeground(GROUND, 8), CudaDualForeground(GROUND, 8)):
         states = []
         for n, frame in enumerate(frames):
-            model.update(frame, frame, 0.4, held)
+            model.update(frame, 0.4, held)
             states.append(model.states.copy())
             if n == 10:
                 model.absorb(held, frame)
-        results.append((np.array(states) * 10, model.evidence * 100, model.expected))
+        results.append((np.array(states) * 10, model.evidence * 100, model.background))
     return dict(zip(("states", "evidence", "expected"), zip(*results, strict=True), strict=True))
 
 

@@ -42,6 +42,10 @@ class Story:
     scene: Scene
     alarms: tuple[Alarm, ...] = ()
     zones: tuple[Zone, ...] = ()
+    late: float = 5  # seconds by which its alarms may be
+
+    def box(self, alarm):
+        return self.scene.boxes(alarm.alone + (-1.5 if alarm.kind is Kind.REMOVED else 1))[alarm.actor]
 
 
 def to_the_middle(arriving, y=0.7, speed=0.15):
@@ -192,6 +196,26 @@ def hard_lamp():
     return Story(Scene([visitor(6, 1)], [effects.during(pool, 6.5)], seconds=20))
 
 
+def damaged(green):
+    """The lower half is smeared, or green, for 1.5 s in every 6."""
+
+    def apply(picture, t):
+        if t % 6 > 4.5:
+            half = len(picture) // 2
+            picture[half:] = (0, 135, 0) if green else picture[half]
+        return picture
+
+    return effects.during(apply, 6)
+
+
+def theft_after_lights_on():
+    def dark(picture, t):
+        return picture // np.linspace(2, 5, picture.shape[1]).astype(np.uint8)[:, None]
+
+    story = taken(Bag())
+    return replace(story, scene=replace(story.scene, effects=[effects.during(dark, 0, 8)]))
+
+
 def quiet(name):
     return Story(trial(name, seconds=24, onset=11, walker_at=8))
 
@@ -203,7 +227,7 @@ STORIES = {
     "a bag dropped in the warm-up": lambda: left_bag(at=3.8, stay=0),
     "a bag with hard shadows": lambda: left_bag(shadow=0.45),
     "a dark bag in shadow": lambda: left_bag(look=Bag((50, 50, 56)), light=[effects.shade(depth=0.6)]),
-    "a bag in a dense crowd": lambda: left_bag(*crowd(24, 3), seconds=24),
+    "a bag in a dense crowd": lambda: replace(left_bag(*crowd(24, 3), seconds=24), late=9),
     "a dense crowd": lambda: Story(Scene(crowd(24, 3), seconds=24), zones=(BAY,)),
     "two things left together": two_bags,
     "a sitter": lambda: sitter(leaves_bag=False),
@@ -221,6 +245,9 @@ STORIES = {
     "a bag under clouds": lambda: fetched(light=[effects.cloud()]),
     "a bag through exposure swings": lambda: fetched(light=[effects.exposure()]),
     "a bag on a shaking camera": lambda: fetched(light=[effects.shake()]),
+    "a bag through smears": lambda: fetched(light=[damaged(green=False)], at=25),
+    "a bag through green frames": lambda: fetched(light=[damaged(green=True)], at=25),
+    "a theft just after the lights go on": theft_after_lights_on,
     "a swap": swap,
     "a taken bag": lambda: taken(Bag()),
     "a taken pallet": lambda: taken(Pallet()),

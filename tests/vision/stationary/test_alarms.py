@@ -9,11 +9,16 @@ from analytics.core import checkpoint
 from analytics.simulation import Actor, Bag, Car, Route, Scene, carried, standing
 from analytics.simulation.demo import DEMO_ZONES, EPISODE_SECONDS, demo_scene
 from analytics.video.files import VideoFile
+from analytics.vision.detection.detector import DETECTION, LABELS
 from analytics.vision.pipeline import Pipeline
-from analytics.vision.records import AlarmRecord, Kind, Snapshot, Track
+from analytics.vision.records import AlarmRecord, Kind, Label, Snapshot, Track
 from analytics.vision.settings import Settings
+from analytics.vision.stationary import StationaryObjects
+from analytics.vision.stationary import scene as scoring
+from analytics.vision.stationary.dual import DualForeground
+from analytics.vision.stationary.regions import box_iou
+from analytics.vision.stationary.score import Score
 from analytics.vision.zones import Zone, ZoneKind, raster
-from benchmarks.static import overlap
 from tests.support import effects
 from tests.vision.stationary import stories
 from tests.vision.stationary.stories import BAY, STORIES, WAIT
@@ -33,8 +38,9 @@ def records(pipeline, frames, of=AlarmRecord):
 
 
 def alarms(pipeline, frames):
-    """The latest word on each."""
-    return list({one.id: one for one in records(pipeline, frames) if one.kind in KINDS}.values())
+    """The latest word on each, without the possible ones."""
+    given = records(pipeline, frames)
+    return list({one.id: one for one in given if one.kind in KINDS and not one.possible}.values())
 
 
 def seconds(start, stop, rate=5):
@@ -47,23 +53,21 @@ def test_a_scene_raises_its_alarms_and_no_others(name):
     raised = alarms(watching(*story.zones), story.scene.frames(seconds(0, story.scene.seconds)))
     assert len(raised) == len(story.alarms)
     for expected in story.alarms:
-        box = story.scene.boxes(expected.alone + (-1.5 if expected.kind is Kind.REMOVED else 1))[
-            expected.actor
-        ]
         (alarm,) = (
             one
             for one in raised
-            if overlap(np.array(one.box), np.array(box)) > 0.5 and -1 < one.raised - expected.alone - WAIT < 5
+            if box_iou(one.box, story.box(expected)) > 0.5
+            and -2 < one.raised - expected.alone - WAIT < story.late
         )
         assert alarm.kind == expected.kind
         assert alarm.cleared == (expected.gone and pytest.approx(expected.gone + 1.5, abs=3))
 
 
-def test_a_swap_of_part_of_the_scene_is_one_alarm():
+def test_a_swap_of_part_of_the_scene_is_reported_once():
     thief = stories.visitor(11, 1)
     old, new = carried(Bag(), thief, taken=12), carried(stories.RED, thief, left=12)
-    (alarm,) = alarms(watching(), Scene([thief, old, new]).frames(seconds(0, 24)))
-    assert alarm.since == pytest.approx(12, abs=1.5)
+    (alarm,) = records(watching(), Scene([thief, old, new]).frames(seconds(0, 24)))
+    assert alarm.since == pytest.approx(11.5, abs=1.5)
 
 
 @pytest.mark.parametrize("dropped", [3, 20])
@@ -206,6 +210,75 @@ def test_a_vehicle_that_stopped_outside_any_zone_is_one_stay(until):
     assert not alarms(pipeline, stories.parks(light=light).scene.frames(seconds(0, until)))
     (stay,) = pipeline.stays()
     assert (stay.wait, stay.seconds) == (None, pytest.approx(min(until, 21) - 7, abs=2))
+
+
+def test_a_thing_moved_aside_is_only_possible_and_says_why():
+    given = records(watching(), stories.shifted().scene.frames(seconds(0, 24)))
+    assert {(one.kind, one.possible) for one in given} == {(Kind.REMOVED, True), (Kind.ABANDONED, True)}
+    assert all(one.reason.endswith("moved aside.") and one.before and one.after for one in given)
+
+
+@pytest.mark.parametrize(
+    ("sensitivity", "confidence", "possible"),
+    [(5, 0.3, [True]), (9, 0.3, [False]), (1, 0.6, [True]), (5, 0.03, []), (9, 0.03, [True])],
+)
+def test_sensitivity_moves_the_thresholds(sensitivity, confidence, possible, monkeypatch):
+    monkeypatch.setattr(scoring, "score", lambda cues: Score(confidence=confidence, doubt="upright"))
+    pipeline = Pipeline(Settings(static_after=3, sensitivity=sensitivity))
+    given = records(pipeline, stories.left_bag().scene.frames(seconds(0, 14, rate=2.5)))
+    assert [one.possible for one in given] == possible
+    assert all(one.reason.endswith("it may be a person.") == one.possible for one in given)
+
+
+def test_a_possible_change_is_promoted_and_cleared_under_one_id(monkeypatch):
+    scene, pipeline = stories.fetched().scene, watching()
+    with monkeypatch.context() as patch:
+        patch.setattr(scoring, "score", lambda cues: Score(confidence=0.2))
+        (doubtful,) = records(pipeline, scene.frames(seconds(0, 16)))
+    raised, cleared = records(pipeline, scene.frames(seconds(16, 30)))
+    assert [one.possible for one in (doubtful, raised, cleared)] == [True, False, False]
+    assert doubtful.id == raised.id == cleared.id
+    assert doubtful.raised < raised.raised < cleared.cleared
+
+
+def test_of_two_who_could_have_left_it_neither_is_named():
+    friend = stories.walker(Route.at(0.42, 1.1, 3, speed=0.15).to(0.42, 0.7).wait(1.5).to(-0.1, 0.7), 2)
+    (alarm,) = alarms(watching(), stories.left_bag(friend).scene.frames(seconds(0, 18)))
+    assert (alarm.track_id, len(alarm.candidates)) == (None, 2)
+    assert (alarm.settled, alarm.alone) == (pytest.approx(6, abs=1), pytest.approx(7.5, abs=1.5))
+
+
+def test_a_bag_of_a_dozen_pixels_is_found_and_outlined_from_the_source():
+    actors, expected = stories.dropped()
+    story = stories.Story(Scene([replace(one, scale=0.45) for one in actors], size=(640, 480)))
+    box = story.box(expected := replace(expected, actor=story.scene.actors[1]))
+    assert max(box[2] * 640, box[3] * 480) < 16
+    (alarm,) = alarms(watching(), story.scene.frames(seconds(0, 18, rate=2.5)))
+    assert box_iou(alarm.box, box) > 0.6
+
+
+def test_an_empty_scene_is_seldom_updated(monkeypatch):
+    updates, update = [], DualForeground.update
+    monkeypatch.setattr(DualForeground, "update", lambda *given: updates.append(update(*given)))
+    assert not records(watching(), Scene().frames(seconds(0, 24, rate=2.5)))
+    assert len(updates) < 10
+
+
+@pytest.mark.parametrize("label", [Label.PERSON, Label.CAR])
+def test_what_the_detector_sees_as_a_person_or_a_vehicle_is_no_luggage(label):
+    class Sees:
+        def detect(self, picture):
+            return np.array([(0.5, 0.5, 0.4, 0.5, 0.9, LABELS.index(label))], DETECTION)
+
+    frames = list(stories.left_bag().scene.frames(seconds(0, 16, rate=2.5)))
+    confidences = []
+    for detector in (None, Sees()):
+        stage = StationaryObjects(Settings(), (), [frames[0].yuv((320, 240))], [0])
+        for frame in frames:
+            stage.update(frame.t, frame.yuv((320, 240)), frame, list, detector=detector)
+        (bag,) = stage.scene.objects
+        confidences.append(bag.score.confidence * (bag.kind is Kind.ABANDONED))
+    assert confidences[1] < confidences[0] - 0.02
 
 
 def test_the_live_view_has_both_foregrounds_and_the_evidence():

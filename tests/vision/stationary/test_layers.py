@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analytics.vision.stationary.dual import DualForeground, Pixel
-from analytics.vision.stationary.layers import CAP, LAYERS, MEANS, TILE, Layers
+from analytics.vision.stationary.layers import LAYERS, MEANS, TILE, Layers
+from analytics.vision.stationary.parameters import LAYER
 
+CAP = LAYER.cap
 FLOOR = np.array([16.0, 9, 9])
 
 
@@ -92,7 +94,7 @@ def test_after_a_long_time_the_background_still_adapts():
 
 def show(dual, value, seconds, held=False):
     for _ in range(round(seconds / 0.4)):
-        dual.update(flat(value), flat(value), 0.4, np.full((4, 4), held))
+        dual.update(flat(value), 0.4, np.full((4, 4), held))
     return Pixel(dual.states[0, 0]), round(float(dual.evidence[0, 0]), 1)
 
 
