@@ -11,6 +11,7 @@ from django.db.models import F, Max, Q
 
 from analytics.activities import classifying, trees
 from analytics.alarms import alarms
+from analytics.analysis import turning
 from analytics.analysis.session import Config, Results
 from analytics.jobs import events
 from analytics.models import tracks
@@ -77,6 +78,7 @@ def store(source: Source, records: Sequence[Track | AlarmRecord]) -> None:
     if alarm_records := [record for record in records if isinstance(record, AlarmRecord)]:
         alarms.store(source, alarm_records)
         trees.check_turned(source.camera, alarm_records)
+        turning.mark_stale(source, alarm_records)
 
 
 def write(source: Source, results: Results, row: Footage | Stream) -> None:

@@ -32,6 +32,8 @@ def usual_wait(camera: Camera, kind: ZoneKind) -> float:
 def save(row: Zone, zone: plain.Zone, place: Place | None = None) -> Zone:
     """Give a new or stored row all that `zone` has but its id. A `place` replaces its polygon."""
     zone = _checked(replace(zone, id=row.id, polygon=place.outline if place else zone.polygon))
+    if zone.speed_limit and not (zone.kind is ZoneKind.LINE and row.camera.ground):
+        raise InputError("Only a line on a calibrated camera can have a speed limit.")
     if not row.id and row.camera.zones.count() >= MAX_ZONES:
         raise InputError(f"A camera can have at most {MAX_ZONES} zones.")
     changed = not row.id or zone != row.plain

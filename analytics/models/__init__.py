@@ -6,6 +6,7 @@ from analytics.models import (  # noqa: F401
     cameras,
     digests,
     footage,
+    ground,
     index,
     jobs,
     maintenance,

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from analytics.ground.homography import Homography
 from analytics.models.demo import MaybeDemo
+from analytics.models.site import Site
 from analytics.vision.liveview import Interest
 from analytics.vision.settings import Settings
 from analytics.vision.zones import Zone
@@ -38,7 +42,14 @@ class Camera(MaybeDemo):
 
     def plain_zones(self) -> list[Zone]:
         """Its zones, as the pipeline takes them."""
-        return [zone.plain for zone in self.zones.all()]
+        return [self._with_ground(zone.plain) for zone in self.zones.all()]
+
+    def _with_ground(self, zone: Zone) -> Zone:
+        return replace(zone, ground=self.ground, unit=Site.get().unit) if zone.speed_limit else zone
+
+    @property
+    def ground(self) -> Homography | None:
+        return self.calibration.homography if hasattr(self, "calibration") else None
 
     @property
     def status(self) -> str:

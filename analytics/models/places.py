@@ -10,6 +10,9 @@ class Place(models.Model):
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="places")
     name = models.CharField(max_length=100)
     points = models.JSONField()  # two for a line, more for a region
+    is_arm = models.BooleanField(default=False)  # a line across one arm of a junction
+    forward_name = models.CharField(max_length=100, blank=True)  # such as "Northbound"
+    backward_name = models.CharField(max_length=100, blank=True)
 
     class Meta:
         ordering = ["name", "id"]

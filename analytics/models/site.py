@@ -5,11 +5,16 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from analytics.ground.units import SpeedUnit
+
 
 class Site(models.Model):
     """Settings of the whole installation, in one row."""
 
     time_zone = models.CharField(max_length=64, default="UTC")
+    speed_unit = models.CharField(
+        max_length=4, choices=[(unit.value, unit.value) for unit in SpeedUnit], default=SpeedUnit.KMH.value
+    )
     url = models.CharField(max_length=300, blank=True)  # the address that people use, if an admin gave it
     server_url = models.CharField(max_length=300, blank=True)  # where the web server last listened
     setup_code = models.CharField(max_length=64, blank=True)
@@ -22,6 +27,10 @@ class Site(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    @property
+    def unit(self) -> SpeedUnit:
+        return SpeedUnit(self.speed_unit)
 
     @property
     def public_url(self) -> str:

@@ -27,6 +27,7 @@ class Zone(models.Model):
     schedule = models.JSONField(default=list)
     labels = models.JSONField(default=list)
     direction = models.CharField(max_length=8, blank=True, default="")
+    speed_limit_kmh = models.FloatField(default=0)
     place = models.ForeignKey(Place, models.CASCADE, null=True, related_name="zones")  # the saved line
 
     class Meta:
@@ -40,12 +41,14 @@ class Zone(models.Model):
         polygon, schedule = tuple(map(tuple, self.polygon)), tuple(map(tuple, self.schedule))
         kind, labels = zones.ZoneKind(self.kind), tuple(map(Label, self.labels))
         way = zones.WAYS.get(self.direction, 0)
-        return zones.Zone(self.id, kind, self.name, polygon, self.wait, schedule, labels, way)
+        return zones.Zone(
+            self.id, kind, self.name, polygon, self.wait, schedule, labels, way, self.speed_limit_kmh
+        )
 
     def filled(self, zone: zones.Zone) -> "Zone":
         self.kind, self.name, self.wait = zone.kind.value, zone.name, zone.wait
         self.polygon, self.schedule, self.labels = zone.polygon, zone.schedule, zone.labels
-        self.direction = zones.DIRECTIONS[zone.way]
+        self.direction, self.speed_limit_kmh = zones.DIRECTIONS[zone.way], zone.speed_limit
         return self
 
     @property

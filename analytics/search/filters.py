@@ -14,6 +14,7 @@ from ninja import Field, Schema
 
 from analytics.core import checks
 from analytics.core.errors import InputError
+from analytics.ground.units import SpeedUnit
 from analytics.models.cameras import Camera, Coverage
 from analytics.models.index import IndexPage
 from analytics.models.places import Place
@@ -23,7 +24,7 @@ from analytics.search import matches, places
 from analytics.search.appearance import Example
 from analytics.search.groups import Split
 from analytics.search.query import ANY, Query, Range
-from analytics.tracks import labels, periods
+from analytics.tracks import labels, measures, periods
 from analytics.vision.records import Colour, Label, Polygon
 from analytics.vision.zones import WAYS
 
@@ -76,6 +77,12 @@ class Filters(Schema):
     max_speed: Amount | None = None
     min_size: Amount | None = Field(None, description="Per cent of the picture's area.")
     max_size: Amount | None = None
+    min_speed_kmh: Amount | None = Field(None, description="The median on the ground. Needs a calibration.")
+    max_speed_kmh: Amount | None = None
+    min_speed_mph: Amount | None = None
+    max_speed_mph: Amount | None = None
+    min_size_m2: Amount | None = Field(None, description="The box's area, upright. Needs a calibration.")
+    max_size_m2: Amount | None = None
     min_stay: Amount | None = Field(None, description="Seconds in the region, or without one in view.")
     max_stay: Amount | None = None
     min_unusual: Amount | None = Field(
@@ -96,7 +103,7 @@ class Filters(Schema):
             raise InputError(
                 "Forward and backward are the ways across a line: draw one, or choose another direction."
             )
-        return Query(
+        query = Query(
             ids,
             period=period,
             undated=period == ANY,
@@ -116,6 +123,20 @@ class Filters(Schema):
             stay=_range("stay", self.min_stay, self.max_stay),
             unusual=_range("score", self.min_unusual, None),
         )
+        return self._on_ground(query)
+
+    def _on_ground(self, query: Query) -> Query:
+        kmh = _range("speed", self.min_speed_kmh, self.max_speed_kmh)
+        mph = _range("speed", self.min_speed_mph, self.max_speed_mph, SpeedUnit.MPH.kmh)
+        speed, size = (
+            (max(kmh[0], mph[0]), min(kmh[1], mph[1])),
+            _range("size", self.min_size_m2, self.max_size_m2),
+        )
+        if (speed, size) == (ANY, ANY):
+            return query
+        if not (calibrated := measures.calibrated(query.cameras)):
+            raise InputError("Speeds and sizes in real units need a calibrated camera.")
+        return replace(query, speed_kmh=speed, size_m2=size, calibrated=calibrated)
 
     def _place(self, cameras: Sequence[int]) -> Polygon:
         if sum(map(bool, (self.line, self.region, self.place))) > 1:

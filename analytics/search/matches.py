@@ -15,7 +15,7 @@ from analytics.search import appearance, scan
 from analytics.search.appearance import Example
 from analytics.search.query import Query, firsts, hits
 from analytics.search.scan import Partial
-from analytics.tracks import geometry, index, simplified
+from analytics.tracks import geometry, index, measures, simplified
 from analytics.tracks.batches import LABELS, Batch
 from analytics.vision.records import Label
 
@@ -42,6 +42,7 @@ FOUND = np.dtype(
 _FIELDS = (
     *("run", "started_at", "start_s", "duration", "unusual", "reason", "simplified_path", "label", "colours"),
     *("thumbnail", "descriptor", "camera__name", "footage__name", "activity__name", "shape__name"),
+    "camera__calibration",
 )
 
 
@@ -71,8 +72,12 @@ class Match:
     @cached_property
     def measures(self) -> dict[str, float]:
         """In per cent of the picture."""
-        measures = simplified.read(self.track.simplified_path)[0]
-        return {name: round(100 * float(measures[name]), 2) for name in ("speed", "size")}
+        shares = simplified.read(self.track.simplified_path)[0]
+        return {name: round(100 * float(shares[name]), 2) for name in ("speed", "size")}
+
+    @property
+    def speed_kmh(self) -> float | None:
+        return measures.speed_kmh(self.track)
 
     @property
     def aspect(self) -> float:
@@ -100,6 +105,10 @@ def find(
     # Rounded up, so that the next few pages of results come from the cache.
     kept = -(-wanted // 200) * 200
     by_path, by_appearance = isinstance(order, tuple), isinstance(order, Example)
+    if order in ("fastest", "largest") and len(calibrated := measures.calibrated(query.cameras)) == len(
+        query.cameras
+    ):
+        query = replace(query, calibrated=calibrated)
     for counts, found in scan.partials(
         query, _best, order, kept, visits, archived=False, corners=by_path, descriptors=by_appearance
     ):
@@ -118,6 +127,15 @@ def every(query: Query, visits: bool = False) -> Iterator[tuple[Array, Array]]:
         yield _found(batch, met), batch.summaries[met["row"]]
 
 
+def every_with_speed(query: Query, visits: bool) -> Iterator[tuple[Array, Array, Array]]:
+    """Also their tracks' speeds in km/h, or NaN."""
+    query = replace(query, calibrated=measures.calibrated(query.cameras))
+    for batch in scan.batches(query):
+        met = _hits(batch, query, visits)
+        speeds, _ = measures.on_ground(batch, query.calibrated)
+        yield _found(batch, met), batch.summaries[met["row"]], speeds[met["row"]]
+
+
 def path_features(track: Track) -> PathFeatures:
     return tuple(_features(Batch.of(track.simplified_path), np.arange(1))[0].tolist())
 
@@ -128,7 +146,7 @@ def whole(track: Track) -> Match:
 
 
 def _matches(found: Array, order: Ranking) -> list[Match]:
-    rows = Track.objects.select_related("camera", "activity", "shape", "footage")
+    rows = Track.objects.select_related("camera__calibration", "activity", "shape", "footage")
     tracks = rows.only(*_FIELDS).in_bulk(found["id"].tolist())
     paths, matches = index.paths(list(tracks.values())), []
     for track_id, _, _, t, stay, way, remains in found.tolist():
@@ -144,7 +162,7 @@ def _matches(found: Array, order: Ranking) -> list[Match]:
 def _best(batch: Batch, query: Query, order: Ranking, most: int, visits: bool) -> Partial:
     met = _hits(batch, query, visits)
     found = _found(batch, met)
-    found["rank"] = _rank(batch, met, found["at"], order)
+    found["rank"] = _rank(batch, query, met, found["at"], order)
     return np.bincount(batch.summaries["label"][met["row"]], minlength=len(LABELS)), _top(found, most)
 
 
@@ -162,7 +180,7 @@ def _found(batch: Batch, met: Array) -> Array:
     return found
 
 
-def _rank(batch: Batch, met: Array, at: Array, order: Ranking) -> Array:
+def _rank(batch: Batch, query: Query, met: Array, at: Array, order: Ranking) -> Array:
     """Lowest first."""
     rows = met["row"]
     if isinstance(order, tuple):
@@ -173,6 +191,9 @@ def _rank(batch: Batch, met: Array, at: Array, order: Ranking) -> Array:
         # Footage with no known start sorts as if it were older than any that has one.
         times = np.where(np.isnan(at), batch.summaries["id"][rows] - 1e12, at)
         return times if order == "oldest" else -times
+    if query.calibrated and order in ("fastest", "largest"):
+        speeds, areas = measures.on_ground(batch, query.calibrated)
+        return np.asarray(np.nan_to_num(-(speeds if order == "fastest" else areas)[rows], nan=np.inf))
     column = {"unusual": "unusual", "fastest": "speed", "largest": "size"}.get(order)
     return np.asarray(np.nan_to_num(-(batch.summaries[column][rows] if column else met["stay"]), nan=np.inf))
 
@@ -180,12 +201,12 @@ def _rank(batch: Batch, met: Array, at: Array, order: Ranking) -> Array:
 def _features(batch: Batch, rows: Array) -> Array:
     points = np.empty((len(rows), PATH_POINTS, 2))
     geometry.resample(batch.corners, batch.ends, rows, points)
-    measures = [
+    doublings = [
         np.log2(batch.summaries[name][rows] + floor)
         for name, floor in (("speed", simplified.STILL), ("size", 1e-4))
     ]
     along = points.reshape(len(rows), 2 * PATH_POINTS) / np.sqrt(PATH_POINTS)
-    return np.column_stack([along, *(DOUBLING * measure for measure in measures)])
+    return np.column_stack([along, *(DOUBLING * doubling for doubling in doublings)])
 
 
 def _top(found: Array, most: int) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytics.core.arrays import Array
+from analytics.tracks import measures
 from analytics.tracks.batches import COLOURS, LABELS, Batch
 from analytics.vision.records import Colour, Label, Polygon
 from analytics.vision.zones import WAYS
@@ -36,12 +37,19 @@ class Query:
     aspect: float = 16 / 9
     speed: Range = ANY
     size: Range = ANY
+    speed_kmh: Range = ANY
+    size_m2: Range = ANY
+    calibrated: tuple[measures.Calibrated, ...] = ()  # its cameras, if anything is measured on the ground
     stay: Range = ANY  # in the region if there is one, otherwise in view
     unusual: Range = ANY
 
     @property
     def is_line(self) -> bool:
         return len(self.place) == 2
+
+    @property
+    def needs_corners(self) -> bool:
+        return bool(self.place or self.calibrated)
 
     @property
     def is_region(self) -> bool:
@@ -56,6 +64,9 @@ def hits(batch: Batch, query: Query, among: Array | bool = True) -> Array:
 
 def overlapping(batch: Batch, query: Query, among: Array | bool = True) -> Array:
     """Also the stays that began before the period, which take up time in it."""
+    if (query.speed_kmh, query.size_m2) != (ANY, ANY):
+        speeds, areas = measures.on_ground(batch, query.calibrated)
+        among = among & _within(speeds, query.speed_kmh) & _within(areas, query.size_m2)
     found = batch.meet(np.flatnonzero(_passes(batch.summaries, query) & among), query.place)
     wanted = _overlaps(times(batch, found), found["stay"], query)
     if query.heading:

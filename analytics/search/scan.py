@@ -42,7 +42,7 @@ def partials(
             keys.append(key)
         else:
             yield cached
-    loaded = index.batches(missing, corners or bool(query.place), descriptors)
+    loaded = index.batches(missing, corners or query.needs_corners, descriptors)
     for key, batch in zip(keys, loaded, strict=True):
         fresh = compute(batch, query, *args)
         with _lock:
@@ -58,7 +58,7 @@ def clear_cache() -> None:
 def batches(query: Query) -> Iterator[Batch]:
     """Of the tracks that still have rows."""
     pages = index.pages(query.cameras, query.period, query.undated, archived=False)
-    return index.batches(pages, corners=bool(query.place))
+    return index.batches(pages, corners=query.needs_corners)
 
 
 def _narrowed(query: Query, pages: Sequence[Page]) -> Query:

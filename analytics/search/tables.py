@@ -21,6 +21,7 @@ Row = dict[str, Any]
 FOUND_COLUMNS = (
     "track_id", "arrival", "departure", "stay_s", "direction", "activity", "shape",
     "speed_percent", "size_percent", "unusual", "footage_id", "undated_arrival_s", "label", "colours",
+    "speed_kmh",
 )  # fmt: skip
 _SUMMARY_COLUMNS = ["activity", "shape", "speed", "size", "unusual", "footage", "label", "colours"]
 
@@ -91,10 +92,12 @@ def flattened(timeline: Timeline) -> tuple[list[str], Iterator[list[object]]]:
 def found(query: Query, visits: bool) -> Iterator[tuple[object, ...]]:
     """Rows of FOUND_COLUMNS."""
     names = {code: group.name for code, group in groups.of(query.cameras, "activity").items() if code}
-    for hits, summaries in matches.every(query, visits):
+    for hits, summaries, speeds in matches.every_with_speed(query, visits):
         undated = Track.objects.filter(id__in=hits["id"][np.isnan(hits["at"])].tolist())
         starts = dict(undated.values_list("id", "start_s"))
-        for hit, about in zip(hits.tolist(), summaries[_SUMMARY_COLUMNS].tolist(), strict=True):
+        for hit, about, kmh in zip(
+            hits.tolist(), summaries[_SUMMARY_COLUMNS].tolist(), speeds.tolist(), strict=True
+        ):
             track_id, _, at, t, stay, way, remains = hit
             activity, shape, speed, size, unusual, footage, label, colours = about
             arrival = None if np.isnan(at) else periods.utc(at)
@@ -103,7 +106,7 @@ def found(query: Query, visits: bool) -> Iterator[tuple[object, ...]]:
                 *(track_id, arrival, departure, stay, DIRECTIONS[way], names.get(activity), names.get(shape)),
                 *(100 * speed, 100 * size, unusual, footage or None),
                 starts[track_id] + t if track_id in starts else None,
-                *(LABELS[label], colour_names(colours)),
+                *(LABELS[label], colour_names(colours), kmh),
             )
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from analytics.jobs import events
 from analytics.models.footage import Footage
+from analytics.models.ground import Verdict
 from analytics.models.tracks import Track
 from analytics.tracks import archive, index, simplified, stop_links
 from analytics.tracks.sources import Source
@@ -66,6 +68,15 @@ def redate(footage: Footage) -> None:
 
 
 @transaction.atomic
+def relabel(track: Track, label: records.Label) -> None:
+    """An operator's correction."""
+    track.label = label.value
+    track.save(update_fields=["label"])
+    index.touch(Track.objects.filter(id=track.id))
+    events.publish("tracks", track.camera_id)
+
+
+@transaction.atomic
 def expire(tracks: QuerySet[Track]) -> None:
     """Delete some hundreds of tracks, but go on counting and mapping them."""
     delete(Track.objects.filter(id__in=archive.add(tracks)))
@@ -75,4 +86,5 @@ def expire(tracks: QuerySet[Track]) -> None:
 def delete(tracks: QuerySet[Track]) -> None:
     index.touch(tracks)
     stop_links.forget(tracks)
+    Verdict.objects.filter(Q(first__in=tracks) | Q(second__in=tracks)).delete()
     tracks.delete()

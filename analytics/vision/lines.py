@@ -8,6 +8,7 @@ from datetime import datetime
 import numpy as np
 
 from analytics.core.arrays import Array
+from analytics.ground.paths import WINDOW, Paths
 from analytics.vision.records import ActiveTrack, AlarmRecord, Kind, Polygon
 from analytics.vision.zones import Zone, ZoneKind
 
@@ -91,17 +92,22 @@ class Lines:
                 yield way, passage.crossed_at
 
     def _note(self, line: Zone, track: ActiveTrack, way: int, at: float, local: datetime | None) -> None:
-        if line.way in (0, way) and line.applies(local):
-            what = f"crossed “{line.name}” {'forward' if way > 0 else 'backward'}"
-            alarm = AlarmRecord(Kind.CROSSING, 0, at, at, what, track_id=track.id, zone_id=line.id)
-            self._passages[line.id, track.id].waiting.append(alarm)
+        if line.way not in (0, way) or not line.applies(local):
+            return
+        what = f"crossed “{line.name}” {'forward' if way > 0 else 'backward'}"
+        if line.speed_limit:
+            if (kmh := _speed(line, track, at, local)) <= line.speed_limit:
+                return
+            what += f" at {line.unit.show(kmh)}, over the limit of {line.unit.show(line.speed_limit)}"
+        alarm = AlarmRecord(Kind.CROSSING, 0, at, at, what, track_id=track.id, zone_id=line.id)
+        self._passages[line.id, track.id].waiting.append(alarm)
 
     def _report(self, key: tuple[int, int], t: float, local: datetime | None) -> Iterator[AlarmRecord]:
         passage, line, track = self._passages[key], self.lines.get(key[0]), self._latest.get(key[1])
         unseen = t - passage.t
         if line and track:
             # At the picture's edge, an object leaves before it gets clear of the line.
-            if unseen > GONE_SECONDS and (way := passage.settle()):
+            if unseen > GONE_SECONDS and (way := passage.settle()) and not line.speed_limit:
                 self._note(line, track, way, passage.crossed_at, local)
             while passage.waiting and line.admits(track.label):
                 passage.raised.append(self._raise(passage.waiting.pop(0), track, t))
@@ -116,6 +122,19 @@ class Lines:
         self.count += 1
         reason = f"{track.label.subject} {crossing.reason}."
         return replace(crossing, id=self.count, raised=t, reason=reason, box=track.box, label=track.label)
+
+
+def _speed(line: Zone, track: ActiveTrack, at: float, local: datetime | None) -> float:
+    """In km/h, or 0 if it is not measured. A median of short stretches, so that a box may jump."""
+    if not (line.ground and line.ground.holds(np.array(local.timestamp() if local else np.nan))):
+        return 0.0
+    points = track.points()
+    points = points[abs(points["t"] - at) <= WINDOW]
+    if len(points) < 2:
+        return 0.0
+    path = Paths.single(np.column_stack([points["t"], points["x"], points["y"] + points["h"] / 2]), 0)
+    speeds = path.speeds_at(line.ground, np.zeros(len(points), int), path.corners[:, 0], WINDOW / 3)
+    return float(np.median(np.nan_to_num(speeds)))
 
 
 def _relative(line: Polygon, x: float, y: float) -> tuple[float, float]:

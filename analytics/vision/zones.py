@@ -10,6 +10,8 @@ import numpy as np
 
 from analytics.core.arrays import Image
 from analytics.core.schedules import Schedule, in_schedule
+from analytics.ground.homography import Homography
+from analytics.ground.units import SpeedUnit
 from analytics.vision.records import Label, Polygon
 
 
@@ -37,6 +39,9 @@ class Zone:
     schedule: Schedule = ()
     labels: tuple[Label, ...] = ()  # that raise its intrusion, loitering or line alarms; all, if empty
     way: int = 0  # across a line, as in WAYS; 0 for both
+    speed_limit: float = 0.0  # km/h that a crossing must exceed, if not 0
+    ground: Homography | None = None  # to measure that
+    unit: SpeedUnit = SpeedUnit.KMH  # to tell it in
 
     def admits(self, label: Label) -> bool:
         return not self.labels or label in self.labels

@@ -41,6 +41,7 @@ CAMERA = {
     "Statistics": [
         Page("Counts", "counts"),
         Page("Visits", "visits"),
+        Page("Speeds", "speeds"),
         Page("Maps", "maps"),
         Page("Activities", "activities"),
         Page("Report", "report"),
@@ -48,6 +49,7 @@ CAMERA = {
     "Set-up": [
         Page("Zones", "zones", Role.OPERATOR),
         Page("Tuning", "tuning", Role.OPERATOR),
+        Page("Calibration", "calibration", Role.ADMIN),
         Page("Stream", "stream", Role.ADMIN),
         Page("Name and removal", "camera-settings", Role.OPERATOR),
     ],

@@ -12,6 +12,9 @@ const WAITLESS = ["ignore", "line"];
 const NEW_LINE = [[0.5, 0.2], [0.5, 0.9]];
 const MARGIN = 0.2; // of a vehicle's size, round the zone that is offered for it
 
+const limit = document.querySelector("#zone-form [name=limit]");
+const limitOf = (zone) => Math.round(10 * zone.speed_limit_kmh / limit.dataset.kmh) / 10;
+
 class ZoneEditor extends HTMLElement {
   zones = [];
   part = (selector) => this.querySelector(selector);
@@ -72,7 +75,7 @@ class ZoneEditor extends HTMLElement {
   about(zone) {
     const kind = this.part(`option[value=${zone.kind}]`).text + (WAITLESS.includes(zone.kind) ? "" : ` after ${zone.wait} s`);
     const labels = zone.labels.map((label) => this.part(`[data-labels] [value=${label}]`).parentElement.textContent).join(", ");
-    return [kind, zone.direction, labels, zone.hours].filter(Boolean).join(" · ");
+    return [kind, zone.direction, zone.speed_limit_kmh && `over ${limitOf(zone)} ${limit.dataset.unit}`, labels, zone.hours].filter(Boolean).join(" · ");
   }
 
   entry(zone) {
@@ -92,6 +95,7 @@ class ZoneEditor extends HTMLElement {
     this.zone = zone;
     this.seen = JSON.stringify(zone);
     this.suggested = null;
+    limit.value = limitOf(zone) || "";
     [kind.value, name.value, place.value, direction.value] = [zone.kind, zone.name ?? "", zone.place_id ?? "", zone.direction ?? ""];
     for (const box of labels) box.checked = zone.labels?.includes(box.value);
     this.complain("");
@@ -145,6 +149,7 @@ class ZoneEditor extends HTMLElement {
     return {
       kind: kind.value, name: name.value, wait: Number(wait.value), schedule: JSON.parse(schedule.value), polygon: this.polygon.corners,
       labels: this.part("#zone-labels").hidden ? [] : new FormData(this.form).getAll("labels"), exact: true,
+      speed_limit_kmh: kind.value === "line" ? limit.value * limit.dataset.kmh : 0,
       place_id: Number(place.value) || null, direction: kind.value === "line" ? direction.value : "",
     };
   }

@@ -89,7 +89,7 @@ def test_a_full_disk_is_shown_to_everyone(admin, viewer, settings):
 
 def test_the_time_zone_can_be_changed(admin):
     assert admin.patch("/api/site", {"time_zone": "Mars/Olympus"}, JSON).status_code == 400
-    admin.post("/system/", {"form": "site", "time_zone": "Asia/Tokyo"})
+    admin.post("/system/", {"form": "site", "time_zone": "Asia/Tokyo", "speed_unit": "km/h"})
     assert 'data-time-zone="Asia/Tokyo"' in admin.get("/system/").text
     assert admin.get("/api/retention").json()["tracks_days"] == 90
 

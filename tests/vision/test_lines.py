@@ -6,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analytics.core import state
+from analytics.ground.homography import fit
+from analytics.ground.units import SpeedUnit
 from analytics.simulation import Actor, Car, Route, Scene
 from analytics.tracks import simplified
 from analytics.tracks.batches import Batch
@@ -14,6 +16,7 @@ from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import ActiveTrack, AlarmRecord, Kind, Label
 from analytics.vision.settings import Settings
 from analytics.vision.zones import Zone, ZoneKind
+from tests.support.ground import crossing, from_above
 from tests.support.tracks import NOON, track_along
 
 GATE = Zone(1, ZoneKind.LINE, "Gate", ((0.5, 0.3), (0.5, 1.0)))
@@ -99,3 +102,12 @@ def test_a_car_that_is_in_view_for_two_seconds_raises_an_alarm_with_its_picture(
 
     assert (alarm.kind, alarm.zone_id) == (Kind.CROSSING, 1) and alarm.after
     assert alarm.raised == pytest.approx(4.2, abs=0.5)
+
+
+def test_a_speed_limit_alarms_only_above_it():
+    image, ground = (np.array([point[side] for point in from_above()], float) for side in ("image", "ground"))
+    line = replace(GATE, speed_limit=30, ground=fit(image, ground), unit=SpeedUnit.MPH)
+    slow, fast = (raised(crossing(0, 0, speed=kmh / 3.6), line) for kmh in (28, 32))
+
+    assert not slow
+    assert fast[0].reason == "A person crossed “Gate” forward at 20 mph, over the limit of 19 mph."

@@ -13,6 +13,7 @@ from analytics.models.accounts import User
 from analytics.web.api import (
     alarms,
     bundle,
+    calibration,
     cameras,
     counts,
     digest,
@@ -63,6 +64,7 @@ def not_allowed(request: HttpRequest, error: PermissionDenied) -> HttpResponse:
 for module in (
     alarms,
     bundle,
+    calibration,
     cameras,
     counts,
     digest,

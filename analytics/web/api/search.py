@@ -43,6 +43,7 @@ class MatchOut(Schema):
     shape_id: int | None = Field(alias="track.shape_id")
     unusual: float | None = Field(alias="track.unusual")
     speed: float = Field(alias="measures.speed", description="Per cent of the picture a second")
+    speed_kmh: float | None = Field(description="The median while it moves; null with no calibration")
     size: float = Field(alias="measures.size", description="Per cent of the picture")
     path: list[list[float]] = Field(description="t, x and y of the corners of the path that its feet took")
     similarity: float | None = Field(description="From 0 to 1, when ranked by appearance")

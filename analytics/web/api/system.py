@@ -7,6 +7,7 @@ from ninja import Field, Router, Schema
 from analytics.accounts import access
 from analytics.core.checks import Moment
 from analytics.core.errors import InputError
+from analytics.ground.units import SpeedUnit
 from analytics.maintenance.health import Disk, Queue, State
 from analytics.maintenance.usage import Usage
 from analytics.models.accounts import Role
@@ -66,6 +67,7 @@ class RetentionBody(Schema):
 class SiteChange(Schema):
     time_zone: str = Field("UTC", examples=["Europe/Berlin"])
     url: str | None = Field(None, description="What notices link to. Empty is the server's own address.")
+    speed_unit: SpeedUnit = Field(SpeedUnit.KMH, description="For pages and alarms. The API gives km/h.")
     armed: bool = True
     until: Moment | None = Field(None, description="With `armed`: when it changes back")
 
@@ -98,6 +100,7 @@ def get_site(request: HttpRequest) -> SiteOut:
     site, state = Site.get(), arming.current()
     return SiteOut(
         time_zone=site.time_zone,
+        speed_unit=site.unit,
         url=site.public_url or None,
         armed=state.armed,
         until=state.until,
@@ -111,7 +114,7 @@ def get_site(request: HttpRequest) -> SiteOut:
 def change_site(request: HttpRequest, body: SiteChange) -> SiteOut:
     """Changes the fields that are sent. Operators may arm and disarm; the rest needs an admin."""
     user, sent = access.require(request, Role.OPERATOR), body.model_fields_set
-    if changes := body.dict(include=sent & {"time_zone", "url"}):
+    if changes := body.dict(include=sent & {"time_zone", "url", "speed_unit"}):
         access.require(request, Role.ADMIN)
         filled(SiteForm, changes, instance=Site.get()).save()
     if "armed" in sent:

@@ -8,7 +8,9 @@ from ninja.pagination import paginate
 from analytics.accounts import access
 from analytics.maintenance import usage
 from analytics.media import track_clips
+from analytics.models.accounts import Role
 from analytics.models.tracks import Track
+from analytics.tracks import measures, writer
 from analytics.vision.records import Colour, Label
 from analytics.web import responses
 
@@ -28,6 +30,11 @@ class TrackOut(Schema):
     reason: str
     label: Label
     colours: list[Colour] = Field(description="A person's upper and lower, or else the main ones")
+    speed_kmh: float | None = Field(description="The median while it moves; null with no calibration")
+
+    @staticmethod
+    def resolve_speed_kmh(track: Track) -> float | None:
+        return measures.speed_kmh(track)
 
     @staticmethod
     def resolve_colours(track: Track) -> list[str]:
@@ -43,6 +50,10 @@ class TrackPointsOut(TrackOut):
         return [[round(value, 5) for value in point] for point in track.points.tolist()]
 
 
+class TrackChange(Schema):
+    label: Label
+
+
 @router.get("/tracks", response=list[TrackOut])
 @paginate
 def list_tracks(request: HttpRequest, camera: int, footage: int | None = None) -> QuerySet[Track]:
@@ -53,6 +64,13 @@ def list_tracks(request: HttpRequest, camera: int, footage: int | None = None) -
 @router.get("/tracks/{int:track_id}", response=TrackPointsOut)
 def get_track(request: HttpRequest, track_id: int) -> Track:
     return access.row(request, Track.objects.all(), id=track_id)
+
+
+@router.patch("/tracks/{int:track_id}", response=TrackOut)
+def correct_track(request: HttpRequest, track_id: int, body: TrackChange) -> Track:
+    track = access.row(request, Track.objects.all(), Role.OPERATOR, id=track_id)
+    writer.relabel(track, body.label)
+    return track
 
 
 @router.get("/tracks/{int:track_id}/thumbnail.jpg", url_name="track-thumbnail")

@@ -26,6 +26,9 @@ class ZoneIn(LabelChoice):
     )
     place_id: Id | None = Field(None, description="A saved line or region, instead of `polygon`")
     direction: Literal["", "forward", "backward"] = Field("", description="Across a line; empty for both")
+    speed_limit_kmh: float = Field(
+        0, ge=0, le=1000, description="For a line: alarm only above it. 0 is none."
+    )
     wait: float | None = Field(
         None, description="Seconds before an alarm; null for what is usual for the kind"
     )
@@ -66,5 +69,7 @@ def _save(row: Zone, body: ZoneIn) -> Zone:
     polygon, schedule, way = tuple(body.polygon), tuple(body.schedule), plain.WAYS.get(body.direction, 0)
     place = get_object_or_404(row.camera.places, id=body.place_id) if body.place_id else None
     return zones.save(
-        row, plain.Zone(0, body.kind, body.name, polygon, wait, schedule, body.chosen, way), place
+        row,
+        plain.Zone(0, body.kind, body.name, polygon, wait, schedule, body.chosen, way, body.speed_limit_kmh),
+        place,
     )

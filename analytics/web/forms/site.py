@@ -7,6 +7,7 @@ from django import forms
 from django.db import transaction
 
 from analytics.analysis.files import dating
+from analytics.ground.units import SpeedUnit
 from analytics.maintenance import retention
 from analytics.models.maintenance import Retention
 from analytics.models.site import Site
@@ -40,14 +41,15 @@ class SiteUrlField(forms.CharField):
 class SiteForm(forms.ModelForm[Site]):
     url = SiteUrlField()
     time_zone = time_zone_field()
+    speed_unit = forms.ChoiceField(label="Speeds in", choices=[(it, it) for it in map(str, SpeedUnit)])
 
     class Meta:
         model = Site
-        fields = ["url", "time_zone"]
+        fields = ["url", "time_zone", "speed_unit"]
 
     @transaction.atomic
     def save(self, commit: bool = True) -> Site:
-        Site.objects.update(url=self.instance.url)
+        Site.objects.update(url=self.instance.url, speed_unit=self.instance.speed_unit)
         dating.set_time_zone(self.instance.time_zone)
         return self.instance
 

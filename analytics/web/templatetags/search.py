@@ -7,7 +7,10 @@ from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 
 from analytics.core.arrays import Array
-from analytics.tracks import periods
+from analytics.ground.units import SpeedUnit
+from analytics.models.site import Site
+from analytics.search.matches import Match
+from analytics.tracks import measures, periods
 from analytics.tracks.labels import NAMES
 from analytics.vision.records import Label
 
@@ -30,6 +33,22 @@ def around(moment: datetime) -> str:
     return urlencode(
         {"since": periods.utc(middle - 300).isoformat(), "until": periods.utc(middle + 300).isoformat()}
     )
+
+
+@register.filter
+def speed(kmh: float, unit: SpeedUnit) -> str:
+    return unit.show(kmh)
+
+
+@register.inclusion_tag("search/measures.html")
+def measure_rows(match: Match) -> dict[str, object]:
+    return {
+        "kmh": match.speed_kmh,
+        "unit": Site.get().unit,
+        "metres": measures.metres(match.track),
+        "speed": measures.in_words(match.measures["speed"], measures.SPEED_WORDS),
+        "size": measures.in_words(match.measures["size"], measures.SIZE_WORDS),
+    }
 
 
 @register.filter

@@ -15,14 +15,16 @@ from analytics.activities import classes
 from analytics.core.arrays import Array
 from analytics.core.errors import InputError
 from analytics.models.cameras import Camera
+from analytics.models.site import Site
 from analytics.models.trees import TrackClass
-from analytics.search import counts, filters, maps, matches, omissions, tables, trips
+from analytics.search import counts, filters, maps, matches, omissions, speeds, tables, trips
 from analytics.search.filters import Counted, Filters, Mapped, Ordered
 from analytics.search.query import Query
-from analytics.tracks import labels, periods
+from analytics.tracks import labels, measures, periods
 from analytics.vision.records import Colour
 from analytics.vision.zones import WAYS, ZoneKind
 from analytics.web.charts import counts as charts
+from analytics.web.charts.speeds import histogram
 from analytics.web.forms.validation import parse
 
 F = TypeVar("F", bound=Filters)
@@ -40,7 +42,11 @@ DIRECTIONS = {
 }
 ANOMALY_LEVELS = {"1": "A little unusual", "2.5": "Unusual", "6": "Very unusual"}
 FINE_FILTERS = {
-    *(f"{end}_{name}" for end in ("min", "max") for name in ("speed", "size", "stay")),
+    *(
+        f"{end}_{name}"
+        for end in ("min", "max")
+        for name in ("speed", "size", "stay", "speed_kmh", "speed_mph", "size_m2")
+    ),
     *("min_unusual", "direction", "footage", "clutter", "ongoing"),
 }
 
@@ -80,6 +86,9 @@ def _form(camera: Camera, asked: QueryDict) -> Context:
     return {
         "camera": camera,
         "asked": asked,
+        "unit": Site.get().unit,
+        "speed_words": _words(measures.SPEED_WORDS, asked, "speed"),
+        "size_words": _words(measures.SIZE_WORDS, asked, "size"),
         "query_string": _without(asked, "page"),
         "fine_filters": any(map(asked.get, FINE_FILTERS)),
         "periods": filters.PERIODS,
@@ -103,6 +112,16 @@ def _form(camera: Camera, asked: QueryDict) -> Context:
             *(name for name in ("direction", "heading") if asked.get(name) in WAYS),
         ),
     }
+
+
+def _words(words: dict[float, str], asked: QueryDict, name: str) -> dict[str, list[tuple[str, str]]]:
+    """The choices for each end of a range. A number that an address gives is kept as one more."""
+    edges, names, choices = [f"{edge:g}" for edge in words][1:], list(words.values()), {}
+    for end, named in (("min", names[1:]), ("max", names[:-1])):
+        choices[end] = list(zip(edges, named, strict=True))
+        if (given := asked.get(f"{end}_{name}")) and given not in edges:
+            choices[end].append((given, "As in the address"))
+    return choices
 
 
 def _without(asked: QueryDict, *names: str) -> str:
@@ -173,6 +192,21 @@ def _counts(camera: Camera, asked: Counted, query: Query) -> Context:
     }
 
 
+def _speeds(camera: Camera, asked: Filters, query: Query) -> Context:
+    if not camera.ground:
+        return {}
+    found = speeds.measure(query)
+    return {
+        "summary": found.summary(),
+        "groups": found.groups(),
+        "unmeasured": found.unmeasured,
+        "place": camera.places.filter(id=asked.place).first(),
+        "figures": {"speeds": histogram(found, Site.get().unit)},
+        "left_out": omissions.of(query, visits=query.is_line),
+        "is_gap": not len(found.counts) and counts.is_gap(query),
+    }
+
+
 def _totals(tally: counts.Tally) -> Context:
     stays = {
         "Median stay": tally.stay_at(0.5),
@@ -228,5 +262,6 @@ urlpatterns = [
     path("cameras/<int:camera_id>/search", page("search", Paged, _search), name="search"),
     path("cameras/<int:camera_id>/visits", page("visits", Paged, _visits), name="visits"),
     path("cameras/<int:camera_id>/counts", page("counts", Counted, _counts), name="counts"),
+    path("cameras/<int:camera_id>/speeds", page("speeds", Filters, _speeds), name="speeds"),
     path("cameras/<int:camera_id>/maps", page("maps", Mapped, _maps), name="maps"),
 ]

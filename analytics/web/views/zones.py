@@ -6,6 +6,7 @@ from analytics.accounts import access
 from analytics.cameras import zones
 from analytics.models.accounts import Role
 from analytics.models.footage import Status
+from analytics.models.site import Site
 from analytics.models.zones import ZoneKind
 from analytics.vision import zones as plain
 
@@ -27,7 +28,7 @@ def editor(request: HttpRequest, camera_id: int) -> HttpResponse:
     ]
     limits = {"corners": zones.MAX_CORNERS, "wait": zones.MAX_WAIT}
     lines = [place for place in camera.places.all() if place.is_line]
-    context = {"camera": camera, "kinds": kinds, "most": limits, "lines": lines}
+    context = {"camera": camera, "kinds": kinds, "most": limits, "lines": lines, "unit": Site.get().unit}
     return render(request, "zones/editor.html", context)
 
 

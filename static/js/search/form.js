@@ -11,7 +11,7 @@ const HELP = {
   line: "Drag across the picture to draw a line. Move its ends by dragging, or with the arrow keys.",
   region: "Drag across the picture to draw a region, and drag the middle of a side to add a corner. On a corner, the arrow keys move it, + adds one and Delete removes it.",
 };
-const SIBLINGS = /\/(search|counts|visits|maps)$/;
+const SIBLINGS = /\/(search|counts|visits|speeds|maps)$/;
 
 function show(page) {
   const figures = JSON.parse(page.querySelector("#figures").textContent) ?? {};

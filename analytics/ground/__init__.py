@@ -1,0 +1,1 @@
+"""Geometry in metres: calibration, speeds, and matching tracks across cameras."""

@@ -1,0 +1,1 @@
+"""The cameras together: journeys across them, and the site plan."""
