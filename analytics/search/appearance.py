@@ -56,16 +56,18 @@ def scores(example: Example, batch: Batch, rows: Array) -> Array:
 
 
 def similarity(example: Example, track: Track) -> float:
-    """Of the appearance alone, from 0 to 1."""
-    return round(
-        max(float(_likeness(descriptors.similarity(example.descriptor, [track.descriptor]))[0]), 0), 3
-    )
+    """Its score, kept between 0 and 1."""
+    score = _likeness(descriptors.similarity(example.descriptor, [track.descriptor]))[0]
+    score += OTHER_FAMILY * (not _may_be_same(example.label, Label(track.label)))
+    return round(float(np.clip(score + dict(example.neighbours).get(track.id, 0), 0, 1)), 3)
 
 
 def matched_on(example: Example, track: Track) -> list[str]:
     """In words, such as "red top", "similar legs" and "path joins up"."""
-    joins = dict(example.neighbours).get(track.id, 0) > CONTINUES / 4
-    return _colours_in_common(example, track) + ["path joins up"] * joins
+    added, found = dict(example.neighbours).get(track.id, 0), _colours_in_common(example, track)
+    if found and added < 0:
+        return [*found, "but seen with it"]
+    return found + ["path joins up"] * (added > CONTINUES / 4)
 
 
 def _colours_in_common(example: Example, track: Track) -> list[str]:

@@ -40,6 +40,9 @@ def remaining() -> list[Step]:
     if all(step.done for step in steps):
         return []
     invite = Step(
-        "Add colleagues", "Choose each one's role and cameras.", reverse("users"), User.objects.count() > 1
+        "Add colleagues",
+        "Choose each one's role and cameras.",
+        reverse("users"),
+        User.objects.people().count() > 1,
     )
     return [*steps, invite]

@@ -135,7 +135,12 @@ def test_more_like_this_ranks_by_appearance_and_says_what_matched(gate, yard, vi
 
     assert list(items) == [it.id for it in (resumed, same, companion, car, top_only, stranger)]
     assert (items[same.id]["similarity"], items[stranger.id]["similarity"]) == (1, 0)
-    assert items[resumed.id]["matched_on"][-1] == "path joins up"
+    assert [items[it.id]["matched_on"][-1] for it in (resumed, companion)] == [
+        "path joins up",
+        "but seen with it",
+    ]
+    scores = [item["similarity"] for item in items.values()]
+    assert scores == sorted(scores, reverse=True)
     assert [items[it.id]["matched_on"] for it in (same, top_only, stranger)] == [
         *(["red top", "black legs"], ["red top"], [])
     ]

@@ -54,16 +54,15 @@ def _live(track: Track, t: float) -> dict[str, Any]:
     return {"recorded": track, "seconds": max(t, 0), "late": max(-t, 0)}
 
 
-def of_time(camera: Camera, at: datetime, in_view: Iterable[Track] = ()) -> dict[str, Any]:
-    """From uploaded footage, or else from the recording of the first of those tracks that has one."""
-    rows = camera.coverage.filter(start__lte=at + timedelta(seconds=LEAD_IN), end__gt=at).exclude(
-        footage=None
-    )
-    footage = next((row.footage for row in rows[:1]), None)
-    if not (footage and footage.started_at and footage.path.exists()):
-        clips = (_live(it, (at - it.started_at).total_seconds()) for it in in_view if it.started_at)
-        return next(filter(None, clips), {})
-    return {"footage": footage, "seconds": max((at - footage.started_at).total_seconds(), 0)}
+def of_time(camera: Camera, at: datetime, within: float, in_view: Iterable[Track] = ()) -> dict[str, Any]:
+    """Uploaded footage, or else a recording of one of those tracks. It may begin `late`, but `within`."""
+    rows = camera.coverage.filter(start__lte=at + timedelta(seconds=within), end__gt=at).exclude(footage=None)
+    footage = next((row.footage for row in rows.order_by("start")[:1]), None)
+    if footage and footage.started_at and footage.path.exists():
+        seconds = (at - footage.started_at).total_seconds()
+        return {"footage": footage, "seconds": max(seconds, 0), "late": max(-seconds, 0)}
+    clips = (_live(it, (at - it.started_at).total_seconds()) for it in in_view if it.started_at)
+    return next(filter(None, clips), {})
 
 
 def _recorded(track: Track, t: float) -> tuple[Footage | None, float]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
@@ -36,7 +36,7 @@ PAGE_SIZE = 96
 MAX_ALARMS = 24
 MAX_LATEST = 12
 MAX_BESIDE = 4  # other cameras that play
-MAX_BESIDE_SECONDS = 30.0
+MAX_BESIDE_SECONDS, BEFORE_ALARM = 30.0, 5.0
 REVIEW_PERIODS: tuple[filters.Period, ...] = ("hour", "night", "today", "recent", "week")
 PERIOD_NAMES = ("period", "since", "until")
 
@@ -178,23 +178,25 @@ def latest(request: HttpRequest, camera_id: int) -> HttpResponse:
 def viewer(request: HttpRequest) -> HttpResponse:
     chosen = parse(Chosen, request.GET)
     context = _of_alarm(request, chosen.alarm) if chosen.alarm else _of_camera(request, chosen)
-    if context["at"]:
+    if at := context["at"]:
         others = [it for it in access.cameras(access.require(request)) if it != context["camera"]]
-        start = context["at"].timestamp()
-        views = moments.views(others, (start, start + min(context["length"], MAX_BESIDE_SECONDS)))
-        beside = [
-            (view, playing.of_time(view.camera, context["at"], view.tracks)) for view in views[:MAX_BESIDE]
-        ]
-        context |= {"others": others, "beside": beside, "further": views[MAX_BESIDE:], "unix": start}
+        context |= _beside(others, at, min(context["length"], MAX_BESIDE_SECONDS))
     return render(request, "review/viewer.html", context)
+
+
+def _beside(others: Sequence[Camera], at: datetime, seconds: float) -> Context:
+    start = at.timestamp()
+    views = moments.views(others, (start, start + seconds))
+    beside = [(view, playing.of_time(view.camera, at, seconds, view.tracks)) for view in views[:MAX_BESIDE]]
+    return {"others": others, "beside": beside, "further": views[MAX_BESIDE:], "unix": start}
 
 
 def _of_alarm(request: HttpRequest, alarm_id: int) -> Context:
     alarm = access.row(request, Alarm.with_possible.select_related("camera"), id=alarm_id)
-    at = alarm.when(-5)
+    at = alarm.when(-BEFORE_ALARM)
     context = {"camera": alarm.camera, "alarm": alarm, "track": alarm.track, "at": at, "length": 10, "t": 0}
     clip = {"clip": alarm.clip == Clip.READY and alarm.id}
-    return context | clip | (playing.of_time(alarm.camera, at, alarm.tracks) if at else {})
+    return context | clip | (playing.of_time(alarm.camera, at, BEFORE_ALARM, alarm.tracks) if at else {})
 
 
 def _of_camera(request: HttpRequest, chosen: Chosen) -> Context:
@@ -207,7 +209,7 @@ def _of_camera(request: HttpRequest, chosen: Chosen) -> Context:
         into = chosen.at - match.at.timestamp()
         return _of_track(request, match.track.id, into if chosen.within < into < match.stay else 0)
     at = periods.utc(chosen.at)
-    return {"camera": camera, "at": at, "length": 10} | playing.of_time(camera, at)
+    return {"camera": camera, "at": at, "length": 10} | playing.of_time(camera, at, chosen.within)
 
 
 def _of_track(request: HttpRequest, track_id: int, t: float) -> Context:

@@ -95,8 +95,9 @@ function togglePlaying() {
 /** The other cameras follow the chosen one's clock, each from where it began. */
 function keepInStep({ type, target }) {
   const chosen = $("#chosen video");
+  if (target.closest(".others")) target.controls = false;
   if (!chosen || (target !== chosen && type !== "loadeddata")) return;
-  const began = (video) => Number(video.parentElement.getAttribute("seconds"));
+  const began = (video) => Number(video.parentElement.getAttribute("seconds") ?? 0);
   const elapsed = chosen.currentTime - began(chosen);
   $("time-lanes")?.mark(Number($("#viewer > div").dataset.time) + elapsed);
   for (const video of document.querySelectorAll(".others video")) {
@@ -104,7 +105,7 @@ function keepInStep({ type, target }) {
     if (Math.abs(video.currentTime - wanted) > MAX_DRIFT && wanted < video.duration && !video.seeking) video.currentTime = wanted;
     if (chosen.paused || !(wanted >= 0 && wanted < video.duration)) video.pause();
     else video.play().catch(() => {});
-    video.controls = false;
+    video.classList.toggle("waiting", !(wanted >= 0 && wanted < video.duration));
   }
 }
 for (const type of ["play", "pause", "timeupdate", "loadeddata"]) document.addEventListener(type, keepInStep, true);
