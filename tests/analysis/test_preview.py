@@ -1,7 +1,6 @@
 import pytest
 
 from analytics.analysis.preview import job
-from analytics.models.footage import Footage
 from analytics.models.jobs import Job
 from analytics.models.previews import Preview
 from tests.support.rows import analysed, run_jobs
@@ -41,8 +40,9 @@ def test_a_preview_needs_video(camera, operator):
     assert "no analysed footage" in preview(operator, camera).text
 
 
-def test_a_preview_begins_shortly_before_the_busiest_stretch(camera, file, operator):
-    Footage.objects.update(spans=[[0, 600]], activity=[0] * 300 + [2] * 30 + [0] * 270)
+def test_a_preview_begins_shortly_before_the_busiest_stretch(camera, operator):
+    activity = [0] * 300 + [2] * 30 + [0] * 270
+    camera.footage.create(size=1, duration=600, status="done", spans=[[0, 600]], activity=activity)
     assert 285 <= preview(operator, camera).json()["start_s"] < 300
     assert "only 600 s long" in preview(operator, camera, start_s=700).text
 
