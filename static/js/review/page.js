@@ -27,7 +27,9 @@ async function show(what) {
   viewer.ariaBusy = true;
   history.replaceState(history.state, "", `#${what}`);
   try {
-    htmx.swap(viewer, await (await request(`${viewer.dataset.src}?${what}`, { signal: own.signal })).text(), { swapStyle: "innerHTML" });
+    const html = await (await request(`${viewer.dataset.src}?${what}`, { signal: own.signal })).text();
+    releaseVideos();
+    htmx.swap(viewer, html, { swapStyle: "innerHTML" });
     const shown = viewer.firstElementChild.dataset;
     $("time-lanes")?.mark(Number(shown.time));
     if (!timer) select(cards().find((card) => card.dataset.show.split("&")[0] === shown.showing));
@@ -38,6 +40,14 @@ async function show(what) {
     viewer.replaceChildren(element("p", { className: "notice bad row spread", role: "alert" }, error.message, button));
   }
   viewer.ariaBusy = false;
+}
+
+/** A video that is only removed keeps its connection, and a browser has just six to a site. */
+function releaseVideos() {
+  for (const video of document.querySelectorAll("#viewer video")) {
+    video.removeAttribute("src");
+    video.load();
+  }
 }
 
 /** Scrolls no further than it takes to show the whole viewer. */
@@ -53,8 +63,9 @@ function close() {
   clearTimeout(timer);
   timer = null;
   viewer.hidden = true;
+  releaseVideos();
   viewer.replaceChildren();
-  current()?.focus();
+  if (!document.activeElement.closest("#filters")) current()?.focus();
   $("time-lanes")?.mark(NaN);
   history.replaceState(history.state, "", location.pathname + location.search);
 }
@@ -108,7 +119,7 @@ function keepInStep({ type, target }) {
     video.classList.toggle("waiting", !(wanted >= 0 && wanted < video.duration));
   }
 }
-for (const type of ["play", "pause", "timeupdate", "loadeddata"]) document.addEventListener(type, keepInStep, true);
+for (const type of ["play", "pause", "timeupdate", "loadstart", "loadeddata"]) document.addEventListener(type, keepInStep, true);
 
 const STEPS = { ArrowRight: [1, 0], ArrowLeft: [-1, 0], ArrowDown: [0, 1], ArrowUp: [0, -1] };
 
@@ -138,6 +149,7 @@ document.addEventListener("click", (event) => {
   else show(link.dataset.show);
 });
 document.addEventListener("choose", (event) => { event.preventDefault(); show(event.detail); });
+$("#filters").addEventListener("ask", close);
 
 // A further page repeats its first heading, and any tracks that newer ones have pushed along.
 document.addEventListener("htmx:afterSwap", () => {
