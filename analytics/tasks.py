@@ -10,7 +10,7 @@ from analytics.alarms import evidence
 from analytics.analysis.files import job as files
 from analytics.analysis.live import job as live
 from analytics.analysis.preview import job as preview
-from analytics.cameras import demo, trust
+from analytics.cameras import demo, imports, trust
 from analytics.jobs import leases
 from analytics.maintenance import retention
 from analytics.media import playback, track_clips
@@ -31,6 +31,7 @@ JOBS = {
         evidence.cut,
         files.analyse,
         files.warm_up,
+        imports.sort,
         index.keep,
         live.watch,
         mqtt_state.keep,

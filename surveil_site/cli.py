@@ -11,6 +11,7 @@ import click
 from analytics.core.errors import InputError
 from surveil_site.commands.analyze import analyze
 from surveil_site.commands.backup import backup
+from surveil_site.commands.import_ import import_
 from surveil_site.commands.learn import learn
 from surveil_site.commands.password import password
 from surveil_site.commands.restore import restore
@@ -41,5 +42,5 @@ def main() -> None:
     atexit.register(gc.freeze)
 
 
-for command in (analyze, backup, learn, password, restore, serve, token, web, worker):
+for command in (analyze, backup, import_, learn, password, restore, serve, token, web, worker):
     main.add_command(command)

@@ -6,7 +6,7 @@ from hypothesis import settings
 
 pytest_plugins = [
     f"tests.support.{name}"
-    for name in ("servers", "site", "browser", "rows", "receivers", "awkward_files", "street")
+    for name in ("servers", "site", "browser", "rows", "receivers", "awkward_files", "views", "street")
 ]
 
 # Nothing is downloaded, here or in a child process. Tests of the detector choose their own model.

@@ -22,9 +22,9 @@ from analytics.vision.settings import Settings
 
 
 @transaction.atomic
-def create(name: str, by: User) -> Camera:
+def create(name: str, by: User | None) -> Camera:
     camera = Camera.objects.create(name=checks.name(name, "camera"))
-    if not by.all_cameras:
+    if by and not by.all_cameras:
         by.cameras.add(camera)
     events.publish("cameras")
     return camera

@@ -11,6 +11,7 @@ from analytics.maintenance.usage import Heartbeat, files
 from analytics.media import recordings
 from analytics.models.alarms import Alarm, Clip
 from analytics.models.footage import Footage
+from analytics.models.imports import ImportFile
 from analytics.models.maintenance import Retention
 from analytics.models.streams import Stream
 
@@ -48,7 +49,9 @@ def set_aside() -> Path | None:
 
 def owns_media() -> bool:
     """False after a change of DATABASE_URL, when every file would look like an orphan."""
-    if not _marker().exists() and (_is_empty("footage") or Footage.objects.exists()):
+    if not _marker().exists() and (
+        _is_empty("footage") or Footage.objects.exists() or ImportFile.objects.exists()
+    ):
         claim_media()
     return _marker().exists() and _marker().read_text() == Retention.get().key.hex
 
@@ -58,7 +61,11 @@ def claim_media() -> None:
 
 
 def _of_an_upload() -> Callable[[Path], bool]:
-    keys = {key.hex for key in Footage.with_deleted.values_list("key", flat=True)}
+    keys = {
+        key.hex
+        for rows in (ImportFile.objects, Footage.with_deleted)
+        for key in rows.values_list("key", flat=True)
+    }
     return lambda path: path.name.partition(".")[0] in keys
 
 

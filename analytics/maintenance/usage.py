@@ -56,17 +56,17 @@ def measure(beat: Heartbeat) -> Usage:
 
 
 def files(folder: str, beat: Heartbeat = lambda: None) -> Iterator[tuple[Path, os.stat_result]]:
-    """Those in a folder of the media, at any depth."""
+    """Those in a folder of the media, at any depth. A link to an imported file takes no room."""
     for parent, _, names in os.walk(settings.MEDIA_ROOT / folder):
         for name in names:
             beat()
             with suppress(FileNotFoundError):
-                yield Path(parent, name), Path(parent, name).stat()
+                yield Path(parent, name), Path(parent, name).lstat()
 
 
 def size(path: Path) -> int:
     try:
-        return path.stat().st_size
+        return path.lstat().st_size
     except FileNotFoundError:
         return 0
 

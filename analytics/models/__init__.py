@@ -7,6 +7,7 @@ from analytics.models import (  # noqa: F401
     digests,
     footage,
     ground,
+    imports,
     index,
     jobs,
     maintenance,

@@ -28,6 +28,7 @@ class StartSource(models.TextChoices):
     CLOCK = "clock", "from the recorder's clock"
     METADATA = "metadata", "from the file's metadata"
     COPY = "copy", "from a copy of the file"
+    EXPORT = "export", "unknown: the file has only the time of its export"
     USER = "user", "set by hand"
 
 
@@ -37,7 +38,7 @@ class Existing(models.Manager["Footage"]):
 
 
 class Footage(models.Model):
-    """One uploaded recording."""
+    """One video file. One that was imported in place has a link at its `path`."""
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="footage")
     key = models.UUIDField(default=uuid.uuid4, unique=True)  # names its files
@@ -48,6 +49,10 @@ class Footage(models.Model):
 
     started_at = models.DateTimeField(null=True)
     start_source = models.CharField(max_length=10, choices=StartSource, blank=True)
+    # As its name or metadata has it, in ISO form. With no offset, it is a reading of the recorder's clock.
+    stated_start = models.CharField(max_length=40, blank=True, db_index=True)
+    fingerprint = models.CharField(max_length=40, blank=True, db_index=True)  # see `video.folders`
+    picture = models.BinaryField(default=b"")  # a small JPEG of its first frame
     rate = models.FloatField(null=True)  # a user's frame rate for a file that has no timestamps
     sha256 = models.CharField(max_length=64, blank=True, db_index=True)  # empty until it has been inspected
     duration = models.FloatField(default=0)

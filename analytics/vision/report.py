@@ -1,4 +1,4 @@
-"""Analysing one file into a folder of plain files, with no server or database."""
+"""Analysing one recording into a folder of plain files, with no server or database."""
 
 import json
 from array import array
@@ -14,7 +14,7 @@ import av
 import numpy as np
 
 from analytics.core.arrays import Array, Image
-from analytics.video.files import VideoFile
+from analytics.video.playlist import Playlist
 from analytics.vision import exchange
 from analytics.vision.detection.model import Status
 from analytics.vision.pipeline import Pipeline
@@ -24,7 +24,7 @@ from analytics.vision.records import AlarmRecord, Box, Kind, Label, Record, Snap
 class Report:
     """The newest record of each track and alarm, less its pictures, so that a long file stays light."""
 
-    def __init__(self, video: VideoFile, detector: Status | None = None) -> None:
+    def __init__(self, video: Playlist, detector: Status | None = None) -> None:
         self._video, self._detector = video, detector
         self._scale = np.tile(video.size, 2)
         self._indices, self._times = array("q"), array("d")
@@ -120,7 +120,7 @@ class Report:
 
 
 def write_report(
-    video: VideoFile,
+    video: Playlist,
     pipeline: Pipeline,
     out: Path,
     masks: bool,

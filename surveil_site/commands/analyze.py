@@ -1,6 +1,6 @@
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from surveil_site import data
 
 
 @click.command()
-@click.argument("video", type=click.Path(path_type=Path, readable=False))
+@click.argument("videos", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
 @click.option("--out", required=True, metavar="DIR", type=Path, help="The folder for the results.")
 @click.option("--masks", is_flag=True, help="Also write masks.mkv. Implies --every-frame.")
 @click.option("--every-frame", is_flag=True, help="Analyse every frame, not ten a second.")
@@ -35,16 +35,22 @@ from surveil_site import data
 )
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
 def analyze(
-    video: Path, out: Path, masks: bool, every_frame: bool, rate: float | None, device: str, **tuning: Any
+    videos: tuple[Path, ...],
+    out: Path,
+    masks: bool,
+    every_frame: bool,
+    rate: float | None,
+    device: str,
+    **tuning: Any,
 ) -> None:
-    """Find the tracks and alarms in one video file."""
-    from analytics.video.files import VideoFile
+    """Find the tracks and alarms in a video file, or in several files, a folder or a zip as one recording."""
+    from analytics.video.playlist import Playlist
     from analytics.vision.detection import model
     from analytics.vision.pipeline import Pipeline
     from analytics.vision.report import write_report
 
     settings, every_frame = Settings(**tuning), every_frame or masks
-    with VideoFile(video, rate, needed_rate=None if every_frame else settings.analysis_rate) as source:
+    with closing(Playlist(videos, rate, None if every_frame else settings.analysis_rate)) as source:
         model.download(data.location(), wait=True)
         status, detector = model.status(data.location()), model.load(data.location())
         if status.state == model.State.BROKEN:

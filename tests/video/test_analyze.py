@@ -66,7 +66,7 @@ def test_masks_have_one_lossless_frame_for_each_decoded_one(made, tmp_path):
 def test_bad_input_gets_one_line_and_no_results(made, tmp_path):
     for video, options, cause in [
         (made("nomoov.mp4"), [], "no index"),
-        (tmp_path, [], "Is a directory"),
+        (tmp_path, [], "no video there"),
         (made("base.mp4"), ["--static-after", "-1"], "must be from"),
     ]:
         run = analyze(video, tmp_path / "out", *options)

@@ -29,7 +29,14 @@ def ids(camera, minute, admin):
         name="Hook", sealed_address=nowhere, sealed_secret=encryption.encrypt("secret")
     )
     tokens.create("script", Role.VIEWER)
+    plan = admin.user.imports.create(name="Export", stage="planned")
+    group = plan.groups.create(name="Channel 1")
     rows = {
+        "import": plan,
+        "group": group,
+        "file": plan.files.create(
+            group=group, name="ch1.mp4", size=1, received=True, picture=footage.picture
+        ),
         "camera": camera,
         "footage": footage,
         "track": track,

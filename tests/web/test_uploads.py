@@ -60,7 +60,7 @@ def test_a_sender_who_has_been_signed_out_is_told_so_and_not_sent_to_a_page(oper
 def test_more_than_the_size_given_is_refused(operator, camera):
     url = begin(operator, camera, 3)["Location"]
     assert send(operator, url, 0, b"four").status_code == 413
-    assert stored(url).path.read_bytes() == b""
+    assert not stored(url).path.exists()
 
 
 def test_a_crash_after_the_last_byte_is_mended_by_the_next_look(operator, camera):

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from analytics.analysis.files import invalidation, job, sequence
+from analytics.analysis.files import invalidation, job, sequence, stated
 from analytics.core import checks
 from analytics.core.errors import InputError
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, StartSource, Status
 from analytics.models.site import Site
-from analytics.video.starts import start_from_name
 
 
 @transaction.atomic
@@ -27,30 +26,18 @@ def set_start(footage: Footage, start: datetime, with_batch: bool = False) -> No
             starts = dict.fromkeys(copies, moment) | starts
     for file, moment in starts.items():
         checks.moment(moment)
-        file.start_source = StartSource.USER
+        file.start_source, file.stated_start = StartSource.USER, ""
     invalidation.move(footage.camera, starts)
     job.wake(footage.camera_id)
 
 
 @transaction.atomic
 def set_time_zone(name: str) -> None:
-    """Starts that were read off a recorder's local clock keep their reading, in the new zone."""
-    old = Site.get().zone
+    changed = Site.get().time_zone != name
     Site.objects.update(time_zone=name)
-    site = Site.get()
-    for camera in Camera.objects.defer("picture") if site.zone != old else []:
-        files = list(filter(_is_local, camera.footage.select_for_update()))
-        readings = [(file, file.started_at.astimezone(old)) for file in files if file.started_at]
-        if files:
-            invalidation.move(camera, {file: site.aware(it.replace(tzinfo=None)) for file, it in readings})
-            job.wake(camera.id)
-
-
-def _is_local(footage: Footage) -> bool:
-    if footage.start_source == StartSource.COPY:
-        return any(map(_is_local, sequence.copies(footage).exclude(start_source=StartSource.COPY)))
-    named = footage.start_source == StartSource.NAME and start_from_name(footage.name)
-    return footage.start_source == StartSource.CLOCK or bool(named and not named.tzinfo)
+    for camera in Camera.objects.filter(footage__isnull=False).distinct().only("id") if changed else []:
+        stated.follow_zone(camera, Site.get())
+        job.wake(camera.id)
 
 
 def batch_of(footage: Footage) -> QuerySet[Footage]:

@@ -1,6 +1,7 @@
 """Taking footage in, and what users do with it afterwards."""
 
 import os
+from contextlib import closing
 from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid4
@@ -13,7 +14,7 @@ from django.db.models import QuerySet
 
 from analytics.alarms import alarms, evidence
 from analytics.analysis import results
-from analytics.analysis.files import dating, invalidation, job, sequence
+from analytics.analysis.files import dating, invalidation, job, sequence, stated
 from analytics.core.errors import InputError
 from analytics.jobs import events
 from analytics.media.disk import NO_ROOM, has_room
@@ -21,16 +22,20 @@ from analytics.models.alarms import Alarm, State
 from analytics.models.cameras import Camera
 from analytics.models.footage import STOPPED, Footage, StartSource, Status
 from analytics.models.site import Site
+from analytics.video import folders
 from analytics.video.starts import start_from_name
+
+
+def printable(name: str) -> str:
+    return "".join(filter(str.isprintable, name))[-255:] or "Unnamed file"
 
 
 def announce(camera: Camera, name: str, size: int, batch: UUID | None = None) -> Footage:
     """The unsaved row for a file that is about to arrive."""
     camera.require_takes_video()
-    name = "".join(filter(str.isprintable, name))[-255:] or "Unnamed file"
-    footage = Footage(camera=camera, name=name, size=size, batch=batch or uuid4())
+    footage = Footage(camera=camera, name=printable(name), size=size, batch=batch or uuid4())
     if start := start_from_name(name):
-        footage.started_at, footage.start_source = Site.get().aware(start), StartSource.NAME
+        stated.take(footage, start, StartSource.NAME, Site.get())
     footage.path.parent.mkdir(exist_ok=True)
     return footage
 
@@ -40,12 +45,45 @@ def add(
 ) -> Footage:
     footage = announce(camera, file.name or "", file.size or 0, batch)
     if start:
-        footage.started_at, footage.start_source = dating.checked(start), StartSource.USER
+        stated.take(footage, dating.checked(start), StartSource.USER, Site.get())
     if not has_room(footage.size):
         raise InputError(NO_ROOM)
     default_storage.save(str(footage.path.relative_to(settings.MEDIA_ROOT)), file)
+    if folders.is_archive(footage.name):
+        return _unpack(footage, start)
     arrived(footage)
     return footage
+
+
+def _unpack(archive: Footage, start: datetime | None) -> Footage:
+    """Its files become one batch, of which the first is given."""
+    files = []
+    try:
+        entries = sorted(folders.members(archive.path, archive.name), key=lambda it: folders.natural(it.name))
+        if not entries or (start and len(entries) > 1):
+            raise InputError(
+                f"{archive.name} holds {len(entries)} videos"
+                + (", and only one can be given a start." if entries else ".")
+            )
+        if not has_room(sum(entry.size for entry in entries)):
+            raise InputError(NO_ROOM)
+        with closing(folders.Opener()) as opener:
+            for entry in entries:
+                files.append(file := announce(archive.camera, entry.name, entry.size, archive.batch))
+                if archive.started_at and len(entries) == 1 and (start or not file.started_at):
+                    stated.take(
+                        file, datetime.fromisoformat(archive.stated_start), archive.start_source, Site.get()
+                    )
+                opener.unpack(entry, file.path)
+    except InputError:
+        for file in files:
+            file.path.unlink(missing_ok=True)
+        raise
+    finally:
+        archive.path.unlink()
+    for file in files:
+        arrived(file)
+    return files[0]
 
 
 def arrived(footage: Footage) -> None:

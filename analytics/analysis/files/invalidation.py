@@ -11,7 +11,7 @@ from analytics.jobs import events
 from analytics.media import playback
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
-from analytics.models.footage import STOPPED, Footage, Status
+from analytics.models.footage import STOPPED, Footage, StartSource, Status
 
 _HAS_RESULTS = Q(run__isnull=False) | Q(status=Status.DONE)
 
@@ -87,13 +87,25 @@ def move(camera: Camera, starts: dict[Footage, datetime]) -> None:
     broken = _broken_runs(starts, scheduled=any(zone.schedule for zone in camera.plain_zones()))
     for file, start in starts.items():
         file.started_at = start
-        file.save(update_fields=["started_at", "start_source"])
+        file.save(update_fields=["started_at", "start_source", "stated_start"])
         results.redate(file)
     for file in broken:
         if (file := file.locked()).run and file.path.exists():
             restart(file)
     settle(sorted(affected.union(*map(dependents, starts))))
     events.publish("footage", camera.id)
+
+
+def undate(files: Sequence[Footage]) -> None:
+    """Their start was only the time of their export."""
+    affected = {it for file in files for it in dependents(file)}
+    for file in files:
+        if (file := file.locked()).run and file.path.exists():
+            restart(file)
+        file.started_at, file.start_source = None, StartSource.EXPORT
+        file.save(update_fields=["started_at", "start_source"])
+        results.redate(file)
+    settle(sorted(affected))
 
 
 def _broken_runs(starts: dict[Footage, datetime], scheduled: bool) -> list[Footage]:

@@ -9,7 +9,7 @@ from functools import partial
 from django.db.models import F
 
 from analytics.analysis import jit_warmup, results
-from analytics.analysis.files import config, invalidation, process, sequence
+from analytics.analysis.files import config, invalidation, process, sequence, stated
 from analytics.analysis.files.process import FileUpdate
 from analytics.core.errors import InputError
 from analytics.jobs import child, events, leases
@@ -131,14 +131,15 @@ def _inspect(lease: Lease, footage: Footage) -> None:
     assert info
     with lease.writing():
         footage = _current(footage)
-        footage.sha256, footage.duration, footage.strikes = info.sha256, info.duration, 0
-        footage.width, footage.height = info.size
+        found = info.survey
+        footage.sha256, footage.duration, footage.strikes = info.sha256, found.duration, 0
+        (footage.width, footage.height), footage.picture = found.size, found.picture
         # A name is trusted over the metadata, which often holds the time of the export.
-        if info.recorded_at and not footage.started_at:
-            footage.started_at = Site.get().aware(info.recorded_at)
-            footage.start_source = StartSource.METADATA if info.recorded_at.tzinfo else StartSource.CLOCK
+        if found.recorded_at and not footage.start_source:
+            stated.take(footage, found.recorded_at, stated.of_metadata(found.recorded_at), Site.get())
         footage.save()
-        _share_start(footage)
+        stated.reconcile(footage)
+        _share_start(footage.locked())
 
 
 def _share_start(footage: Footage) -> None:
@@ -149,7 +150,7 @@ def _share_start(footage: Footage) -> None:
     # A start in the metadata would be in every copy. One that is missing it was found to be an export's time.
     if dated and dated.started_at and undated and dated.start_source != StartSource.METADATA:
         for file in undated:
-            file.start_source = StartSource.COPY
+            file.start_source, file.stated_start = StartSource.COPY, dated.stated_start
         invalidation.move(footage.camera, dict.fromkeys(undated, dated.started_at))
 
 
@@ -197,7 +198,7 @@ def _place(footage: Footage) -> None:
         invalidation.restart(unfinished)
         return
     if sequence.has_export_time(footage):
-        footage.started_at, footage.start_source = None, ""
+        footage.started_at, footage.start_source = None, StartSource.EXPORT
     footage.revision, footage.skipped = footage.camera.revision, sequence.covered(footage)
     before = sequence.predecessor(footage)
     if before and sequence.can_go_on_from(before):
@@ -237,6 +238,10 @@ def _finish(footage: Footage) -> None:
     elif seconds := sequence.seconds_in(footage.skipped, footage):
         footage.warnings.append(
             f"{seconds:.0f} s of this file overlap other footage and are not counted again."
+        )
+    if other := sequence.of_another_view(footage):
+        footage.warnings.append(
+            f"This shows another view than {other.name}, at the same time. Give each its own camera."
         )
     footage.save()
     others = footage.camera.footage.filter(status=Status.DONE).exclude(checkpoint="").exclude(id=footage.id)

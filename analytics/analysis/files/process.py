@@ -5,33 +5,31 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from analytics.analysis.session import Config, Results, Session
 from analytics.core import state
 from analytics.core.state import StaleState
 from analytics.video.files import VideoFile
-from analytics.video.frame import Frame, Size
+from analytics.video.frame import Frame
+from analytics.video.survey import Survey, survey
 from analytics.vision.records import Snapshot, Stay
 
 
 @dataclass(frozen=True)
 class FileInfo:
     sha256: str
-    size: Size
-    duration: float
-    recorded_at: datetime | None
+    survey: Survey
 
 
 def inspect(path: Path, rate: float | None) -> Iterator[FileInfo | None]:
     """Gives None as a sign of progress while it reads a large file, and the result last."""
-    sha256 = hashlib.sha256()
-    with VideoFile(path, rate) as video, path.open("rb") as file:
+    sha256, found = hashlib.sha256(), survey(path, rate)
+    with path.open("rb") as file:
         while block := file.read(2**24):
             sha256.update(block)
             yield None
-        yield FileInfo(sha256.hexdigest(), video.size, video.duration or 0.0, video.recorded_at)
+    yield FileInfo(sha256.hexdigest(), found)
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,12 @@ from django.db.models import Min, Q, QuerySet
 from analytics.media import playback
 from analytics.models.footage import Footage, StartSource, Status
 from analytics.tracks import coverage
+from analytics.video.survey import same_view
 
 SEAM = coverage.SEAM.total_seconds()
 # After a longer pause in the recording, the light may have changed too much for the old background.
 MAX_PAUSE = timedelta(minutes=10)
+NEIGHBOURS = 16  # earlier files among which one of the same view is looked for
 MAX_UNSEEN = 120.0  # seconds; a track last seen longer before a file's end does not go on in the next
 
 
@@ -46,11 +48,30 @@ def covered(footage: Footage) -> list[list[float]]:
     others = footage.camera.coverage.filter(Q(footage=None) | earlier, end__gt=start)
     if footage.duration:
         others = others.filter(start__lt=end)
+    stretches = others.values_list("start", "end", "footage__picture")
+    ours = [
+        (since, until)
+        for since, until, picture in stretches
+        if _may_share_view(footage, picture or footage.camera.picture)
+    ]
     spans = [
         [max((since - start).total_seconds(), 0), (until - start).total_seconds()]
-        for since, until in coverage.merge(others.values_list("start", "end"))
+        for since, until in coverage.merge(ours)
     ]
     return [[since, until] for since, until in spans if min(until, footage.duration or until) - since > SEAM]
+
+
+def _may_share_view(footage: Footage, picture: bytes | memoryview) -> bool:
+    return same_view(footage.picture, picture) is not False
+
+
+def of_another_view(footage: Footage) -> Footage | None:
+    """An earlier file that overlaps this one, and shows something else."""
+    if not footage.started_at:
+        return None
+    latest = _before(footage).only("name", "started_at", "duration", "picture").reverse()[:NEIGHBOURS]
+    overlapping = (it for it in latest if it.ended_at and it.ended_at - footage.started_at > coverage.SEAM)
+    return next((it for it in overlapping if not _may_share_view(footage, it.picture)), None)
 
 
 def seconds_in(spans: list[list[float]], footage: Footage) -> float:
@@ -69,7 +90,11 @@ def predecessor(footage: Footage) -> Footage | None:
     if not footage.started_at or 0 < footage.duration <= opening:
         return None
     analysed = _before(footage).exclude(run=None).exclude(spans=[]).defer("activity").reverse()
-    before = next((it for it in analysed[:8] if abs(it.aspect - footage.aspect) < 0.02), None)
+    alike = [it for it in analysed[:NEIGHBOURS] if abs(it.aspect - footage.aspect) < 0.02]
+    # Where views are mixed, each goes on from its own. Another view may also mean that the camera was turned.
+    before = next((it for it in alike if _may_share_view(footage, it.picture)), None) or next(
+        iter(alike), None
+    )
     if not (before and before.ended_at and before.status == Status.DONE):
         return None
     pause = footage.started_at + timedelta(seconds=opening) - before.ended_at

@@ -32,10 +32,21 @@ def parse(schema: type[S], data: QueryDict, **overrides: object) -> S:
     try:
         return schema.model_validate({name: value for name, value in given.items() if value} | overrides)
     except ValidationError as error:
-        first = error.errors()[0]
-        name = str(first["loc"][0])
-        title = schema.model_fields[name].title or name.replace("_", " ").capitalize()
-        raise InputError(f"{title}: {first['msg']}.") from None
+        raise _refusal(schema, error) from None
+
+
+def parse_json(schema: type[S], body: bytes) -> S:
+    try:
+        return schema.model_validate_json(body)
+    except ValidationError as error:
+        raise _refusal(schema, error) from None
+
+
+def _refusal(schema: type[BaseModel], error: ValidationError) -> InputError:
+    first = error.errors()[0]
+    name = str(first["loc"][0]) if first["loc"] else "request"
+    field = schema.model_fields.get(name)
+    return InputError(f"{(field and field.title) or name.replace('_', ' ').capitalize()}: {first['msg']}.")
 
 
 def filled(form: type[F], changes: Mapping[str, Any], **options: Any) -> F:

@@ -53,6 +53,7 @@ def _files(request: HttpRequest, camera: Camera) -> dict[str, object]:
         busy=Count("id", filter=busy),
         undated=Count("id", filter=done & Q(started_at=None)),
         outdated=Count("id", filter=done & ~Q(revision=camera.revision)),
+        missing=Count("id", filter=Q(status=Status.UPLOADING)),
         failed=Count("id", filter=Q(status=Status.FAILED)),
         tracks=Sum("track_count"),
     )
@@ -89,7 +90,7 @@ def video(request: HttpRequest, footage_id: int) -> HttpResponse:
 
 def original(request: HttpRequest, footage_id: int) -> HttpResponse:
     file = _footage(request, footage_id)
-    return responses.send(file.path, "application/octet-stream", download_as=file.name)
+    return responses.send(file.path, "application/octet-stream", download_as=file.name.rpartition("/")[2])
 
 
 def tracks(request: HttpRequest, footage_id: int) -> JsonResponse:

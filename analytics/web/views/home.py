@@ -16,6 +16,7 @@ from analytics.models.alarms import OPEN, Alarm
 from analytics.models.cameras import Camera
 from analytics.models.demo import DEMO_LAST, OF_DEMO
 from analytics.models.footage import BUSY
+from analytics.models.imports import Stage
 from analytics.search import counts
 from analytics.search.filters import Filters
 from analytics.web import next_steps
@@ -29,7 +30,12 @@ def home(request: HttpRequest) -> HttpResponse:
     cameras = _cameras(request)
     columns = min(math.ceil(math.sqrt(len(cameras))), MAX_COLUMNS)
     steps = next_steps.remaining() if access.require(request).is_admin else []
-    return render(request, "home.html", {"cameras": cameras, "columns": max(columns, 1), "steps": steps})
+    imports = access.require(request).imports.exclude(stage=Stage.STARTED)
+    return render(
+        request,
+        "home.html",
+        {"cameras": cameras, "columns": max(columns, 1), "steps": steps, "imports": imports},
+    )
 
 
 def tile_counts(request: HttpRequest) -> HttpResponse:
