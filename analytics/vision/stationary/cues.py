@@ -199,13 +199,13 @@ def detections(rect: Rect, stature: float, detail: Detail, background: Image, de
     """How surely the detector sees a person or a vehicle there. The region may be only part of either."""
     size = max(rect[2:])
     rows, columns = window = around(rect, 0.6 * min(max(stature, size), 3 * size))
-    cues = {}
+    cues: Cues = {}
     for name, picture in (("now", detail.now(window)), ("before", detail.before(background, window))):
         height, width = np.divide(picture.shape[1:], detail.zoom)
         scale = p.DETECTOR_SIDE / max(picture.shape)
         bgr = cv2.resize(to_bgr(picture), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         person = vehicle = 0.0
-        for x, y, w, h, score, label in detector.detect(bgr).tolist():
+        for x, y, w, h, score, label in detector.detect(np.asarray(bgr, np.uint8)).tolist():
             box = (
                 columns.start + (x - w / 2) * width,
                 rows.start + (y - h / 2) * height,

@@ -161,8 +161,10 @@ class Layers:
         """Make the picture the only background there."""
         tile, i = np.divmod(np.flatnonzero(where), TILE)
         layers = np.empty((len(i), LAYERS, FIELDS), np.float32)
-        layers[:] = LAYER.prior, LAYER.prior, 0, 0, 0, *[LAYER.prior_variance] * 3
-        layers[:, 0] = LAYER.cap, LAYER.cap, 0, 0, 0, LAYER.luma_floor, *[LAYER.chroma_floor] * 2
+        layers[:] = LAYER.prior
+        layers[:, :, VARIANCES] = LAYER.prior_variance
+        layers[:, 0] = LAYER.cap
+        layers[:, 0, VARIANCES] = LAYER.luma_floor, LAYER.chroma_floor, LAYER.chroma_floor
         layers[:, :, MEANS] = picture[:, where].T[:, None]
         self.tiles[tile, :, :, i] = layers
 

@@ -99,7 +99,7 @@ class StationaryObjects:
             self.scene.objects.remove(it)
             if it.alarm:
                 yield replace(it.alarm, cleared=t)
-            elif it.kind is Kind.PARKED and it.clock >= p.MIN_STOP and self.scene.is_credible(it):
+            elif self._is_vehicle(it) and it.clock >= p.MIN_STOP:
                 self._stops = [*self._stops, Stay(self.box(it), it.since, it.clock, None)][-p.MAX_STOPS :]
 
     def _raise(
@@ -118,6 +118,9 @@ class StationaryObjects:
                 it.alarm = None
             it.alarm = self._record(it, t, rule, possible, frame.jpeg() if frame else yuv_to_jpeg(picture))
             yield it.alarm
+
+    def _is_vehicle(self, it: StationaryObject) -> bool:
+        return it.kind is Kind.PARKED and it.score.confidence >= self._alarm_confidence / 2
 
     def _is_due(self, it: StationaryObject, rule: Rule) -> bool:
         waited = it.overstay if it.kind is Kind.PARKED else it.clock
@@ -165,12 +168,12 @@ class StationaryObjects:
             for it, rules in self._pending()
             if not it.alarm
             and not it.company
-            and (it.kind is Kind.PARKED or (it.kind is Kind.ABANDONED and rules))
+            and (self._is_vehicle(it) or (it.kind is Kind.ABANDONED and rules))
         ]
 
     def causes(self) -> list[float]:
         """The moments that a clip must show, should something that stands in view raise an alarm later."""
-        return [it.since for it in self.scene.objects if not it.alarmed]
+        return [it.since for it in self.scene.objects if not it.alarm]
 
     def accept(self, alarm_id: int) -> None:
         """Take an alarm's object into the background. The next update clears the alarm."""
