@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import partial
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
 from analytics.alarms import evidence
 from analytics.analysis.files import job
@@ -18,6 +18,7 @@ from analytics.models.accounts import User
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
+from analytics.models.ground import Plan, Verdict
 from analytics.vision.settings import Settings
 
 
@@ -60,6 +61,15 @@ def outdate(camera: Camera) -> None:
 
 @transaction.atomic
 def delete(camera: Camera) -> None:
+    """The demo's cameras go together, with their plan."""
+    if camera.is_demo:
+        Plan.objects.filter(is_demo=True).delete()
+    for each in Camera.objects.filter(is_demo=True) if camera.is_demo else [camera]:
+        _delete(each)
+
+
+def _delete(camera: Camera) -> None:
+    Verdict.objects.filter(Q(first__camera=camera) | Q(second__camera=camera)).delete()
     streams.remove(camera)
     job.analyse.cancel(camera.id)
     camera.note_removal()

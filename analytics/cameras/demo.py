@@ -1,12 +1,13 @@
 """The demo: a generated site, a minute at a time, analysed like any upload."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
 from analytics.analysis.files import config, footage
-from analytics.cameras import zones
+from analytics.cameras import calibration, zones
 from analytics.jobs import child
 from analytics.jobs.leases import Lease, job
 from analytics.media import disk
@@ -14,7 +15,8 @@ from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
 from analytics.search import places
-from analytics.simulation.demo import DEMO_ZONES, EPISODE_SECONDS, write_episode
+from analytics.simulation import street
+from analytics.simulation.demo import DEMO_ZONES, EPISODE_SECONDS, write_episode, write_street
 from analytics.vision.liveview import Interest
 
 EPISODE = timedelta(seconds=EPISODE_SECONDS)
@@ -32,13 +34,24 @@ def start() -> bool:
     """False once an admin has removed it."""
     if Site.get().demo_removed:
         return False
-    camera, created = Camera.objects.get_or_create(is_demo=True, defaults={"name": "Demo site"})
-    if created:
+    camera, *others = _cameras() or [Camera.objects.create(is_demo=True, name="Demo site")]
+    if not camera.footage.exists() and not camera.zones.exists():
         zones.add_all(camera, DEMO_ZONES)
         for name, points in PLACES.items():
             places.save(camera, name, points)
+    if not others:
+        calibration.set_plan(street.plan(), street.PLAN_WIDTH, is_demo=True)
+        calibration.save(camera, street.calibration((0, 0, 1, 1)))
+        for side, window in street.WINDOWS.items():
+            other = Camera.objects.create(is_demo=True, name=f"Demo site, {side}")
+            calibration.save(other, street.calibration(window))
     generate.request(camera.id)
     return True
+
+
+def _cameras() -> list[Camera]:
+    """The site's own, and then those of `street.WINDOWS`."""
+    return list(Camera.objects.filter(is_demo=True).order_by("id"))
 
 
 @job("generate_demo", queue="batch")
@@ -49,9 +62,13 @@ def generate(lease: Lease) -> float | None:
         return None
     last = camera.footage.last()
     number = int(last.name.split()[-1]) if last else 0
-    if config.must_wait(camera) or (number >= OPENING_EPISODES and not _is_wanted(camera)):
+    if config.must_wait(camera):
         return 2
-    _add_episode(lease, camera, number, _next_start(last, number))
+    if number >= OPENING_EPISODES and (_add_street(lease, camera) or not _is_wanted(camera)):
+        return 2
+    name, real_time = f"Generated minute {number + 1}", number >= OPENING_EPISODES
+    episode = Footage(camera=camera, name=name, started_at=_next_start(last, number), real_time=real_time)
+    _add(lease, episode, write_episode, number)
     excess = max(camera.footage.count() - MAX_EPISODES, 0)
     for old in camera.footage.filter(status=Status.DONE)[OPENING_EPISODES : OPENING_EPISODES + excess]:
         footage.expire(old)
@@ -70,12 +87,22 @@ def _next_start(last: Footage | None, number: int) -> datetime:
     return last.started_at + EPISODE if follows_on else max(now, last.started_at + EPISODE)
 
 
-def _add_episode(lease: Lease, camera: Camera, number: int, started_at: datetime) -> None:
-    name, real_time = f"Generated minute {number + 1}", number >= OPENING_EPISODES
-    episode = Footage(camera=camera, name=name, started_at=started_at, real_time=real_time, needs_copy=False)
+def _add_street(lease: Lease, site: Camera) -> bool:
+    """The other cameras get only the opening, once the site's own has it. False when they all do."""
+    first = site.footage.first()
+    for camera, window in zip(_cameras()[1:], street.WINDOWS.values(), strict=False):
+        if first and not (camera.frames_analyzed or camera.footage.exists()):
+            opening = Footage(camera=camera, name="Generated opening", started_at=first.started_at)
+            _add(lease, opening, write_street, window, OPENING_EPISODES * EPISODE_SECONDS)
+            return True
+    return False
+
+
+def _add(lease: Lease, episode: Footage, write: Callable[..., None], *args: object) -> None:
+    episode.needs_copy = False
     episode.path.parent.mkdir(exist_ok=True)
     try:
-        child.call(lease.beat, write_episode, number, episode.copy_path)
+        child.call(lease.beat, write, *args, episode.copy_path)
         episode.size = episode.copy_path.rename(episode.path).stat().st_size
         with lease.writing():
             footage.arrived(episode)

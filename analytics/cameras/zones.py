@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -53,6 +54,15 @@ def add_all(camera: Camera, zones: Iterable[plain.Zone]) -> None:
 def delete(row: Zone) -> None:
     row.delete()
     cameras.outdate(row.camera)
+
+
+@transaction.atomic
+def change_place(place: Place, **changes: Any) -> Place:
+    """The zones that raise its alarms move with it."""
+    places.change(place, **changes)
+    for row in place.zones.all():
+        save(row, row.plain, place)
+    return place
 
 
 @transaction.atomic

@@ -13,13 +13,11 @@ from analytics.tracks import index, simplified
 from analytics.tracks.batches import LABELS, Batch
 from analytics.vision import descriptors
 from analytics.vision.descriptors import BANDS
-from analytics.vision.records import Label
+from analytics.vision.records import Label, family
 
 # Histograms of unrelated objects overlap this much, so likeness is counted from here.
 UNRELATED = 0.75
 ALIKE = 0.75  # the likeness from which an upper or lower half is said to match
-# The detector confuses labels within a family: a rider with a walker, a van with a car.
-_FAMILIES = ({Label.PERSON, Label.BICYCLE, Label.MOTORCYCLE}, {Label.CAR, Label.TRUCK, Label.BUS})
 # These are added to the likeness.
 OTHER_FAMILY, SIDE_BY_SIDE, CONTINUES = -0.5, -0.2, 0.2
 MAX_OVERLAP, MAX_GAP = 1.0, 10.0  # seconds, between a track and one that continues it
@@ -92,7 +90,7 @@ def _likeness(overlap: Array) -> Array:
 
 
 def _may_be_same(one: Label, other: Label) -> bool:
-    return one == other or Label.UNKNOWN in (one, other) or any({one, other} <= it for it in _FAMILIES)
+    return Label.UNKNOWN in (one, other) or family(one) == family(other)
 
 
 def _neighbours(track: Track) -> Iterator[tuple[int, float]]:

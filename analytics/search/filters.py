@@ -48,7 +48,7 @@ Id = Annotated[int, Field(ge=0, lt=2**31)]  # as the index holds them
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 
 
-class Filters(Schema):
+class When(Schema):
     period: Period | None = Field(
         None,
         description="`night` is from 18:00 yesterday to 08:00 today. `recent` is the 24 hours up to the"
@@ -58,6 +58,17 @@ class Filters(Schema):
         None, title="From", description="Overrides `period`. The site's time, unless it has an offset."
     )
     until: checks.Moment | None = Field(None, title="To")
+
+    def range(self, cameras: Sequence[int]) -> Range:
+        if self.since or self.until:
+            start, end = _unix(self.since, -math.inf), _unix(self.until, math.inf)
+            if end <= start:
+                raise InputError("The period must end after it begins.")
+            return start, end
+        return _named(self.period or "all", cameras)
+
+
+class Filters(When):
     ongoing: bool = Field(
         False, description="Include the stays that began before the period and last into it."
     )
@@ -93,7 +104,7 @@ class Filters(Schema):
         ids = tuple(camera.id for camera in cameras)
         if len(ids) != 1 and (self.line or self.region or self.direction or self.heading):
             raise InputError("Lines, regions and directions belong to one picture, so choose one camera.")
-        place, period = self._place(ids), self._period(ids)
+        place, period = self._place(ids), self.range(ids)
         direction, heading = self.direction, self.heading
         if direction in WAYS:
             if heading not in ("", direction):
@@ -112,7 +123,7 @@ class Filters(Schema):
             footage=self.footage,
             activity=self.activity,
             shape=self.shape,
-            without=() if self.clutter else _clutter(ids, but=(self.activity, self.shape)),
+            without=() if self.clutter else clutter(ids, but=(self.activity, self.shape)),
             labels=labels.chosen(self.label, self.exact),
             colours=tuple(self.colour),
             direction=direction,
@@ -146,14 +157,6 @@ class Filters(Schema):
         return (
             places.parse(self.line or self.region, line=bool(self.line)) if self.line or self.region else ()
         )
-
-    def _period(self, cameras: Sequence[int]) -> Range:
-        if self.since or self.until:
-            start, end = _unix(self.since, -math.inf), _unix(self.until, math.inf)
-            if end <= start:
-                raise InputError("The period must end after it begins.")
-            return start, end
-        return _named(self.period or "all", cameras)
 
 
 class Ordered(Filters):
@@ -277,7 +280,7 @@ def _named(period: Period, cameras: Sequence[int]) -> Range:
     return end - (3600 if period == "hour" else 86400), end
 
 
-def _clutter(cameras: Sequence[int], but: tuple[int, ...]) -> tuple[int, ...]:
+def clutter(cameras: Sequence[int], but: tuple[int, ...] = ()) -> tuple[int, ...]:
     classes = TrackClass.objects.filter(camera__in=cameras, clutter=True).exclude(id__in=but)
     return tuple(classes.order_by("id").values_list("id", flat=True))
 

@@ -1,6 +1,7 @@
 """Lines and regions: reading, checking and saving them."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -36,12 +37,23 @@ def check(points: Polygon, line: bool) -> None:
         raise InputError("A region's corners must not all lie on one line.")
 
 
-def save(camera: Camera, name: str, points: Polygon) -> Place:
-    name = checks.name(name, "place")
-    check(points, line=len(points) == 2)
+def save(camera: Camera, name: str, points: Polygon, **details: Any) -> Place:
+    """`details` are a line's `is_arm`, `forward_name` and `backward_name`."""
     if camera.places.count() >= MAX_PLACES:
         raise InputError(f"A camera can have {MAX_PLACES} saved lines and regions; delete one first.")
-    place, created = camera.places.get_or_create(name=name, defaults={"points": points})
-    if not created:
-        raise InputError(f"There is already a line or region called “{name}”.")
+    return change(Place(camera=camera), name=name, points=points, **details)
+
+
+def change(place: Place, **changes: Any) -> Place:
+    for field, value in changes.items():
+        setattr(place, field, value)
+    place.name = checks.name(place.name, "place")
+    place.forward_name = place.forward_name and checks.name(place.forward_name, "direction")
+    place.backward_name = place.backward_name and checks.name(place.backward_name, "direction")
+    check(place.outline, place.is_line)
+    if place.is_arm and not place.is_line:
+        raise InputError("An arm of a junction is a line, not a region.")
+    if place.camera.places.filter(name=place.name).exclude(id=place.id).exists():
+        raise InputError(f"There is already a line or region called “{place.name}”.")
+    place.save(update_fields=changes if place.id else None)
     return place

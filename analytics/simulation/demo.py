@@ -7,16 +7,17 @@ import cv2
 import numpy as np
 
 from analytics.core.arrays import Image
-from analytics.simulation import site
+from analytics.simulation import site, street
 from analytics.simulation.actors import Actor, carried, walker
 from analytics.simulation.looks import PAINTS, Bag, Car, Pallet
 from analytics.simulation.routes import Route
 from analytics.simulation.scene import Scene
 from analytics.simulation.site import DOOR, PAVEMENT, SHADOW, STROLLING, WESTBOUND
-from analytics.vision.records import Polygon
+from analytics.vision.records import Box, Polygon
 from analytics.vision.zones import Zone, ZoneKind
 
 EPISODE_SECONDS = 60.0
+STREET_RATE = 6.0  # frames a second
 COVERED = (219.0, 234.0)
 
 
@@ -33,9 +34,20 @@ DEMO_ZONES = (
 
 def demo_scene(episode: int) -> Scene:
     """Episodes count from 0. After the fourth there is only everyday traffic."""
+    return _story(episode * EPISODE_SECONDS, EPISODE_SECONDS)
+
+
+def street_scene(window: Box, seconds: float) -> Scene:
+    """The story's first seconds, as a camera further along the road sees them."""
+    return replace(
+        street.seen_through(_story(0, seconds + site.LONGEST_STAY), window), seconds=seconds, rate=STREET_RATE
+    )
+
+
+def _story(start: float, seconds: float) -> Scene:
     driver, runner, car = site.wrong_way_driver(187), site.footpath_runner(202), _parked_car()
     story = [*_left_bag(), car, *_theft(), _intruder(), _loiterer(), driver, runner]
-    scene = site.site_scene(EPISODE_SECONDS, extra=story, start=episode * EPISODE_SECONDS)
+    scene = site.site_scene(seconds, extra=story, start=start)
     scene = site.give_way(scene, "eastbound", driver.route.start, driver.route.end)
     for turning in (car.route.start + 1, car.route.end - 2.5):
         scene = site.give_way(scene, "westbound", turning, turning + 1.5)
@@ -85,3 +97,7 @@ def _loiterer() -> Actor:
 
 def write_episode(episode: int, path: Path) -> None:
     demo_scene(episode).write(path)
+
+
+def write_street(window: Box, seconds: float, path: Path) -> None:
+    street_scene(window, seconds).write(path)

@@ -68,7 +68,7 @@ class Canvas:
 @lru_cache(maxsize=2)
 def grounds(size: Size) -> Image:
     canvas = Canvas()
-    for draw in (_ground, _road, _offices, _depot, _furniture, _planting):
+    for draw in (_ground, _forecourt, _road, _offices, _depot, _furniture, _planting):
         draw(canvas)
     xs, ys = np.meshgrid(np.linspace(-1, 1, WIDTH), np.linspace(-1, 1, HEIGHT))
     wear = 0.018 * mottle((WIDTH, HEIGHT), 3, 1) + 0.016 * mottle((WIDTH, HEIGHT), 70, 2)
@@ -76,15 +76,30 @@ def grounds(size: Size) -> Image:
     return np.asarray(cv2.resize(canvas.pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
+@lru_cache(maxsize=1)
+def roadside() -> Image:
+    """The road as it goes on to either side."""
+    canvas = Canvas()
+    _ground(canvas)
+    _road(canvas)
+    for x in range(60, WIDTH, 190):
+        canvas.leaves(x, 150 + x % 70, 56, 50, (84, 128, 58))
+    canvas.darken(0.94 + 0.018 * mottle((WIDTH, HEIGHT), 3, 1))
+    return canvas.pixels
+
+
 def _ground(canvas: Canvas) -> None:
     canvas.box(0, 0, WIDTH, HEIGHT, (108, 142, 74))
     canvas.darken(1 + 0.06 * mottle((WIDTH, HEIGHT), 4, 3) + 0.05 * mottle((WIDTH, HEIGHT), 40, 4))
-    canvas.tiles(130, 150, 690, 322, (198, 184, 162), (36, 14))
-    canvas.tiles(690, 150, WIDTH, 322, (164, 164, 160), (118, 43))
     canvas.tiles(0, 322, WIDTH, 378, (180, 178, 172), (44, 19))
     canvas.tiles(0, 640, WIDTH, 706, (190, 178, 158), (52, 22))
     for y in (320, 638, 706):
         canvas.line(0, y, WIDTH, y, (146, 140, 126))
+
+
+def _forecourt(canvas: Canvas) -> None:
+    canvas.tiles(130, 150, 690, 320, (198, 184, 162), (36, 14))
+    canvas.tiles(690, 150, WIDTH, 320, (164, 164, 160), (118, 43))
     cv2.rectangle(canvas.pixels, (712, 212), (906, 300), YELLOW, 3)
     for x in range(712, 880, 28):
         canvas.line(x, 300, x + 26, 212, YELLOW)

@@ -47,6 +47,7 @@ class Scene:
     seed: int = 0
     crf: int = 20
     keyframe_seconds: float = 2.0
+    window: Box = (0, 0, 1, 1)  # the part of the routes' coordinates that the picture shows
 
     def times(self) -> list[float]:
         return [n / self.rate for n in range(round(self.seconds * self.rate))]
@@ -105,8 +106,9 @@ class Scene:
     def _place(self, actor: Actor, now: float) -> Placed:
         (width, height), step = self.size, actor.route.step(now)
         drawn = figure(actor.look, actor.pose(now, width / height, self.metre))
-        pixels = height * self.metre * actor.scale * (1 + self.perspective * (step.y - 0.5))
-        feet = np.array((step.x * width, step.y * height))
+        left, top, across, down = self.window
+        pixels = height / down * self.metre * actor.scale * (1 + self.perspective * (step.y - 0.5))
+        feet = np.array(((step.x - left) / across * width, (step.y - top) / down * height))
         return Placed(actor, drawn, feet, drawn.corners * pixels + feet)
 
     def _exposed(self, t: float) -> av.VideoFrame:

@@ -41,6 +41,18 @@ class Label(StrEnum):
 
 
 VEHICLES = frozenset({Label.MOTORCYCLE, Label.CAR, Label.TRUCK, Label.BUS})
+# The detector confuses labels within a family: a rider with a walker, a van with a car.
+_FAMILIES = (
+    {Label.UNKNOWN},
+    {Label.PERSON, Label.BICYCLE, Label.MOTORCYCLE},
+    {Label.CAR, Label.TRUCK, Label.BUS},
+    {Label.ANIMAL},
+)
+
+
+def family(label: Label) -> int:
+    """0 for unknown, which may be of any."""
+    return next(number for number, labels in enumerate(_FAMILIES) if label in labels)
 
 
 class Colour(StrEnum):

@@ -44,10 +44,10 @@ def test_the_first_start_is_private_and_its_link_works_once(new_site, browser):
         set_up(page, new_site)
         assert httpx.get(new_site.setup_link, trust_env=False).status_code == 404
 
-        page.locator("live-view canvas").wait_for(timeout=120_000)
+        page.locator("live-view canvas").first.wait_for(timeout=120_000)
         assert "Generated" in page.locator("main").inner_text()
         page.once("dialog", lambda question: question.accept())
-        page.get_by_role("button", name="Remove the demo").click()
+        page.get_by_role("button", name="Remove the demo").first.click()
         wait_for(lambda: new_site.get("/api/cameras")["count"] == 0)
 
     server.send_signal(signal.SIGINT)

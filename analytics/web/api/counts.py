@@ -81,6 +81,14 @@ class MapsOut(GridsOut):
 class PlaceIn(Schema):
     name: str
     points: list[tuple[float, float]] = Field(description="Two for a line, more for a region")
+    is_arm: bool = Field(False, description="A line across one arm of a junction, for the traffic study")
+    forward_name: str = Field("", examples=["Northbound"])
+    backward_name: str = ""
+
+
+class PlaceChange(PlaceIn):
+    name: str = ""
+    points: list[tuple[float, float]] = []
 
 
 class PlaceOut(PlaceIn):
@@ -167,9 +175,14 @@ def export_places(request: HttpRequest, camera_id: int, filters: Query[Filters])
 
 @router.post("/cameras/{int:camera_id}/places", response={201: PlaceOut}, url_name="places")
 def save_place(request: HttpRequest, camera_id: int, body: PlaceIn) -> Status[Place]:
-    return Status(
-        201, places.save(access.camera(request, camera_id, Role.OPERATOR), body.name, tuple(body.points))
-    )
+    return Status(201, places.save(access.camera(request, camera_id, Role.OPERATOR), **body.dict()))
+
+
+@router.patch("/places/{int:place_id}", response=PlaceOut)
+def change_place(request: HttpRequest, place_id: int, body: PlaceChange) -> Place:
+    """Changes the fields that are sent."""
+    place = access.row(request, Place.objects.all(), Role.OPERATOR, id=place_id)
+    return zones.change_place(place, **body.dict(exclude_unset=True))
 
 
 @router.delete("/places/{int:place_id}", response={204: None}, url_name="place")

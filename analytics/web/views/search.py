@@ -66,7 +66,11 @@ def page(
         try:
             parsed = parse(schema, asked)
             query = parsed.query(camera)
-            context, status = {"query": query} | answer(camera, parsed, query), 200
+            context, status = (
+                {"query": query, "place": camera.places.filter(id=parsed.place).first()}
+                | answer(camera, parsed, query),
+                200,
+            )
         except InputError as error:
             context, status = {"error": str(error)}, 400
         return render(request, f"search/{name}.html", _form(camera, asked) | context, status=status)
@@ -200,7 +204,6 @@ def _speeds(camera: Camera, asked: Filters, query: Query) -> Context:
         "summary": found.summary(),
         "groups": found.groups(),
         "unmeasured": found.unmeasured,
-        "place": camera.places.filter(id=asked.place).first(),
         "figures": {"speeds": histogram(found, Site.get().unit)},
         "left_out": omissions.of(query, visits=query.is_line),
         "is_gap": not len(found.counts) and counts.is_gap(query),
