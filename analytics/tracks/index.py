@@ -109,7 +109,7 @@ def batches(wanted: Sequence[Page], corners: bool = True, descriptors: bool = Fa
         found = rows.filter(number__in=[group[0].number for group in some])
         stored = {row[:2]: row[2:] for row in _fetch(found.values_list("number", "camera", *names))}
         for group in some:
-            arrays = [stored.pop(page[:2], None) or _built(page, names) for page in group]
+            arrays = [stored.get(page[:2]) or _built(page, names) for page in group]
             yield _together(group, **dict(zip(names, zip(*arrays, strict=True), strict=True)))
 
 

@@ -65,7 +65,8 @@ def top_bar(request: HttpRequest) -> list[Link]:
 def tabs(request: HttpRequest, camera_id: int) -> tuple[list[Link], list[Link]]:
     """The tabs, and the pages of the current one."""
     links = _links(request, [page for pages in CAMERA.values() for page in pages], camera_id)
-    found, beneath = [], []
+    found: list[Link] = []
+    beneath: list[Link] = []
     for label, pages in CAMERA.items():
         if own := [links[page] for page in pages if page in links]:
             found.append(Link(label, own[0].url, any(link.current for link in own)))
