@@ -13,7 +13,7 @@ from analytics.analysis.preview import job as preview
 from analytics.cameras import demo, imports, trust
 from analytics.jobs import leases
 from analytics.maintenance import retention
-from analytics.media import playback, track_clips
+from analytics.media import exports, playback, track_clips
 from analytics.models.jobs import Job
 from analytics.notifications import delivery, mqtt_state
 from analytics.search import digest
@@ -29,6 +29,7 @@ JOBS = {
         demo.generate,
         digest.make,
         evidence.cut,
+        exports.make,
         files.analyse,
         files.warm_up,
         imports.sort,

@@ -38,7 +38,7 @@ def save(row: Zone, zone: plain.Zone, place: Place | None = None) -> Zone:
     if not row.id and row.camera.zones.count() >= MAX_ZONES:
         raise InputError(f"A camera can have at most {MAX_ZONES} zones.")
     changed = not row.id or zone != row.plain
-    row.place = place
+    row.place = None if zone.kind is ZoneKind.PRIVACY else place  # or it would be deleted with the place
     row.filled(zone).save()
     if changed:
         cameras.outdate(row.camera)
@@ -81,6 +81,8 @@ def _checked(zone: plain.Zone) -> plain.Zone:
         _check_region(zone)
     if not 0 <= zone.wait <= MAX_WAIT:
         raise InputError(f"A zone's wait must be from 0 to {MAX_WAIT:g} s, not {zone.wait:g}.")
+    if zone.schedule and zone.kind is ZoneKind.PRIVACY:
+        raise InputError("A privacy zone applies at all hours, so it takes no schedule.")
     if zone.labels and zone.kind not in BY_LABEL:
         raise InputError("Only intrusion, loitering and line zones can be limited to labels.")
     return replace(zone, name=name, schedule=tuple(sorted(set(zone.schedule))))

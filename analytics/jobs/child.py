@@ -13,6 +13,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -81,14 +82,15 @@ class Handle:
 
 
 class Child:
-    def __init__(self, shared: bool) -> None:
+    def __init__(self, shared: bool, urgent: bool) -> None:
         os.environ.setdefault("MALLOC_ARENA_MAX", "2")  # or glibc keeps each thread's freed megabytes apart
         spawn = multiprocessing.get_context("spawn")
         ours, theirs = spawn.Pipe()
-        self.process = spawn.Process(target=_serve, args=(theirs, shared), daemon=True)
+        self.process = spawn.Process(target=_serve, args=(theirs, shared, urgent), daemon=True)
         self.process.start()
         theirs.close()
-        self.shared, self.channel, self.tasks = shared, Channel(ours), dict[int, Handle]()
+        self.shared, self.urgent = shared, urgent
+        self.channel, self.tasks = Channel(ours), dict[int, Handle]()
         self._receiver = threading.Thread(target=self._receive, name="child", daemon=True)
         self._receiver.start()
 
@@ -118,11 +120,13 @@ def stream(
     steer: Callable[[], object] = lambda: None,
     on_bytes: Callable[[bytes], None] | None = None,
     shared: bool = False,
+    urgent: bool = False,
 ) -> Generator[T, None, None]:
     """Run a task. Closing the result early stops it.
 
     `beat` and `steer` are called several times a second; what `steer` gives, unless None, is sent as a
     control. With `on_bytes`, items that are bytes go to it at once, however long the caller is busy.
+    An `urgent` task, for which someone is waiting, does not give way to other programs.
     """
 
     def tick() -> None:
@@ -132,7 +136,7 @@ def stream(
 
     first_control, handle = steer(), Handle(on_bytes)
     with _lock:
-        child, task_id = _choose(shared), next(_task_ids)
+        child, task_id = _choose(shared, urgent), next(_task_ids)
         child.tasks[task_id] = handle
     try:
         child.channel.send(task_id, "start", (function, args, first_control))
@@ -162,14 +166,18 @@ def shared_tasks() -> int:
         return sum(len(child.tasks) for child in _children if child.shared)
 
 
-def _choose(shared: bool) -> Child:
-    peers = [child for child in _children if child.shared == shared and child.process.is_alive()]
+def _choose(shared: bool, urgent: bool) -> Child:
+    peers = [
+        child
+        for child in _children
+        if (child.shared, child.urgent) == (shared, urgent) and child.process.is_alive()
+    ]
     best = min(peers, key=lambda child: len(child.tasks), default=None)
     if best and not best.tasks:
         return best
     if best and shared and (len(best.tasks) < TASKS_BEFORE_ANOTHER or len(peers) >= cpus.available()):
         return best
-    _children.append(Child(shared))
+    _children.append(Child(shared, urgent))
     return _children[-1]
 
 
@@ -201,17 +209,27 @@ def controls() -> Iterator[Any]:
         yield _current.controls.pop(0)
 
 
+def reporting(work: Callable[[Callable[[float], None]], object]) -> Iterator[float]:
+    """In a task: run `work`, and give each share that it reports to its argument."""
+    shares: SimpleQueue[float | None] = SimpleQueue()
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work, shares.put)
+        running.add_done_callback(lambda _: shares.put(None))
+        yield from iter(shares.get, None)
+        running.result()
+
+
 def _once(function: Callable[..., T], *args: Any) -> Iterator[T]:
     yield function(*args)
 
 
-def _serve(pipe: Connection, shared: bool) -> None:
+def _serve(pipe: Connection, shared: bool, urgent: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: threading.Timer(GRACE * shared, os._exit, [1]).start())
     if shared:
         # An analysis gives up the GIL for each of its kernels, and would wait 5 ms each time to get it back.
         sys.setswitchinterval(0.0002)
-    else:
+    elif not urgent:
         os.nice(NICENESS)
     channel, tasks = Channel(pipe), dict[int, Task]()
     for task_id, kind, value in channel:

@@ -16,7 +16,7 @@ from django.utils import timezone
 from analytics.jobs import events
 from analytics.jobs.leases import Lease, job
 from analytics.maintenance import expiry, orphans, usage
-from analytics.media import recordings, track_clips
+from analytics.media import cuts, exports, recordings
 from analytics.models.cameras import Camera
 from analytics.models.maintenance import Retention, Worker
 from analytics.models.notifications import Delivery, Outcome
@@ -34,7 +34,8 @@ def tidy(lease: Lease) -> float:
     began, policy = time.monotonic(), Retention.get()
     _forget_old_rows()
     orphans.sweep(lease.beat)
-    track_clips.expire()
+    cuts.expire()
+    exports.expire()
     recordings.delete(lease, recordings.unwanted())
     sweeper = expiry.Sweeper(lease, usage.measure(lease.beat))
     for delete in (_by_age, _by_budget, _by_floor):

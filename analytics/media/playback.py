@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 from analytics.core.errors import InputError
 from analytics.jobs import child, events
 from analytics.jobs.leases import Lease, job
-from analytics.media import disk
+from analytics.media import disk, privacy
 from analytics.models.footage import Footage, Status
 from analytics.models.tracks import Track
 from analytics.video.clips import plays_in_browser, write_playable
@@ -17,6 +17,8 @@ from analytics.vision.records import Label
 
 def is_ready(footage: Footage) -> bool:
     """Copies are made when first wanted: most footage is never watched."""
+    if privacy.hidden(footage.camera_id):  # it is played in blacked-out pieces, cut from the original
+        return footage.path.exists()
     if footage.needs_copy is not None and footage.playable_path.exists():
         return True
     if not footage.copy_error and not prepare.pending(footage.id):
@@ -104,14 +106,9 @@ def tracks_in(footage: Footage, start: float, end: float) -> QuerySet[Any]:
     return rows.filter(begins__lte=end, begins__gte=start - F("duration"))
 
 
-def tracks(footage: Footage, start: float, end: float) -> list[dict[str, Any]]:
-    """For the player to draw."""
-    rows = tracks_in(footage, start, end).only("number", "label", "packed_points")
-    return [drawn(row, row.begins) for row in rows]
-
-
 def drawn(track: Track, begins: float) -> dict[str, Any]:
+    """For the player, with times on an axis on which the track `begins`."""
     points = track.points
-    columns = np.column_stack([points["t"] + begins, *(points[name] for name in "xywh")])
+    columns = np.column_stack([points["t"].astype(float) + begins, *(points[name] for name in "xywh")])
     label = None if track.label in ("", Label.UNKNOWN) else f"{track.label.capitalize()} {track.number}"
-    return {"id": track.number, "label": label, "points": columns.round(4).tolist()}
+    return {"id": track.number, "row": track.id, "label": label, "points": columns.round(4).tolist()}

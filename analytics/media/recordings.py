@@ -29,8 +29,8 @@ def store(stream: Stream, segments: Iterable[Segment], sightings: Iterable[Perio
     rows = [
         Recording(
             camera_id=stream.camera_id,
-            start=_moment(segment.start),
-            end=_moment(segment.end),
+            start=moment(segment.start),
+            end=moment(segment.end),
             size=segment.size,
             kept=stream.keep == Keep.CONTINUOUS,
         )
@@ -40,7 +40,7 @@ def store(stream: Stream, segments: Iterable[Segment], sightings: Iterable[Perio
         rows, update_conflicts=True, unique_fields=["camera", "start"], update_fields=["end", "size"]
     )
     for start, end in sightings if stream.keep == Keep.SIGHTINGS else ():
-        during(stream.camera_id, _moment(start), _moment(end)).filter(kept=False).update(kept=True)
+        during(stream.camera_id, moment(start), moment(end)).filter(kept=False).update(kept=True)
 
 
 def during(camera_id: int, start: datetime, end: datetime) -> QuerySet[Recording]:
@@ -48,10 +48,15 @@ def during(camera_id: int, start: datetime, end: datetime) -> QuerySet[Recording
     return Recording.objects.filter(camera_id=camera_id, start__range=begun, end__gt=start).order_by("start")
 
 
+def is_coming(camera_id: int, time: datetime) -> bool:
+    """Whether video of this time may yet be stored."""
+    waiting = Stream.objects.filter(camera_id=camera_id, paused=False, reported_at__lt=time + MAX_DELAY)
+    return waiting.exists() and not during(camera_id, time + ON_DISK_AFTER, time + MAX_DELAY).exists()
+
+
 def stretches(camera_id: int, start: datetime, end: datetime) -> list[Stretch] | None:
     """What there is of a period, or None if more of it may yet come."""
-    waiting = Stream.objects.filter(camera_id=camera_id, paused=False, reported_at__lt=end + MAX_DELAY)
-    if waiting.exists() and not during(camera_id, end + ON_DISK_AFTER, end + MAX_DELAY).exists():
+    if is_coming(camera_id, end):
         return None
     return [
         (row.path, (start - row.start).total_seconds(), (end - row.start).total_seconds())
@@ -80,7 +85,7 @@ def unwanted() -> QuerySet[Recording]:
         row_id
         for camera_id, causes in Stream.objects.values_list("camera_id", "causes")
         for start, end in causes
-        for row_id in during(camera_id, _moment(start), _moment(end)).values_list("id", flat=True)
+        for row_id in during(camera_id, moment(start), moment(end)).values_list("id", flat=True)
     ]
     return rows.exclude(id__in=held)
 
@@ -124,5 +129,5 @@ def orphan_days() -> Iterator[Path]:
             yield path
 
 
-def _moment(seconds: float) -> datetime:
+def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)

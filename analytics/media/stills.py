@@ -1,11 +1,13 @@
-"""An alarm's pictures, and where to look in them."""
+"""An alarm's pictures, and where to look in them. The `hidden` polygons are blacked out in each."""
 
 import cv2
 import numpy as np
 
 from analytics.core.arrays import Array, Image
+from analytics.media import privacy
 from analytics.models.alarms import Alarm, Pictures
 from analytics.video.pixels import fit, to_jpeg
+from analytics.video.redaction import Polygons
 from analytics.vision.records import Box
 
 THUMBNAIL_SIDE = 200
@@ -13,13 +15,17 @@ MAX_PATH_POINTS = 300
 _RED, _AMBER = (70, 60, 255), (60, 200, 255)
 
 
-def picture(alarm: Alarm, name: str) -> bytes:
+def picture(alarm: Alarm, name: str, hidden: Polygons) -> bytes:
     """The JPEG from "before", "after" or "scene", if there is one."""
+    return privacy.picture(_stored(alarm, name), hidden)
+
+
+def _stored(alarm: Alarm, name: str) -> bytes:
     return bytes(Pictures.objects.filter(alarm=alarm).values_list(name, flat=True).first() or b"")
 
 
-def who(alarm: Alarm) -> bytes:
-    return bytes(alarm.who.thumbnail) if alarm.who else b""
+def who(alarm: Alarm, hidden: Polygons) -> bytes:
+    return privacy.thumbnail(alarm.who, hidden) if alarm.who else b""
 
 
 def outline(alarm: Alarm) -> list[list[float]]:
@@ -50,19 +56,19 @@ def close_up(box: Box | None) -> Box:
     return left, top, side, side
 
 
-def marked(alarm: Alarm) -> bytes:
+def marked(alarm: Alarm, hidden: Polygons) -> bytes:
     """The scene with the outline and the path drawn on it. Empty if the camera has never given a picture."""
-    if (image := _decoded_scene(alarm)) is None:
+    if (image := _decoded_scene(alarm, hidden)) is None:
         return b""
     _draw(image, np.array(path(alarm)), _AMBER, closed=False)
     _draw(image, np.array(outline(alarm)), _RED, closed=True)
     return to_jpeg(image)
 
 
-def thumbnail(alarm: Alarm) -> bytes:
-    if not picture(alarm, "after") and alarm.who:
-        return who(alarm)
-    if (image := _decoded_scene(alarm)) is None:
+def thumbnail(alarm: Alarm, hidden: Polygons) -> bytes:
+    if not _stored(alarm, "after") and alarm.who:
+        return who(alarm, hidden)
+    if (image := _decoded_scene(alarm, hidden)) is None:
         return b""
     height, width = image.shape[:2]
     left, top, side, _ = close_up(alarm.box)
@@ -76,12 +82,20 @@ def thumbnail(alarm: Alarm) -> bytes:
     return to_jpeg(image)
 
 
-def scene(alarm: Alarm) -> bytes:
-    return picture(alarm, "after") or picture(alarm, "scene") or bytes(alarm.camera.picture)
+def scene(alarm: Alarm, hidden: Polygons) -> bytes:
+    return privacy.picture(_stored_scene(alarm), hidden)
 
 
-def _decoded_scene(alarm: Alarm) -> Image | None:
-    data = scene(alarm)
+def has_scene(alarm: Alarm) -> bool:
+    return bool(_stored_scene(alarm))
+
+
+def _stored_scene(alarm: Alarm) -> bytes:
+    return _stored(alarm, "after") or _stored(alarm, "scene") or bytes(alarm.camera.picture)
+
+
+def _decoded_scene(alarm: Alarm, hidden: Polygons) -> Image | None:
+    data = scene(alarm, hidden)
     return (
         np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR), np.uint8) if data else None
     )

@@ -1,32 +1,26 @@
 """A track's video, cut from its footage or its camera's recordings when someone asks for it."""
 
-import time
-import zlib
-from contextlib import suppress
 from datetime import timedelta
-from itertools import chain
 from pathlib import Path
-
-from django.conf import settings
 
 from analytics.core.errors import InputError
 from analytics.jobs import child
 from analytics.jobs.leases import Lease, job
-from analytics.media import disk, playback, recordings
-from analytics.models.recordings import folder
+from analytics.media import cuts, disk, playback, privacy, recordings
 from analytics.models.tracks import Track
 from analytics.video.clips import Stretch, write_clip
+from analytics.video.redaction import Polygons
 
 AROUND, MAX_LENGTH = 2.0, 600.0  # seconds
-KEPT_FOR = 600.0
 
 
 def path(track: Track) -> Path:
-    """It changes when the track grows. An empty file means that its video could not be read."""
-    ending = f".track-{track.id}-{zlib.crc32(f'{track.run} {track.duration}'.encode()):x}.mp4"
-    return (
-        track.footage.path.with_suffix(ending) if track.footage else folder(track.camera_id) / f"live{ending}"
-    )
+    """An empty file means that its video could not be read."""
+    return _path(track, privacy.hidden(track.camera_id))
+
+
+def _path(track: Track, hidden: Polygons) -> Path:
+    return cuts.path(track.camera_id, track.footage, track.run, track.number, track.duration, hidden)
 
 
 def stretches(track: Track) -> list[Stretch] | None:
@@ -62,19 +56,13 @@ def cut(lease: Lease) -> float | None:
         return None
     if (parts := stretches(track)) is None:
         return 2
+    hidden = privacy.hidden(track.camera_id)
+    out = _path(track, hidden)
     try:
         rate = track.footage and track.footage.rate
-        child.call(lease.beat, write_clip, parts, path(track), rate, patience=child.PATIENCE + 5 * MAX_LENGTH)
+        child.call(lease.beat, write_clip, parts, out, rate, hidden, patience=child.PATIENCE + 5 * MAX_LENGTH)
     except InputError:
         _give_up(track.id)
     if not Track.objects.filter(id=track.id).exists():  # deleted meanwhile, perhaps with its footage
-        path(track).unlink(missing_ok=True)
+        out.unlink(missing_ok=True)
     return None
-
-
-def expire() -> None:
-    media = settings.MEDIA_ROOT
-    for clip in chain(media.glob("footage/*.track-*.mp4"), media.glob("recordings/*/*.track-*.mp4")):
-        with suppress(FileNotFoundError):
-            if time.time() - clip.stat().st_mtime > KEPT_FOR:
-                clip.unlink()

@@ -23,6 +23,10 @@ class Recording(models.Model):
         ]
 
     @property
+    def duration(self) -> float:
+        return (self.end - self.start).total_seconds()
+
+    @property
     def path(self) -> Path:
         return segment_path(folder(self.camera_id), self.start.timestamp())
 

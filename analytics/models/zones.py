@@ -10,6 +10,7 @@ from analytics.vision.records import Label
 class ZoneKind(models.TextChoices):
     WATCH = zones.ZoneKind.WATCH.value
     IGNORE = zones.ZoneKind.IGNORE.value
+    PRIVACY = zones.ZoneKind.PRIVACY.value
     NO_PARKING = zones.ZoneKind.NO_PARKING.value, "No parking"
     INTRUSION = zones.ZoneKind.INTRUSION.value
     LOITERING = zones.ZoneKind.LOITERING.value

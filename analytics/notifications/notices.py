@@ -10,7 +10,7 @@ import numpy as np
 from django.utils import timezone
 
 from analytics.accounts.encryption import decrypt
-from analytics.media import stills
+from analytics.media import privacy, stills
 from analytics.models.alarms import Alarm
 from analytics.models.notifications import Delivery, Event, Rule
 from analytics.models.site import Site
@@ -54,11 +54,15 @@ def of(delivery: Delivery) -> Notice:
 
 def _picture(delivery: Delivery) -> bytes:
     if delivery.alarm:
-        return stills.marked(delivery.alarm) if delivery.event == Event.RAISED else b""
+        return _marked(delivery.alarm) if delivery.event == Event.RAISED else b""
     rule = delivery.rule
     alarms = Alarm.objects.all() if rule.all_cameras else Alarm.objects.filter(camera__in=rule.cameras.all())
     latest = alarms.order_by("id").last()
-    return (latest and stills.marked(latest)) or _test_card()
+    return (latest and _marked(latest)) or _test_card()
+
+
+def _marked(alarm: Alarm) -> bytes:
+    return stills.marked(alarm, privacy.hidden(alarm.camera_id))
 
 
 def _test_card() -> bytes:

@@ -5,15 +5,24 @@ import io
 import json
 from zipfile import ZipFile
 
+from django.template.loader import render_to_string
 from django.utils import timezone
 
-from analytics.media import downloads, stills
+from analytics.media import cuts, downloads, privacy, stills
 from analytics.models.alarms import Alarm, Clip
 from analytics.search import export
+from analytics.video.redaction import Polygons
+
+CAPTIONS = {
+    "marked.jpg": "The scene, with the place of the alarm in red and the path that led to it in amber",
+    "before.jpg": "Before",
+    "after.jpg": "When the alarm was raised",
+    "who.jpg": "Who or what the analysis ties to it",
+}
 
 
-def zipped(alarm: Alarm, by: str) -> bytes:
-    files = {name: data for name, data in _files(alarm, by).items() if data}
+def zipped(alarm: Alarm, by: str, hidden: Polygons) -> bytes:
+    files = _files(alarm, by, hidden)
     # In the form that `sha256sum -c SHA256SUMS` checks.
     sums = "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in files.items())
     out = io.BytesIO()
@@ -23,21 +32,31 @@ def zipped(alarm: Alarm, by: str) -> bytes:
     return out.getvalue()
 
 
-def _files(alarm: Alarm, by: str) -> dict[str, bytes]:
+def _files(alarm: Alarm, by: str, hidden: Polygons) -> dict[str, bytes]:
     history = [
         (review.at, review.by, review.get_action_display(), review.note) for review in alarm.reviews.all()
     ]
     has_clip = alarm.clip == Clip.READY and alarm.clip_path.exists()
-    return {
-        "alarm.json": json.dumps(_facts(alarm, by), indent=2, ensure_ascii=False).encode(),
+    candidates = {
+        f"candidate-{n}.jpg": privacy.thumbnail(track, hidden)
+        for n, track in enumerate(alarm.candidate_tracks, 1)
+    }
+    facts = _facts(alarm, by) | {"blacked_out": bool(hidden)}
+    files = {
+        "alarm.json": json.dumps(facts, indent=2, ensure_ascii=False).encode(),
         "history.csv": downloads.table("history", ("at", "by", "action", "note"), history).getvalue(),
-        "clip.mp4": alarm.clip_path.read_bytes() if has_clip else b"",
-        "before.jpg": stills.picture(alarm, "before"),
-        "after.jpg": stills.picture(alarm, "after"),
-        "marked.jpg": stills.marked(alarm),
-        "who.jpg": stills.who(alarm),
+        "clip.mp4": cuts.alarm_clip(alarm, hidden).read_bytes() if has_clip else b"",
+        "before.jpg": stills.picture(alarm, "before", hidden),
+        "after.jpg": stills.picture(alarm, "after", hidden),
+        "marked.jpg": stills.marked(alarm, hidden),
+        "who.jpg": stills.who(alarm, hidden),
         "track.csv": "".join(export.points(alarm.camera, [alarm.who])).encode() if alarm.who else b"",
-    } | {f"candidate-{n}.jpg": bytes(track.thumbnail) for n, track in enumerate(alarm.candidate_tracks, 1)}
+    } | candidates
+    files = {name: data for name, data in files.items() if data}
+    captions = CAPTIONS | dict.fromkeys(candidates, "One who was near; it is not certain who did it")
+    pictures = [(name, caption) for name, caption in captions.items() if name in files]
+    context = {"alarm": alarm, "facts": facts, "files": files, "pictures": pictures}
+    return {"index.html": render_to_string("alarms/bundle.html", context).encode()} | files
 
 
 def _facts(alarm: Alarm, by: str) -> dict[str, object]:

@@ -8,7 +8,7 @@ from django.db import transaction
 from analytics.core.errors import InputError
 from analytics.jobs import child
 from analytics.jobs.leases import Lease, job
-from analytics.media import disk, playback
+from analytics.media import disk, playback, privacy
 from analytics.models.digests import Digest
 from analytics.models.footage import Footage, Status
 from analytics.search.summary_video import write_summary
@@ -34,8 +34,11 @@ def stretches(footage: Footage) -> list[list[float]]:
 def state(footage: Footage) -> dict[str, Any]:
     wanted = stretches(footage)
     made = Digest.objects.filter(footage=footage).first()
-    # A video that was made before the recording's tracks changed is as good as none.
-    if made and (made.stretches != wanted or (made.progress == 1 and not footage.digest_path.exists())):
+    # A video that was made before the recording's tracks or privacy zones changed is as good as none.
+    content = wanted, privacy.as_json(privacy.hidden(footage.camera_id))
+    if made and (
+        (made.stretches, made.hidden) != content or (made.progress == 1 and not footage.digest_path.exists())
+    ):
         made = None
     return {
         "stretches": wanted,
@@ -61,7 +64,8 @@ def request(footage: Footage) -> None:
         return
     if not disk.has_room(footage.size):
         raise InputError(disk.NO_ROOM)
-    fresh = {"stretches": now["stretches"], "progress": 0, "error": ""}
+    hidden = privacy.as_json(privacy.hidden(footage.camera_id))
+    fresh = {"stretches": now["stretches"], "hidden": hidden, "progress": 0, "error": ""}
     with transaction.atomic():
         make.cancel(footage.id)
         Digest.objects.update_or_create(footage=footage, defaults=fresh)
@@ -77,10 +81,16 @@ def make(lease: Lease) -> None:
     rows = Digest.objects.filter(footage_id=lease.subject)
     if (digest := rows.select_related("footage").first()) is None:
         return
-    footage = digest.footage
+    footage, hidden = digest.footage, privacy.hidden(digest.footage.camera_id)
     try:
         for share in child.stream(
-            lease.beat, write_summary, footage.path, digest.stretches, footage.digest_path, footage.rate
+            lease.beat,
+            write_summary,
+            footage.path,
+            digest.stretches,
+            footage.digest_path,
+            footage.rate,
+            hidden,
         ):
             with lease.writing():
                 rows.update(progress=share)
@@ -90,7 +100,7 @@ def make(lease: Lease) -> None:
     finally:
         disk.discard_if_deleted(footage)
     with lease.writing():
-        rows.update(progress=1)
+        rows.update(progress=1, hidden=privacy.as_json(hidden))
 
 
 def _movements(footage: Footage) -> list[tuple[float, float]]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from fractions import Fraction
 from itertools import chain, dropwhile, takewhile
@@ -22,10 +23,12 @@ from analytics.video.files import VideoFile
 from analytics.video.frame import Frame
 from analytics.video.pixels import Size, fit, to_encodable
 from analytics.video.reading import Reader
+from analytics.video.redaction import Polygons, black_out_frame
 from analytics.video.timing import from_first_keyframe, timed_packets
 
 Stretch = tuple[Path, float, float]  # a file, and seconds in it from and to
 Progress = Callable[[float], None]
+Paint = Callable[[av.VideoFrame, float], None]  # changes a yuv420p frame, given the time on its clock
 
 BEFORE_CAUSE, AFTER_CAUSE, AROUND_ALARM = 6.0, 12.0, 4.0  # the seconds that an alarm's clip shows
 MAX_SIDE = 1280
@@ -51,17 +54,32 @@ class _NeedsEncoding(Exception):
     pass
 
 
-def write_clip(stretches: Iterable[Stretch], out: Path, rate: float | None = None) -> float:
+def write_clip(
+    stretches: Iterable[Stretch], out: Path, rate: float | None = None, hidden: Polygons = ()
+) -> float:
     """Join the stretches, at the size of the first, and give the clip's length in seconds."""
-    return write_frames(joined(read_stretch(*stretch, rate) for stretch in stretches), out)
+    return write_frames(joined(read_stretch(*stretch, rate) for stretch in stretches), out, hidden)
 
 
-def write_with_clock(excerpts: Iterable[Excerpt], out: Path, zero: datetime | float) -> float:
+def write_piece(out: Path, stretch: Stretch, rate: float | None, hidden: Polygons) -> None:
+    """Its clock is the file's, less the stretch's start."""
+    frames = enumerate(read_stretch(*stretch, rate))
+    write_frames((replace(frame, t=frame.t - stretch[1] if n else 0) for n, frame in frames), out, hidden)
+
+
+def write_whole(out: Path, path: Path) -> None:
+    """Like `write_piece` for all of a file, but its packets are only copied if browsers can decode them."""
+    write_playable(path, out)
+
+
+def write_with_clock(
+    excerpts: Iterable[Excerpt], out: Path, zero: datetime | float, paint: Paint | None = None
+) -> float:
     """Like `write_clip`, but each frame shows its time, and says so when that has jumped."""
-    return write_frames(joined([_captioned(excerpts, zero)]), out)
+    return write_frames(joined([_captioned(excerpts, zero, paint)]), out)
 
 
-def _captioned(excerpts: Iterable[Excerpt], zero: datetime | float) -> Iterator[Frame]:
+def _captioned(excerpts: Iterable[Excerpt], zero: datetime | float, paint: Paint | None) -> Iterator[Frame]:
     last, jumped_at, jump = math.inf, -math.inf, ""
     for path, start, end, clock, rate in excerpts:
         for frame in read_stretch(path, start, end, rate):
@@ -70,6 +88,8 @@ def _captioned(excerpts: Iterable[Excerpt], zero: datetime | float) -> Iterator[
                 jumped_at, jump = t, captions.jump(t - last)
             last, source = t, to_encodable(frame.source, _encoded_size(frame))
             source.colorspace = frame.source.colorspace
+            if paint:
+                paint(source, t)
             captions.draw(
                 source, [captions.clock(zero, t), *([jump] if t - jumped_at < JUMP_SHOWN_FOR else [])]
             )
@@ -88,7 +108,7 @@ def joined(runs: Iterable[Iterable[Frame]]) -> Iterator[Frame]:
             yield Frame(frame.index, t, frame.size, frame.source)
 
 
-def write_frames(frames: Iterable[Frame], out: Path) -> float:
+def write_frames(frames: Iterable[Frame], out: Path, hidden: Polygons = ()) -> float:
     """Encode frames at their own times, and give the time at which the last one ends."""
     frames = iter(frames)
     if (first := next(frames, None)) is None:
@@ -100,6 +120,7 @@ def write_frames(frames: Iterable[Frame], out: Path) -> float:
             if frame.t - last < 0.75 / MAX_RATE:
                 continue
             source = to_encodable(frame.source, (stream.width, stream.height))
+            black_out_frame(source, hidden)
             source.pts, source.time_base = round(frame.t / _UNIT), _UNIT
             if frame.t - keyed >= KEYFRAME_EVERY:
                 source.pict_type, keyed = av.video.frame.PictureType.I, frame.t

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import av
 
 from analytics.core.arrays import Image
-from analytics.video.pixels import Region, fit, to_bgr, to_jpeg, to_yuv
+from analytics.video.pixels import Region, fit, inside, to_bgr, to_jpeg, to_yuv
 from analytics.video.pixels import Size as Size
 
 
@@ -24,14 +24,7 @@ class Frame:
 
     def jpeg(self, box: Region | None = None, longest: int = 1280) -> bytes:
         """The picture, or a box of it, from the source's full resolution. It is never enlarged."""
-        box = box and _inside(box)
+        box = box and inside(box)
         width, height = box[2:] if box else (1, 1)
         size = fit((width * self.size[0], height * self.size[1]), longest)
         return to_jpeg(to_bgr(to_yuv(self.source, size, box), self.source.colorspace))
-
-
-def _inside(box: Region) -> Region:
-    left, top, width, height = map(float, box)
-    right, bottom = min(left + width, 1), min(top + height, 1)
-    left, top = max(left, 0), max(top, 0)
-    return left, top, right - left, bottom - top

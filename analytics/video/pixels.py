@@ -47,6 +47,14 @@ def fit(size: tuple[float, float], longest: int) -> Size:
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
+def inside(box: Region) -> Region:
+    """The part of it that is in the picture."""
+    left, top, width, height = map(float, box)
+    right, bottom = min(left + width, 1), min(top + height, 1)
+    left, top = max(left, 0), max(top, 0)
+    return left, top, right - left, bottom - top
+
+
 def to_yuv(source: av.VideoFrame, size: Size, region: Region | None = None) -> Image:
     picture = np.empty((3, size[1], size[0]), np.uint8)
     _draw(source, list(picture), region)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from enum import IntEnum
+from io import BytesIO
 from typing import Any
 
 import cv2
@@ -10,6 +11,7 @@ import numpy as np
 
 from analytics.core.arrays import Image
 from analytics.video.pixels import to_bgr, to_jpeg
+from analytics.video.redaction import Polygons, black_out_picture
 from analytics.vision.records import ActiveTrack, Label, Snapshot
 
 TRAIL_POINTS = 30
@@ -43,6 +45,19 @@ def packet(
     header["active_tracks"] = [
         _drawn(track, label(track) if label else "") for track in snapshot.active_tracks()
     ]
+    return _packed(header, pictures)
+
+
+def blacked_out(packet: bytes, hidden: Polygons) -> bytes:
+    if not hidden:
+        return packet
+    data = BytesIO(packet)
+    header = json.loads(data.read(int.from_bytes(data.read(4), "big")))
+    pictures = {name: black_out_picture(data.read(size), hidden) for name, size in header["pictures"]}
+    return _packed(header, pictures)
+
+
+def _packed(header: dict[str, Any], pictures: dict[str, bytes]) -> bytes:
     header["pictures"] = [(name, len(data)) for name, data in pictures.items()]
     text = json.dumps(header).encode()
     return b"".join([len(text).to_bytes(4, "big"), text, *pictures.values()])

@@ -29,7 +29,7 @@ from analytics.vision.tracking.recorder import TrackRecorder
 from analytics.vision.tracking.thumbnails import View, crop
 from analytics.vision.tracking.tracker import Tracker
 from analytics.vision.tracking.visits import Visits
-from analytics.vision.zones import Zone, ZoneKind
+from analytics.vision.zones import UNTRACKED, Zone
 
 # An object that has not stirred for this long, beyond any loitering wait, becomes background.
 MAX_STOP = 600.0
@@ -83,7 +83,7 @@ class Stages:
         device: str,
     ) -> None:
         self._origin = origin
-        self._ignorable = self._ignored = [zone for zone in zones if zone.kind == ZoneKind.IGNORE]
+        self._ignorable = self._ignored = [zone for zone in zones if zone.kind in UNTRACKED]
         self.foreground = Foreground(settings, zones, warmup, device)
         self.tamper = Tamper(self.foreground)
         self.drift = Drift()

@@ -18,11 +18,14 @@ from analytics.vision.records import Label, Polygon
 class ZoneKind(StrEnum):
     WATCH = "watch"
     IGNORE = "ignore"
+    PRIVACY = "privacy"
     NO_PARKING = "no_parking"
     INTRUSION = "intrusion"
     LOITERING = "loitering"
     LINE = "line"  # its polygon is the two ends
 
+
+UNTRACKED = (ZoneKind.IGNORE, ZoneKind.PRIVACY)
 
 # Across a line that is drawn downwards, forward is left to right.
 WAYS = {"forward": 1, "backward": -1}

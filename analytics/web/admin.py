@@ -74,7 +74,7 @@ class AlarmAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 def _image(alarm: Alarm, name: str, height: int) -> str:
-    if not (alarm.camera.height or stills.picture(alarm, "after")):
+    if not stills.has_scene(alarm):
         return "None"
     address = reverse("api:alarm_picture", args=[alarm.id, name])
     return format_html('<img src="{}" alt="{}" height="{}" loading="lazy">', address, alarm, height)

@@ -17,7 +17,10 @@ from django.utils import timezone
 
 from analytics.accounts import access
 from analytics.jobs import events
+from analytics.media import privacy
 from analytics.models.cameras import Camera
+from analytics.video.redaction import Polygons
+from analytics.vision import liveview
 
 HEARTBEAT_SECONDS = 1.5
 WATCH_LASTS = timedelta(seconds=12)
@@ -37,6 +40,7 @@ class Dashboard(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.watched: set[int] = set()
         self.unacknowledged: set[int] = set()
         self.newest: dict[int, bytes] = {}
+        self.hidden: dict[int, Polygons] = {}
         self.heartbeat: asyncio.Task[None] | None = None
         if not self.same_origin() or not await self.check_access():
             await self.close()
@@ -88,7 +92,10 @@ class Dashboard(AsyncWebsocketConsumer):  # type: ignore[misc]
             self.newest[camera_id] = message["packet"]
         elif camera_id in self.watched:
             self.unacknowledged.add(camera_id)
-            await self.send(bytes_data=message["packet"])
+            packet = message["packet"]
+            if hidden := self.hidden.get(camera_id):
+                packet = await asyncio.to_thread(liveview.blacked_out, packet, hidden)
+            await self.send(bytes_data=packet)
 
     async def acknowledge(self, camera_id: int) -> None:
         self.unacknowledged.discard(camera_id)
@@ -137,6 +144,7 @@ class Dashboard(AsyncWebsocketConsumer):  # type: ignore[misc]
         if user is None:
             return False
         self.allowed = set(access.cameras(user).values_list("id", flat=True))
+        self.hidden = privacy.hidden_by_camera(self.allowed)
         _note_interest("watched_until", self.wanted & self.allowed)
         _note_interest("inspected_until", self.inspected & self.allowed)
         return True

@@ -13,9 +13,10 @@ class CameraStage extends HTMLElement {
     on(document, "pick", ({ target, detail }) => target.closest("#timeline") && this.play(...detail.customdata));
     on(this, "frame", () => this.sawFrame());
     on(this, "play", () => (this.chosen = true), true);
-    on(this, "ended", () => this.playFollowing(), true);
-    on(this, "error", ({ target }) => target.matches("video") && this.playingOn && this.playFollowing(), true);
-    on(this, "loadedmetadata", ({ target }) => this.autoplay && target.play().catch(() => {}), true);
+    on(document, "choose", (event) => this.playRecording(event));
+    on(this, "finished", () => this.playFollowing());
+    on(this, "time", ({ target }) => target.getAttribute("footage") || document.querySelector("time-lanes")?.mark(target.time));
+    on(this, "htmx:afterSettle", ({ target }) => target === this.panel && this.autoplay && this.player?.play());
     on(this, "htmx:afterSettle", () => this.playingOn && this.querySelector("[data-unplayable]") && this.playFollowing());
     // Nothing is replaced under an open dialog or menu, or it would close and lose what was typed.
     on(this, "htmx:beforeSwap", (event) => this.holdsStill(event));
@@ -31,11 +32,15 @@ class CameraStage extends HTMLElement {
     clearInterval(this.timer);
   }
 
+  get player() {
+    return this.querySelector("track-player");
+  }
+
   clicked(event) {
     const link = event.target.closest("[data-play]"), button = event.target.closest("[data-show]");
     if (event.target.closest("[data-dialog]")) {
       this.chosen = true;
-      this.querySelector("video")?.pause();
+      this.player?.play(false);
     } else if (link && !(event.ctrlKey || event.metaKey)) {
       event.preventDefault();
       this.play(link.dataset.play, link.dataset.seconds ?? 0);
@@ -72,7 +77,7 @@ class CameraStage extends HTMLElement {
   show(name) {
     for (const panel of this.querySelectorAll("[data-panel]")) panel.hidden = panel.dataset.panel !== name;
     for (const button of this.querySelectorAll("[data-show]")) button.ariaPressed = button.dataset.show === name;
-    if (name === "live") this.querySelector("video")?.pause();
+    if (name === "live") this.player?.play(false);
     else if (!this.footage && files().playable) this.load(files().playable, 0);
   }
 
@@ -85,12 +90,22 @@ class CameraStage extends HTMLElement {
   play(footage, seconds, playingOn = false) {
     this.playingOn = playingOn === true;
     this.chosen = this.autoplay = true;
-    const video = this.footage === String(footage) && this.querySelector("video");
-    if (video) Object.assign(video, { currentTime: seconds }).play().catch(() => {});
+    if (this.footage === String(footage) && this.player) Object.assign(this.player, { time: Number(seconds) }).play();
     else this.load(footage, seconds);
     this.show("playback");
     history.replaceState(null, "", `/footage/${footage}/?t=${Number(seconds)}`);
     if (!this.playingOn) this.scrollIntoView({ block: "nearest" });
+  }
+
+  /** A click on the timeline of a live camera. */
+  playRecording(event) {
+    event.preventDefault();
+    this.chosen = this.autoplay = true;
+    this.footage = "recording";
+    htmx.ajax("GET", `/cameras/${this.getAttribute("camera")}/player?${event.detail}`, { target: this.panel, source: this.panel });
+    this.querySelector("[role=group]").hidden = false;
+    this.show("playback");
+    this.scrollIntoView({ block: "nearest" });
   }
 
   playFollowing() {

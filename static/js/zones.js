@@ -8,7 +8,7 @@ const HINTS = {
   drawing: "Click or tap each corner, then the first one again.",
   shaping: "Drag the shape, a corner, or a dot between two. By keyboard: Tab to one, arrows move it (Shift for far), + adds, Delete removes.",
 };
-const WAITLESS = ["ignore", "line"];
+const WAITLESS = ["ignore", "privacy", "line"];
 const NEW_LINE = [[0.5, 0.2], [0.5, 0.9]];
 const MARGIN = 0.2; // of a vehicle's size, round the zone that is offered for it
 
@@ -121,6 +121,7 @@ class ZoneEditor extends HTMLElement {
     wait.value = option.dataset.wait;
     wait.closest("label").hidden = WAITLESS.includes(kind.value);
     this.part("#zone-labels").hidden = !("byLabel" in option.dataset);
+    this.part("#zone-hours").hidden = kind.value === "privacy";
     for (const field of this.querySelectorAll("[data-for-lines]")) field.hidden = !isLine;
     this.part("#purpose").textContent = option.dataset.purpose;
     this.polygon.dataset.kind = kind.value;
@@ -147,7 +148,7 @@ class ZoneEditor extends HTMLElement {
   get draft() {
     const { kind, name, wait, schedule, place, direction } = this.fields;
     return {
-      kind: kind.value, name: name.value, wait: Number(wait.value), schedule: JSON.parse(schedule.value), polygon: this.polygon.corners,
+      kind: kind.value, name: name.value, wait: Number(wait.value), schedule: this.part("#zone-hours").hidden ? [] : JSON.parse(schedule.value), polygon: this.polygon.corners,
       labels: this.part("#zone-labels").hidden ? [] : new FormData(this.form).getAll("labels"), exact: true,
       speed_limit_kmh: kind.value === "line" ? limit.value * limit.dataset.kmh : 0,
       place_id: Number(place.value) || null, direction: kind.value === "line" ? direction.value : "",
@@ -169,6 +170,7 @@ class ZoneEditor extends HTMLElement {
       if (this.zone.id) await this.checkUnchanged();
       await request(this.zone.id ? `/api/zones/${this.zone.id}` : this.getAttribute("src"), { method, body });
       await this.load();
+      this.part(".screen img")?.setAttribute("src", `${this.part(".screen img").src.split("?")[0]}?${Date.now()}`); // privacy zones change it
       this.close();
     } catch (error) {
       this.complain(error.message);

@@ -92,7 +92,7 @@ def test_a_verdict_follows_its_person_and_not_the_place_where_the_alarm_was_rais
     again = [loitering(found, track, wait=6) for track in (stranger, ahead, behind)]
     assert [alarm.state for alarm in again] == [State.NEW, State.DISMISSED, State.CONFIRMED]
     assert again[:0:-1] == first
-    assert [(alarm.raised_s, stills.who(alarm)) for alarm in again[1:]] == [(11, b""), (15, b"picture 1")]
+    assert [(alarm.raised_s, stills.who(alarm, ())) for alarm in again[1:]] == [(11, b""), (15, b"picture 1")]
 
 
 def test_a_possible_change_is_listed_apart_and_notifies_only_once_it_is_an_alarm(found, file, admin):

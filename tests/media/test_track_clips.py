@@ -3,7 +3,7 @@ from uuid import uuid4
 
 import pytest
 
-from analytics.media import recordings, track_clips
+from analytics.media import cuts, recordings, track_clips
 from analytics.models.recordings import folder
 from analytics.models.streams import Stream
 from analytics.tracks.periods import utc
@@ -47,6 +47,6 @@ def test_a_live_tracks_clip_is_cut_across_segments(camera, viewer, outsider, mad
 def test_an_uploaded_tracks_clip_is_cut_from_its_file_and_expires(camera, viewer, walk, monkeypatch):
     track = analysed(camera, walk).tracks.get()
     assert clip_of(track, viewer)[0].seconds == pytest.approx(track.duration + 4, abs=0.2)
-    monkeypatch.setattr(track_clips, "KEPT_FOR", 0)
-    track_clips.expire()
+    monkeypatch.setattr(cuts, "KEPT_FOR", 0)
+    cuts.expire()
     assert not track_clips.path(track).exists()

@@ -79,7 +79,7 @@ def test_a_track_plays_from_its_recording_and_is_replayed_once_that_has_gone(
     footage = analysed(camera, two_walks)
     url = f"/tracks/{footage.tracks.latest('start_s').id}/?t=2"
 
-    assert viewer.get(url).context["seconds"] == pytest.approx(30.5, abs=0.5)
+    assert viewer.get(url).context["playing"].at == pytest.approx(30.5, abs=0.5)
     footage.path.unlink()
     assert b"<path-replay" in viewer.get(url).content
     assert outsider.get(url).status_code == 404

@@ -47,6 +47,7 @@ def ids(camera, minute, admin):
         "zone": Zone.objects.create(camera=camera, kind="watch", name="Yard", polygon=square),
         "place": Place.objects.create(camera=camera, name="Yard", points=square),
         "preview": Preview.objects.create(camera=camera, user=admin.user, tuning={}),
+        "export": camera.exports.create(user=admin.user, footage=footage, start=0, duration=1),
         "rule": rule,
         "delivery": rule.deliveries.create(event="test"),
         "user": User.objects.create_user("colleague"),

@@ -19,7 +19,7 @@ from tests.support.rows import signed_in
 
 RANKS = ["anyone", "viewer", "operator", "admin"]
 CAMERA_PARAMETERS = re.compile(
-    r"<(key|(camera|footage|track|alarm|tree|class|example|zone|place|preview|import)_id)>"
+    r"<(key|(camera|footage|track|alarm|tree|class|example|zone|place|preview|export|import)_id)>"
 )
 WORDS = {"code": "wrong", "action": "retry", "side": "saved", "number": 0}
 NAMES = {"api/": "after", "parts/": "classes", "charts/": "tree"}

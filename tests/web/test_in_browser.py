@@ -50,7 +50,7 @@ def test_playing_goes_on_across_files_but_never_under_an_open_dialog(page, site,
     page.wait_for_timeout(300)
     expect(page.locator("#set-start")).to_contain_text("20260301080000.mp4")
     page.keyboard.press("Escape")
-    page.locator("video").evaluate("video => { video.currentTime = 5.5; video.play() }")
+    page.locator("track-player").evaluate("player => { player.time = 5.5; player.play() }")
     page.wait_for_url(f"**/footage/{second}/*")
 
     (track,) = site.get("/api/tracks", camera=camera)["items"]

@@ -15,7 +15,7 @@ from analytics.analysis.preview.process import SECONDS, PreviewConfig, preview_s
 from analytics.core.errors import InputError
 from analytics.jobs import child
 from analytics.jobs.leases import Lease, job
-from analytics.media import recordings
+from analytics.media import privacy, recordings
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
@@ -23,6 +23,7 @@ from analytics.models.previews import Preview, folder
 from analytics.models.site import Site
 from analytics.models.streams import Stream
 from analytics.video.clips import Stretch
+from analytics.vision import liveview
 from analytics.vision.background.foreground import WARMUP_SECONDS
 from analytics.vision.settings import Settings
 
@@ -74,7 +75,7 @@ def frame(preview: Preview, name: str, number: int) -> bytes | None:
     if not (preview.outcomes and preview.path.exists() and number < len(preview.outcomes[name]["times"])):
         return None
     with ZipFile(preview.path) as archive:
-        return archive.read(f"{name}/{number}")
+        return liveview.blacked_out(archive.read(f"{name}/{number}"), privacy.hidden(preview.camera_id))
 
 
 def _fail(preview_id: int, error: str = "The preview crashed three times. Try other footage.") -> None:

@@ -21,7 +21,7 @@ from analytics.vision.background.view import Fault, View
 from analytics.vision.background.warmup import median, opening_view
 from analytics.vision.devices import version_for
 from analytics.vision.settings import Settings
-from analytics.vision.zones import Zone, ZoneKind, raster
+from analytics.vision.zones import UNTRACKED, Zone, raster
 
 WARMUP_SECONDS = 10.0
 NO_BOXES = np.empty((0, 4))
@@ -55,7 +55,7 @@ class Foreground:
         self, settings: Settings, zones: Sequence[Zone], warmup: Sequence[Image], device: str = "cpu"
     ) -> None:
         self._settings, self._strictness = settings, 2 ** ((5 - settings.sensitivity) / 7)
-        self._ignored: Sequence[Zone] = [zone for zone in zones if zone.kind == ZoneKind.IGNORE]
+        self._ignored: Sequence[Zone] = [zone for zone in zones if zone.kind in UNTRACKED]
         self._view, self._make_mixture = View(), version_for(device, Mixture)
         self._idle = Idle(warmup[0], self._strictness)
         self.fault, self.renewed = None, False

@@ -23,7 +23,7 @@ from analytics.vision.stationary.history import Sighting, occupant
 from analytics.vision.stationary.objects import StationaryObject
 from analytics.vision.stationary.regions import despeckled, difference, grown, regions
 from analytics.vision.stationary.scene import Scene
-from analytics.vision.zones import Zone, ZoneKind, raster
+from analytics.vision.zones import UNTRACKED, Zone, raster
 
 
 class StationaryObjects:
@@ -89,7 +89,7 @@ class StationaryObjects:
         return [*accepted, *self._clear(t), *self._raise(t, dt, picture, frame, local)]
 
     def _ignore(self, local: datetime | None) -> None:
-        zones = [zone for zone in self._zones if zone.kind == ZoneKind.IGNORE and zone.applies(local)]
+        zones = [zone for zone in self._zones if zone.kind in UNTRACKED and zone.applies(local)]
         if zones != self._ignored:
             height, width = self.scene.shape
             self._ignored, self.scene.watched = zones, raster(zones, (width, height)) == 0

@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 
 from analytics.core.arrays import Array, Image
+from analytics.video.pixels import inside
+from analytics.video.redaction import with_region
 from analytics.vision.records import MAX_SILHOUETTES, SILHOUETTE_SIDE, Box
 from analytics.vision.tracking.colours import Palette
 from analytics.vision.tracking.sightings import Sighting
@@ -57,7 +59,7 @@ class Appearance:
     def _keep_best(self, sighting: Sighting, worth: float, jpeg: Callable[[Box], bytes]) -> None:
         if worth > 1.1 * self.best_view:
             self.best_view, self.settled_at = worth, sighting.t + SETTLE_SECONDS
-            self.encode = partial(jpeg, _widened(sighting.box, MARGIN))
+            self.encode = partial(_thumbnail, jpeg, _widened(sighting.box, MARGIN))
         elif sighting.t > self.settled_at:  # only a far better view is worth encoding again
             self.best_view, self.settled_at = 1.6 * self.best_view, np.inf
             self.thumbnail()
@@ -87,6 +89,10 @@ class Appearance:
 
     def before_save(self) -> None:
         self.thumbnail()
+
+
+def _thumbnail(jpeg: Callable[[Box], bytes], box: Box) -> bytes:
+    return with_region(jpeg(box), inside(box))
 
 
 def _spread(silhouettes: list[Array]) -> list[Array]:

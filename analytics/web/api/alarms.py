@@ -10,7 +10,7 @@ from analytics.accounts import access
 from analytics.alarms import desk, evidence, reviews
 from analytics.core.checks import Id
 from analytics.core.errors import Conflict, InputError
-from analytics.media import downloads, stills
+from analytics.media import cuts, downloads, privacy, stills
 from analytics.models.accounts import Role
 from analytics.models.alarms import Action, Alarm, Clip, State
 from analytics.vision.records import Kind
@@ -164,14 +164,16 @@ def alarm_picture(
         "who": stills.who,
         "scene": stills.scene,
     }.get(name)
-    return responses.jpeg(draw(alarm) if draw else stills.picture(alarm, name), fresh_for=60)
+    hidden = privacy.hidden(alarm.camera_id)
+    return responses.jpeg(draw(alarm, hidden) if draw else stills.picture(alarm, name, hidden), fresh_for=60)
 
 
 @router.get("/alarms/{int:alarm_id}/candidates/{int:number}.jpg")
 def candidate_picture(request: HttpRequest, alarm_id: int, number: int) -> HttpResponse:
     """They are numbered from 0."""
-    chosen = get_alarm(request, alarm_id).candidate_tracks[number : number + 1]
-    return responses.jpeg(chosen[0].thumbnail if chosen else b"")
+    alarm = get_alarm(request, alarm_id)
+    chosen = alarm.candidate_tracks[number : number + 1]
+    return responses.jpeg(privacy.thumbnail(chosen[0], privacy.hidden(alarm.camera_id)) if chosen else b"")
 
 
 @router.get("/alarms/{int:alarm_id}/clip.mp4")
@@ -179,6 +181,6 @@ def alarm_clip(request: HttpRequest, alarm_id: int) -> HttpResponse:
     """Answers 202 while the clip is being cut, and 404 if there is none."""
     alarm = get_alarm(request, alarm_id)
     if alarm.clip != Clip.PENDING:
-        return responses.send(alarm.clip_path, "video/mp4")
+        return responses.send(cuts.alarm_clip(alarm, privacy.hidden(alarm.camera_id)), "video/mp4")
     evidence.ask(alarm)
     return JsonResponse({"detail": "The clip is being cut."}, status=202, headers={"Retry-After": "2"})

@@ -7,7 +7,7 @@ from ninja.pagination import paginate
 
 from analytics.accounts import access
 from analytics.maintenance import usage
-from analytics.media import track_clips
+from analytics.media import privacy, track_clips
 from analytics.models.accounts import Role
 from analytics.models.tracks import Track
 from analytics.tracks import measures, writer
@@ -75,9 +75,8 @@ def correct_track(request: HttpRequest, track_id: int, body: TrackChange) -> Tra
 
 @router.get("/tracks/{int:track_id}/thumbnail.jpg", url_name="track-thumbnail")
 def get_thumbnail(request: HttpRequest, track_id: int) -> HttpResponse:
-    return responses.jpeg(
-        access.row(request, Track.objects.only("thumbnail"), id=track_id).thumbnail, fresh_for=600
-    )
+    track = access.row(request, Track.objects.only("thumbnail", "camera_id"), id=track_id)
+    return responses.jpeg(privacy.thumbnail(track, privacy.hidden(track.camera_id)), fresh_for=60)
 
 
 @router.get("/tracks/{int:track_id}/clip.mp4", url_name="track-clip")

@@ -88,7 +88,7 @@ def preview_frame(
     """Four bytes that give the length of a JSON header, the header, then the pictures that it lists."""
     if (packet := job.frame(get_preview(request, preview_id), side, number)) is None:
         raise Http404
-    return HttpResponse(packet, "application/octet-stream", headers={"Cache-Control": "private, max-age=600"})
+    return HttpResponse(packet, "application/octet-stream", headers={"Cache-Control": "private, max-age=60"})
 
 
 def _changed(camera: Camera, changes: Tuning) -> Settings:

@@ -1,5 +1,6 @@
 from typing import Literal
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
@@ -10,6 +11,7 @@ from analytics.accounts import access
 from analytics.cameras import zones
 from analytics.core.checks import Id
 from analytics.core.schedules import Periods
+from analytics.media import privacy
 from analytics.models.accounts import Role
 from analytics.models.zones import Zone
 from analytics.tracks.labels import LabelChoice, LabelsOut
@@ -55,13 +57,22 @@ def add_zone(request: HttpRequest, camera_id: int, body: ZoneIn) -> Status[Zone]
 
 @router.put("/zones/{int:zone_id}", response=ZoneOut)
 def change_zone(request: HttpRequest, zone_id: int, body: ZoneIn) -> Zone:
-    return _save(access.row(request, Zone.objects.all(), Role.OPERATOR, id=zone_id), body)
+    """A privacy zone can be changed or deleted only by an admin, and that is logged."""
+    with transaction.atomic():
+        return _save(_to_change(request, zone_id, "Changed"), body)
 
 
 @router.delete("/zones/{int:zone_id}", response={204: None})
 def delete_zone(request: HttpRequest, zone_id: int) -> Status[None]:
-    zones.delete(access.row(request, Zone.objects.all(), Role.OPERATOR, id=zone_id))
+    zones.delete(_to_change(request, zone_id, "Removed"))
     return Status(204, None)
+
+
+def _to_change(request: HttpRequest, zone_id: int, deed: str) -> Zone:
+    row = access.row(request, Zone.objects.all(), Role.OPERATOR, id=zone_id)
+    if row.kind == plain.ZoneKind.PRIVACY:
+        privacy.disclose(access.require(request), row.camera, f"{deed} the privacy zone “{row.name}”")
+    return row
 
 
 def _save(row: Zone, body: ZoneIn) -> Zone:

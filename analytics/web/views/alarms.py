@@ -11,7 +11,7 @@ from django.urls import path
 
 from analytics.accounts import access
 from analytics.alarms import desk, evidence, reviews
-from analytics.media import playback, stills
+from analytics.media import playback, privacy, stills
 from analytics.models.alarms import KINDS, OPEN, Alarm, Pictures, Review, State
 from analytics.models.footage import Footage
 from analytics.video.clips import BEFORE_CAUSE
@@ -76,7 +76,8 @@ def panel(request: HttpRequest, alarm_id: int) -> HttpResponse:
     context = {
         "alarm": alarm,
         "pictures": [name for name in ("before", "after") if pictures.exclude(**{name: b""}).exists()],
-        "has_scene": bool(stills.scene(alarm)),
+        "is_private": bool(privacy.hidden(alarm.camera_id)),
+        "has_scene": stills.has_scene(alarm),
         "reviews": history,
         "seen": history[-1].id if history else 0,
         "alone": alarm.moments["alone"] + alarm.waited if "alone" in alarm.moments else None,

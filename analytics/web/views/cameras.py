@@ -9,6 +9,7 @@ from ninja import Field, Schema
 
 from analytics.accounts import access
 from analytics.cameras import cameras
+from analytics.media import privacy
 from analytics.models.accounts import Role
 from analytics.web import responses
 from analytics.web.charts import timeline
@@ -27,7 +28,8 @@ def create(request: HttpRequest) -> HttpResponse:
 
 
 def picture(request: HttpRequest, camera_id: int) -> HttpResponse:
-    return responses.jpeg(access.camera(request, camera_id).picture)
+    camera = access.camera(request, camera_id)
+    return responses.jpeg(privacy.picture(camera.picture, privacy.hidden(camera.id)))
 
 
 def activity(request: HttpRequest, camera_id: int) -> JsonResponse:

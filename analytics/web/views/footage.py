@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.core.paginator import Paginator
 from django.db.models import Count, Q, Sum
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from analytics.accounts import access
 from analytics.analysis.files import dating, footage, job
 from analytics.core.errors import Conflict
-from analytics.media import playback
+from analytics.media import playback, privacy
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.footage import BUSY, Footage, Status
@@ -20,9 +20,9 @@ from analytics.web import responses
 from analytics.web.api.footage import RateIn, StartIn
 from analytics.web.forms.fields import second_asked_for
 from analytics.web.forms.validation import parse
+from analytics.web.views.moments import Playing
 
 FILES_A_PAGE = 50
-TRACK_WINDOW = 60  # seconds of tracks that the player asks for at a time
 
 
 def camera_page(request: HttpRequest, camera_id: int) -> HttpResponse:
@@ -71,10 +71,11 @@ def player(request: HttpRequest, footage_id: int) -> HttpResponse:
     context = {
         "footage": file,
         "camera": file.camera,
-        "seconds": second_asked_for(request),
+        "playing": Playing(file.camera, file, second_asked_for(request), 0, file.duration),
         "ready": bool(file.sha256) and playback.is_ready(file),
         "batch_others": dating.batch_of(file).count() - 1,
         "following": playback.following(file),
+        "is_private": bool(privacy.hidden(file.camera_id)),
         "in_run": file.run_files().count() > 1,
         "confirmed": footage.confirmed(file).count(),
     }
@@ -83,21 +84,15 @@ def player(request: HttpRequest, footage_id: int) -> HttpResponse:
 
 def video(request: HttpRequest, footage_id: int) -> HttpResponse:
     file = _footage(request, footage_id)
-    if file.needs_copy is None:
+    if file.needs_copy is None or privacy.hidden(file.camera_id):
         raise Http404
     return responses.send(file.playable_path, "video/mp4")
 
 
 def original(request: HttpRequest, footage_id: int) -> HttpResponse:
     file = _footage(request, footage_id)
+    privacy.disclose(access.require(request), file.camera, f"Downloaded the original of {file.name}")
     return responses.send(file.path, "application/octet-stream", download_as=file.name.rpartition("/")[2])
-
-
-def tracks(request: HttpRequest, footage_id: int) -> JsonResponse:
-    start = second_asked_for(request)
-    return JsonResponse(
-        {"tracks": playback.tracks(_footage(request, footage_id), start, start + TRACK_WINDOW)}
-    )
 
 
 def _action(act: Callable[[Footage], None]) -> Callable[..., HttpResponse]:
@@ -159,7 +154,6 @@ urlpatterns = [
     path("footage/<int:footage_id>/player", player, name="footage-player"),
     path("footage/<int:footage_id>/video.mp4", video, name="footage-video"),
     path("footage/<int:footage_id>/original", original, name="footage-original"),
-    path("footage/<int:footage_id>/tracks", tracks, name="footage-tracks"),
     path("footage/<int:footage_id>/start", set_start, name="footage-start"),
     path("footage/<int:footage_id>/rate", set_rate, name="footage-rate"),
     path("footage/<int:footage_id>/cancel", _action(footage.cancel), name="footage-cancel"),

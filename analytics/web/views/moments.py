@@ -1,32 +1,44 @@
 """Playing what was found: one track's moment, or all of a recording's active stretches."""
 
-from collections.abc import Iterable
-from datetime import datetime, timedelta
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
-from ninja import Schema
+from ninja import Field, Schema
 
 from analytics.accounts import access
-from analytics.analysis.files import sequence
-from analytics.core.checks import Id
-from analytics.maintenance import usage
-from analytics.media import playback, track_clips
+from analytics.media.timeline import Timeline
 from analytics.models.alarms import Clip
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.tracks import Track
 from analytics.search import digest, matches
+from analytics.tracks import periods
 from analytics.web.forms.fields import second_asked_for
 from analytics.web.forms.validation import parse
 
-LEAD_IN = 1.5  # seconds
+LEAD_IN, AROUND = 1.5, 3.0  # seconds of a track
+BEFORE_MOMENT, AFTER_MOMENT = 60.0, 540.0
 
 
-class Moment(Schema):
-    onward: Id | None = None
+class Click(Schema):
+    at: float = Field(0, ge=0, le=7e9)  # Unix time
+    within: float = Field(0, ge=0, le=1e8)  # the seconds by which it may have missed
+
+
+@dataclass(frozen=True)
+class Playing:
+    """For `player.html`. Its times are on the axis of a `Timeline` of its camera and footage."""
+
+    camera: Camera
+    footage: Footage | None
+    at: float
+    since: float
+    until: float
+    track: Track | None = None  # the only one to draw
 
 
 def track_page(request: HttpRequest, track_id: int) -> HttpResponse:
@@ -40,70 +52,31 @@ def track_page(request: HttpRequest, track_id: int) -> HttpResponse:
 def of_track(track: Track, t: float) -> dict[str, Any]:
     """What `search/playback.html` needs to play a track from just before `t` seconds into it."""
     t = max(t - LEAD_IN, 0)
-    footage, seconds = _recorded(track, t)
+    start = track.started_at.timestamp() if track.started_at and not track.footage else track.start_s
+    end = start + max(t, track.duration)
+    playing = Playing(track.camera, track.footage, start + t, start - AROUND, end + AROUND, track)
     alarms = list(track.camera.alarms.filter(run=track.run, track_number=track.number))
     clip = next((alarm.id for alarm in alarms if alarm.clip == Clip.READY), None)
-    context = {"t": t, "footage": footage, "seconds": seconds, "alarms": alarms, "clip": clip}
-    return context | _live(track, t)
+    return {"t": t, "alarms": alarms, "clip": clip} | _if_kept(playing, end)
 
 
-def _live(track: Track, t: float) -> dict[str, Any]:
-    is_kept = track.footage_id is None and track.started_at and track_clips.stretches(track) != []
-    if not is_kept or t >= track_clips.MAX_LENGTH:
-        return {}
-    return {"recorded": track, "seconds": max(t, 0), "late": max(-t, 0)}
+def of_time(camera: Camera, at: datetime, within: float) -> dict[str, Any]:
+    """Empty unless there is video `within` some seconds."""
+    start = at.timestamp()
+    playing = Playing(camera, None, start, start - BEFORE_MOMENT, start + within + AFTER_MOMENT)
+    return _if_kept(playing, start + within)
 
 
-def of_time(camera: Camera, at: datetime, within: float, in_view: Iterable[Track] = ()) -> dict[str, Any]:
-    """Uploaded footage, or else a recording of one of those tracks. It may begin `late`, but `within`."""
-    rows = camera.coverage.filter(start__lte=at + timedelta(seconds=within), end__gt=at).exclude(footage=None)
-    footage = next((row.footage for row in rows.order_by("start")[:1]), None)
-    if footage and footage.started_at and footage.path.exists():
-        seconds = (at - footage.started_at).total_seconds()
-        return {"footage": footage, "seconds": max(seconds, 0), "late": max(-seconds, 0)}
-    clips = (_live(it, (at - it.started_at).total_seconds()) for it in in_view if it.started_at)
-    return next(filter(None, clips), {})
+def _if_kept(playing: Playing, by: float) -> dict[str, Any]:
+    source = next(Timeline(playing.camera, playing.footage).parts(playing.at, by + 1), None)
+    return {"playing": playing, "source": source} if source else {}
 
 
-def _recorded(track: Track, t: float) -> tuple[Footage | None, float]:
-    """The file that holds a moment of a track, which may not be its own, and the seconds into it."""
-    if track.footage is None:
-        return None, 0
-    parts = playback.parts(track.footage, track.start_s + t, track.start_s + max(t, track.duration) + 1)
-    return next(((file, first) for file, first, _ in parts if file.path.exists()), (None, 0))
-
-
-def moment(request: HttpRequest, footage_id: int) -> HttpResponse:
-    """`onward` is a track: if it goes on past the end of this file, so does the playing."""
-    footage = _footage(request, footage_id)
-    context = {"footage": footage, "seconds": second_asked_for(request), "ready": playback.is_ready(footage)}
-    onward = parse(Moment, request.GET).onward
-    if onward and playback.tracks_in(footage, footage.duration, footage.duration).filter(id=onward).exists():
-        context |= {"onward": onward, "following": playback.locate(footage, footage.duration, sequence.SEAM)}
-    return render(request, "search/player.html", context)
-
-
-def clip(request: HttpRequest, track_id: int) -> HttpResponse:
-    """A live track's recording, from `t` seconds into the track."""
-    track = access.row(request, Track.objects.all(), id=track_id)
-    context = {
-        "track": track,
-        "cutting": track_clips.ask(track),
-        "ready": usage.size(track_clips.path(track)),
-    }
-    return render(
-        request, "search/clip.html", context | {"seconds": _lead(track) + second_asked_for(request)}
-    )
-
-
-def boxes(request: HttpRequest, track_id: int) -> JsonResponse:
-    track = access.row(request, Track.objects.all(), id=track_id)
-    return JsonResponse({"tracks": [playback.drawn(track, _lead(track))]})
-
-
-def _lead(track: Track) -> float:
-    """The seconds into its clip at which a track begins."""
-    return track_clips.AROUND + sum(min(start, 0) for _, start, _ in (track_clips.stretches(track) or [])[:1])
+def camera_player(request: HttpRequest, camera_id: int) -> HttpResponse:
+    """For a click on the timeline of the Watch tab."""
+    camera, asked = access.camera(request, camera_id), parse(Click, request.GET)
+    context = of_time(camera, periods.utc(asked.at - asked.within), 2 * asked.within)
+    return render(request, "search/playback.html", context)
 
 
 def digest_page(request: HttpRequest, footage_id: int) -> HttpResponse:
@@ -111,6 +84,8 @@ def digest_page(request: HttpRequest, footage_id: int) -> HttpResponse:
     state = digest.state(footage)
     stretches = [(start, end, end - start, footage.when(start)) for start, end in state["stretches"]]
     context = {"camera": footage.camera, "footage": footage, "digest": state, "stretches": stretches}
+    if stretches:
+        context["playing"] = Playing(footage.camera, footage, stretches[0][0], 0, stretches[-1][1])
     context["why_empty"] = digest.why_empty(footage)
     return render(request, "search/digest.html", context)
 
@@ -128,9 +103,7 @@ def _footage(request: HttpRequest, footage_id: int) -> Footage:
 
 urlpatterns = [
     path("tracks/<int:track_id>/", track_page, name="track"),
-    path("tracks/<int:track_id>/clip", clip, name="track-clip"),
-    path("tracks/<int:track_id>/boxes", boxes, name="track-boxes"),
-    path("footage/<int:footage_id>/moment", moment, name="moment"),
+    path("cameras/<int:camera_id>/player", camera_player, name="camera-player"),
     path("footage/<int:footage_id>/digest", digest_page, name="digest"),
     path("footage/<int:footage_id>/digest/video", digest_video, name="digest-video"),
 ]

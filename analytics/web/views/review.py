@@ -187,7 +187,7 @@ def viewer(request: HttpRequest) -> HttpResponse:
 def _beside(others: Sequence[Camera], at: datetime, seconds: float) -> Context:
     start = at.timestamp()
     views = moments.views(others, (start, start + seconds))
-    beside = [(view, playing.of_time(view.camera, at, seconds, view.tracks)) for view in views[:MAX_BESIDE]]
+    beside = [(view, playing.of_time(view.camera, at, seconds)) for view in views[:MAX_BESIDE]]
     return {"others": others, "beside": beside, "further": views[MAX_BESIDE:], "unix": start}
 
 
@@ -196,7 +196,7 @@ def _of_alarm(request: HttpRequest, alarm_id: int) -> Context:
     at = alarm.when(-BEFORE_ALARM)
     context = {"camera": alarm.camera, "alarm": alarm, "track": alarm.track, "at": at, "length": 10, "t": 0}
     clip = {"clip": alarm.clip == Clip.READY and alarm.id}
-    return context | clip | (playing.of_time(alarm.camera, at, BEFORE_ALARM, alarm.tracks) if at else {})
+    return context | clip | (playing.of_time(alarm.camera, at, BEFORE_ALARM) if at else {})
 
 
 def _of_camera(request: HttpRequest, chosen: Chosen) -> Context:

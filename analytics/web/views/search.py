@@ -22,7 +22,7 @@ from analytics.search.filters import Counted, Filters, Mapped, Ordered
 from analytics.search.query import Query
 from analytics.tracks import labels, measures, periods
 from analytics.vision.records import Colour
-from analytics.vision.zones import WAYS, ZoneKind
+from analytics.vision.zones import UNTRACKED, WAYS, ZoneKind
 from analytics.web.charts import counts as charts
 from analytics.web.charts.speeds import histogram
 from analytics.web.forms.validation import parse
@@ -102,7 +102,7 @@ def _form(camera: Camera, asked: QueryDict) -> Context:
         "ticked": labels.chosen(asked.getlist("label"), exact=asked.get("exact") == "true"),
         "colours": list(Colour),
         "kinds": {kind: _classes(camera, kind, asked.get(kind)) for kind in ("activity", "shape")},
-        "zones": [(zone.name, json.dumps(zone.polygon)) for zone in zones if zone.kind != ZoneKind.IGNORE],
+        "zones": [(zone.name, json.dumps(zone.polygon)) for zone in zones if zone.kind not in UNTRACKED],
         "directions": DIRECTIONS,
         "ways": WAYS,
         "anomaly_levels": ({score: f"Score over {score}"} if score else {}) | ANOMALY_LEVELS,

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from django.contrib import messages
 from django.db import transaction
 from django.db.models import Min, Sum
@@ -13,6 +15,7 @@ from analytics.accounts import access
 from analytics.analysis.live import streams
 from analytics.cameras import cameras
 from analytics.core.errors import InputError
+from analytics.media import privacy
 from analytics.models.accounts import Role
 from analytics.models.cameras import Camera
 from analytics.models.streams import Keep
@@ -49,6 +52,8 @@ def test(request: HttpRequest, camera_id: int | None = None) -> HttpResponse:
         sample = probe(_address(request, camera))
     except InputError as error:
         return render(request, "streams/test.html", {"error": error})
+    if camera:
+        sample = replace(sample, jpeg=privacy.picture(sample.jpeg, privacy.hidden(camera.id)))
     context = {
         "sample": sample,
         "trust": request.POST.get("trust", ""),

@@ -14,8 +14,10 @@ from analytics.core.errors import InputError
 from analytics.maintenance import backups, orphans
 from analytics.maintenance.health import State
 from analytics.maintenance.metrics import SiteCollector
+from analytics.media import privacy
 from analytics.media.downloads import Download
 from analytics.models.accounts import Role, User
+from analytics.models.cameras import Camera
 from analytics.models.maintenance import Retention
 from analytics.models.site import Site
 from analytics.vision.detection import model
@@ -50,6 +52,8 @@ def backup(request: HttpRequest) -> HttpResponseBase:
     if not user.check_password(request.POST.get("password", "")):
         raise InputError("That is not your password, so no backup was made.")
     attempts.succeeded(request, user.username)
+    for camera in Camera.objects.defer("picture"):
+        privacy.disclose(user, camera, "Downloaded a backup")
     name = f"surveil {timezone.localtime():%Y-%m-%d %H%M}"
     return Download(backups.download("media" in request.POST), "application/zip", name, "zip")
 

@@ -17,6 +17,8 @@ PURPOSES = {
     ZoneKind.NO_PARKING: "An alarm when a vehicle stands inside for the wait.",
     ZoneKind.WATCH: "An alarm for left and taken objects. Outside watch zones, they then raise none.",
     ZoneKind.IGNORE: "Nothing inside is tracked or raises an alarm: for screens, trees or a clock.",
+    ZoneKind.PRIVACY: "Black in every picture and video, past ones too, and nothing inside is tracked. "
+    "Only an admin can change or remove it.",
 }
 
 

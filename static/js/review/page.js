@@ -5,7 +5,6 @@ import "../search/replay.js";
 import { element, request } from "../page.js";
 
 const HELD_KEY_MS = 180; // while an arrow key repeats, nothing is loaded
-const MAX_DRIFT = 0.4; // seconds
 const $ = (selector) => document.querySelector(selector);
 const cards = () => [...document.querySelectorAll("#choices .match")];
 const current = () => $("#choices .match[aria-current]");
@@ -97,29 +96,19 @@ function neighbour(across, down) {
 }
 
 function togglePlaying() {
-  const video = $("#chosen video");
-  if (!video) return $("#viewer path-replay button")?.click();
-  if (video.paused) video.play().catch(() => {});
+  const video = $("#chosen video[controls]");
+  if (!video) $("#chosen button")?.click();
+  else if (video.paused) video.play().catch(() => {});
   else video.pause();
 }
 
-/** The other cameras follow the chosen one's clock, each from where it began. */
-function keepInStep({ type, target }) {
-  const chosen = $("#chosen video");
-  if (target.closest(".others")) target.controls = false;
-  if (!chosen || (target !== chosen && type !== "loadeddata")) return;
-  const began = (video) => Number(video.parentElement.getAttribute("seconds") ?? 0);
-  const elapsed = chosen.currentTime - began(chosen);
-  $("time-lanes")?.mark(Number($("#viewer > div").dataset.time) + elapsed);
-  for (const video of document.querySelectorAll(".others video")) {
-    const wanted = began(video) + elapsed - Number(video.closest("[data-late]")?.dataset.late ?? 0);
-    if (Math.abs(video.currentTime - wanted) > MAX_DRIFT && wanted < video.duration && !video.seeking) video.currentTime = wanted;
-    if (chosen.paused || !(wanted >= 0 && wanted < video.duration)) video.pause();
-    else video.play().catch(() => {});
-    video.classList.toggle("waiting", !(wanted >= 0 && wanted < video.duration));
-  }
-}
-for (const type of ["play", "pause", "timeupdate", "loadstart", "loadeddata"]) document.addEventListener(type, keepInStep, true);
+// The other cameras follow the chosen one's clock.
+document.addEventListener("time", () => {
+  const chosen = $("#chosen track-player");
+  if (!chosen?.piece) return;
+  $("time-lanes")?.mark(Number($("#viewer > div").dataset.time) + chosen.time - chosen.at);
+  for (const other of document.querySelectorAll(".others track-player")) other.follow(chosen);
+});
 
 const STEPS = { ArrowRight: [1, 0], ArrowLeft: [-1, 0], ArrowDown: [0, 1], ArrowUp: [0, -1] };
 

@@ -12,6 +12,7 @@ from analytics.alarms import reviews
 from analytics.analysis.files import dating, footage
 from analytics.cameras import cameras
 from analytics.media import playback
+from analytics.media.timeline import Timeline
 from analytics.models.alarms import Action
 from analytics.models.footage import Footage, StartSource
 from analytics.search import digest
@@ -111,12 +112,13 @@ def test_a_track_is_seen_and_played_in_every_file_that_it_crosses(camera, export
     _, first, short, last = in_quarters(camera, export)
     track = first.tracks.get(start_s__gt=10)
     assert min(*short.activity, last.activity[0]) >= 0.9
-    assert track.number in [it["id"] for it in viewer.get(f"/footage/{last.id}/tracks").json()["tracks"]]
+    drawn = viewer.get(f"/cameras/{camera.id}/boxes", {"footage": last.id}).json()["tracks"]
+    assert track.number in [it["id"] for it in drawn]
     assert digest.stretches(last)[0][0] == 0
 
-    onward = viewer.get(f"/footage/{first.id}/moment", {"onward": track.id}).context["following"]
-    assert onward == (short, 0)
-    assert viewer.get(f"/tracks/{track.id}/?t=6").context["footage"] == last
+    onward = next(Timeline(camera, first).parts(first.duration, 60))
+    assert (onward.source, onward.first) == (short, pytest.approx(0, abs=0.01))
+    assert viewer.get(f"/tracks/{track.id}/?t=6").context["source"].footage == last
     Footage.objects.filter(id=short.id).update(status="failed")
     assert playback.following(first) == (last, 0)
 
@@ -130,7 +132,7 @@ def test_a_confirmed_alarm_outlives_a_new_analysis_and_all_of_its_files(
     def evidence():
         with ZipFile(io.BytesIO(operator.get(f"/api/alarms/{alarm.id}/bundle.zip").getvalue())) as bundle:
             facts = json.loads(bundle.read("alarm.json")) | {"exported_at": None}
-            return facts, {name: bundle.read(name) for name in bundle.namelist()[1:-1]}
+            return facts, {name: bundle.read(name) for name in bundle.namelist()[2:-1]}
 
     files = in_quarters(camera, export)
     alarm = camera.alarms.get()

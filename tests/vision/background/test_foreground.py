@@ -139,8 +139,9 @@ def test_masks_follow_the_picture_when_the_camera_shakes():
     assert f_measure([mask], [np.roll(truth, (-4, 5), (0, 1))]) > FLOOR
 
 
-def test_nothing_is_found_in_an_ignored_region():
-    left = Zone(1, ZoneKind.IGNORE, "Road", ((0, 0), (0.5, 0), (0.5, 1), (0, 1)))
+@pytest.mark.parametrize("kind", [ZoneKind.IGNORE, ZoneKind.PRIVACY])
+def test_nothing_is_found_in_an_ignored_region(kind):
+    left = Zone(1, kind, "Road", ((0, 0), (0.5, 0), (0.5, 1), (0, 1)))
     seen = np.any(masks_of(crossing(), zones=[left]), axis=(0, 1))
     assert not seen[:160].any() and seen[165:280].all()
 

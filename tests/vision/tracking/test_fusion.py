@@ -46,8 +46,9 @@ def test_a_dummy_that_the_detector_takes_for_a_person_has_no_track():
     assert one_each(tracks(Scene([dummy, passer], seconds=8).frames(), detecting()), [passer])
 
 
-def test_nobody_is_detected_in_an_ignore_zone():
-    lower = Zone(1, ZoneKind.IGNORE, "Street", ((0, 0.55), (1, 0.55), (1, 1), (0, 1)))
+@pytest.mark.parametrize("kind", [ZoneKind.IGNORE, ZoneKind.PRIVACY])
+def test_nobody_is_detected_in_an_ignore_or_privacy_zone(kind):
+    lower = Zone(1, kind, "Street", ((0, 0.55), (1, 0.55), (1, 1), (0, 1)))
     above = painted("yellow", Route.across(0.5, 0, 0.2))
     assert one_each(tracks(Scene([*ABREAST, above], seconds=7).frames(), detecting([lower])), [above])
 

@@ -1,0 +1,114 @@
+"""The player's pieces, and exports."""
+
+from datetime import timedelta
+
+import cv2
+import numpy as np
+import pytest
+
+from analytics.media import exports
+from analytics.models.exports import Export, folder
+from tests.media.test_privacy import add_zone, is_hidden
+from tests.support.alarms import JSON
+from tests.support.rows import run_jobs
+from tests.support.stored_video import NOON, RATE, body, decoded, record, stored_file, stored_track, write
+
+START = NOON.timestamp()
+
+
+@pytest.fixture
+def file(camera, tmp_path):
+    """24 s of an upload from noon, 6 s without video, then 14 s recorded live in two segments."""
+    record(camera, write(tmp_path / "live.mp4", 14), START + 30)
+    return stored_file(camera, 24)
+
+
+def played(client, camera, at, **query):
+    """Each piece's period, counted from `at`, with its video."""
+    pieces, time = [], at
+    while "src" in (piece := client.get(f"/cameras/{camera.id}/piece", {"at": time, **query}).json()):
+        pieces.append((round(piece["start"] - at), round(piece["end"] - at), body(client.get(piece["src"]))))
+        assert len(decoded(pieces[-1][2])) == pytest.approx(RATE * (piece["end"] - piece["zero"]), abs=1.1)
+        time = piece["end"]
+    return pieces
+
+
+def test_uploads_and_recordings_play_in_turn_and_in_black_pieces_under_a_zone(camera, file, operator):
+    assert [it[:2] for it in played(operator, camera, START)] == [(0, 24), (30, 40), (40, 44)]
+    add_zone(operator, camera)
+    pieces = played(operator, camera, START + 5)
+    assert [it[:2] for it in pieces] == [(0, 5), (5, 19), (25, 35), (35, 39)]
+    assert all(is_hidden(video) for *_, video in pieces)
+    assert [it[:2] for it in played(operator, camera, 0, footage=file.id)] == [(0, 10), (10, 24)]
+
+
+def test_boxes_keep_fractions_of_a_second_in_unix_time(camera, file, viewer):
+    stored_track(camera, None, 31.25, 9, (0.2, 0.8))
+    [track] = viewer.get(f"/cameras/{camera.id}/boxes", {"at": START + 35}).json()["tracks"]
+    assert [point[0] - START for point in track["points"][:2]] == pytest.approx([31.25, 32.25], abs=0.01)
+
+
+def exported(client, camera, **fields):
+    reply = client.post(f"/api/cameras/{camera.id}/exports", fields, JSON)
+    assert reply.status_code == 202, reply.json()
+    url = f"/api/exports/{reply.json()['id']}/video.mp4"
+    assert client.get(url).status_code == 202
+    run_jobs()
+    return url, decoded(body(client.get(url)))
+
+
+def is_sharp(frame, x):
+    return cv2.Laplacian(frame[95:120, int(320 * x) - 12 : int(320 * x) + 12], cv2.CV_32F).std() > 30
+
+
+def test_an_export_crosses_a_gap_with_a_clock_and_follows_new_privacy_zones(camera, file, operator):
+    url, frames = exported(operator, camera, since=NOON + timedelta(seconds=20), duration_s=22)
+    assert len(frames) == pytest.approx(RATE * (4 + 12), abs=2)
+    clocks = [frame[:10, 100:220].astype(int) for frame in frames[:: RATE * 2]]
+    assert all(np.median(it) < 60 for it in clocks) and np.abs(clocks[1] - clocks[0]).max() > 100
+    add_zone(operator, camera)
+    assert operator.get(url).status_code == 202
+    run_jobs()
+    assert is_hidden(body(operator.get(url)))
+
+
+@pytest.mark.parametrize(
+    ("blur", "sharp"), [("none", [1, 1, 1]), ("others", [1, 1, 0]), ("scene", [1, 0, 0])]
+)
+def test_an_export_blurs_all_but_the_chosen(camera, file, operator, blur, sharp):
+    chosen, _ = (stored_track(camera, file, 1, 5, (x, x), number) for number, x in [(1, 0.2), (2, 0.8)])
+    fields = {"footage_id": file.id, "start_s": 2, "duration_s": 3, "track_ids": [chosen.id]}
+    frame = exported(operator, camera, blur=blur, boxes=True, **fields)[1][-1]
+    assert [is_sharp(frame, x) for x in (0.2, 0.5, 0.8)] == sharp
+    assert [frame[144, int(320 * x) - 12 : int(320 * x) + 12].std() < 15 for x in (0.2, 0.8)] == [
+        1,
+        not sharp[2],
+    ]
+
+
+def test_an_original_export_takes_an_admin_and_is_logged(camera, file, operator, admin):
+    add_zone(operator, camera)
+    fields = {"since": NOON, "duration_s": 1, "original": True}
+    assert operator.post(f"/api/cameras/{camera.id}/exports", fields, JSON).status_code == 403
+    url, frames = exported(admin, camera, **fields)
+    assert frames[0][50:, :50].min() > 100
+    assert operator.get(url).status_code == 403
+    assert admin.get("/api/disclosures").json()["count"] == 2
+
+    Export.objects.all().delete()
+    exports.expire()
+    assert not list(folder().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("fields", "complaint"),
+    [
+        ({"duration_s": 3601}, "at most an hour"),
+        ({"since": NOON + timedelta(seconds=25), "duration_s": 4}, "no video"),
+        ({"since": None}, "either"),
+        ({"track_ids": [99]}, "Track 99 is not in view"),
+    ],
+)
+def test_an_export_that_cannot_be_made_says_why(camera, file, operator, fields, complaint):
+    reply = operator.post(f"/api/cameras/{camera.id}/exports", {"since": NOON} | fields, JSON)
+    assert reply.status_code == 400 and complaint in reply.json()["detail"]
