@@ -60,8 +60,8 @@ def test_a_drawn_region_finds_a_track_that_plays_and_exports(page, recording):
 
     page.locator(".match").press("Enter")
     expect(page.locator("track-player")).to_have_attribute("data-in-view", "1")
-    page.get_by_role("link", name="More like this").click()
-    expect(page.locator(".match")).to_have_count(2)
+    page.get_by_role("link", name="Tracks on a similar path").click()
+    expect(page.locator(".match")).to_have_count(3)
 
 
 def test_a_line_is_counted_moved_by_keyboard_saved_and_kept_up_to_date(page, site, walks):
