@@ -21,6 +21,13 @@ class IndexPage(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["camera", "number"], name="one_ledger_page_a_range")]
+        # Holds all that is read to choose pages. Each row of the table takes a disk page of its own.
+        indexes = [
+            models.Index(
+                fields=["camera", "last", "first", "written", "undated", "number", "stamp", "tracks"],
+                name="index_page_headers",
+            )
+        ]
 
 
 class StopLink(models.Model):

@@ -32,7 +32,7 @@ from analytics.web.views import moments as playing
 
 Context = dict[str, Any]
 
-PAGE_SIZE = 96
+PAGE_SIZE = 64
 MAX_ALARMS = 24
 MAX_LATEST = 12
 MAX_BESIDE = 3  # other cameras that play; each takes one of a browser's six connections
