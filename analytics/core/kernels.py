@@ -9,6 +9,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -82,3 +83,23 @@ class _CompilerLock(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compiler_lock", _CompilerLock())
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    def __init__(self, callback: Callable[[], object]) -> None:
+        self._callback = callback
+
+    def on_start(self, _: object) -> None:
+        callback, self._callback = self._callback, lambda: None
+        callback()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def when_compiling(callback: Callable[[], object]) -> AbstractContextManager[object]:
+    """Call it once, if any kernel is not in the cache."""
+    watching: AbstractContextManager[object] = event.install_listener(
+        "numba:compile", _FirstCompilation(callback)
+    )
+    return watching

@@ -10,6 +10,8 @@ from analytics.core.errors import InputError
 from analytics.vision.settings import Settings
 from surveil_site import data
 
+COMPILING = "Compiling the analysis for this machine. That is done once, and takes up to a minute."
+
 
 @click.command()
 @click.argument("videos", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
@@ -44,6 +46,7 @@ def analyze(
     **tuning: Any,
 ) -> None:
     """Find the tracks and alarms in a video file, or in several files, a folder or a zip as one recording."""
+    from analytics.core import kernels
     from analytics.video.playlist import Playlist
     from analytics.vision.detection import model
     from analytics.vision.pipeline import Pipeline
@@ -57,7 +60,7 @@ def analyze(
             raise InputError(status.message)
         pipeline = Pipeline(settings, every_frame=every_frame, device=device, detector=detector)
         try:
-            with _progress_bar() as progress:
+            with _progress_bar() as progress, kernels.when_compiling(lambda: click.echo(COMPILING, err=True)):
                 summary = write_report(source, pipeline, out, masks, progress, status)
         except OSError as error:
             raise InputError(f"The results cannot be written to {out}: {error.strerror}.") from None
