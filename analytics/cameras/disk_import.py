@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import timedelta
 from pathlib import Path
 
+from django.utils import timezone
 from rich.progress import Progress
 
 from analytics.cameras import imports
@@ -19,6 +21,8 @@ def planned(paths: Sequence[Path], camera_name: str | None, progress: Progress) 
     """Whatever has not been handed to a camera by the end is forgotten."""
     entries = folders.entries(paths)
     name = camera_name and checks.name(camera_name, "camera")
+    for killed in Import.objects.filter(user=None, created_at__lt=timezone.now() - timedelta(days=1)):
+        imports.discard(killed)
     plan = Import.objects.create(name="From disk", stage=Stage.SORTING)
     try:
         with progress, closing(folders.Opener()) as opener:

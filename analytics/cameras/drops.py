@@ -30,16 +30,14 @@ class Dropped(NamedTuple):
 
 class Drop(NamedTuple):
     page: Camera | Import
-    uploads: dict[str, Upload]  # by fingerprint; none for what need not be sent
+    uploads: dict[str, Upload]  # by name; none for what need not be sent
 
 
 @transaction.atomic
 def receive(user: User, files: Sequence[Dropped], camera: Camera | None) -> Drop:
     if len(files) > 1:
         files = [file for file in files if folders.may_be_video(file.name)]
-    files = sorted(
-        {file.fingerprint: file for file in files}.values(), key=lambda it: folders.natural(it.name)
-    )
+    files = sorted({file.name: file for file in files}.values(), key=lambda it: folders.natural(it.name))
     if not files:
         raise InputError("There is no video among these files.")
     if large := next((file for file in files if file.size > settings.MAX_UPLOAD_BYTES), None):
@@ -83,19 +81,25 @@ def _to_camera(camera: Camera, files: Sequence[Dropped], earlier: Footage | None
             row = footage.announce(camera, file.name, file.size, batch)
         row.camera, row.fingerprint = camera, file.fingerprint
         row.save()
-        uploads[file.fingerprint] = row
+        uploads[file.name] = row
     events.publish("footage", camera.id)
     return Drop(camera, uploads)
 
 
 def _to_import(plan: Import, files: Sequence[Dropped]) -> Drop:
-    listed = set(plan.files.values_list("fingerprint", flat=True))
-    new = [imports.new_file(plan, *file) for file in files if file.fingerprint not in listed]
-    ImportFile.objects.bulk_create(new, batch_size=500)
-    missing = plan.files.filter(received=False).defer("picture")
-    if not missing:
+    rows = {(it.name, it.fingerprint): it for it in plan.files.defer("picture")}
+    # A missing file may be dropped by itself, without its folders.
+    missing = {it.fingerprint: it for it in rows.values() if not it.received}
+    dropped = {
+        file.name: rows.get((footage.printable(file.name), file.fingerprint))
+        or missing.get(file.fingerprint)
+        or imports.new_file(plan, *file)
+        for file in files
+    }
+    ImportFile.objects.bulk_create([row for row in dropped.values() if not row.id], batch_size=500)
+    if not plan.files.filter(received=False).exists():
         imports.go_on(plan)
-    return Drop(plan, {file.fingerprint: file for file in missing})
+    return Drop(plan, {name: row for name, row in dropped.items() if not row.received})
 
 
 def received(file: Upload) -> int:

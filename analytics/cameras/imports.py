@@ -9,7 +9,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from analytics.accounts import access
 from analytics.analysis.files import dating, footage, stated
@@ -42,14 +42,16 @@ def new_file(plan: Import, name: str, size: int, fingerprint: str, full_name: st
     file = ImportFile(plan=plan, name=footage.printable(name), size=size, fingerprint=fingerprint)
     if start := start_from_name(full_name or name):
         file.stated_start, file.start_source = start.isoformat(), StartSource.NAME
-    if known := _stored(plan, fingerprint).first():
+    if known := _stored(plan, file).first():
         file.known_on_id, file.received = known.camera_id, True
         file.duration, file.picture = known.duration, known.picture
     return file
 
 
-def _stored(plan: Import, fingerprint: str) -> QuerySet[Footage]:
-    same = Footage.objects.filter(fingerprint=fingerprint, camera__in=targets(plan))
+def _stored(plan: Import, file: ImportFile) -> QuerySet[Footage]:
+    same = Footage.objects.filter(fingerprint=file.fingerprint, camera__in=targets(plan))
+    if file.start_source == StartSource.NAME:  # its folder may give it another day
+        same = same.filter(~Q(start_source=StartSource.NAME) | Q(stated_start=file.stated_start))
     return same.exclude(status=Status.UPLOADING).only("camera_id", "duration", "picture")
 
 
@@ -261,12 +263,10 @@ def start(plan: Import) -> None:
     if _locked(plan).stage != Stage.PLANNED:
         return
     made: dict[str, Camera] = {}
+    # Another import may have brought some of them since this one was sorted.
+    new = [it for it in plan.files.defer("picture").order_by("id") if not _stored(plan, it).exists()]
     for group in plan.groups.filter(left_out=False):
-        files = [
-            it
-            for it in group.files.defer("picture").order_by("id")
-            if not _stored(plan, it.fingerprint).exists()
-        ]
+        files = [file for file in new if file.group_id == group.id]
         if files and not (group.camera and targets(plan).contains(group.camera)):
             made[group.name] = group.camera = made.get(group.name) or cameras.create(group.name, plan.user)
             group.save()

@@ -25,7 +25,7 @@ class Preview(models.Model):
     started_at = models.DateTimeField(null=True)
     progress = models.FloatField(default=0)
     error = models.TextField(blank=True)
-    outcomes = models.JSONField(null=True)  # a `rehearsal.Outcome` for "saved" and for "trial"
+    outcomes = models.JSONField(null=True)  # a `preview.process.Outcome` for "saved" and for "trial"
 
     @property
     def path(self) -> Path:

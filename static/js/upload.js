@@ -24,15 +24,14 @@ async function upload(items, camera) {
   if (!items.length) return;
   await import("../vendor/tus/tus.min.js");
   const files = [];
-  for (const item of items.sort((a, b) => byName(a.name, b.name))) {
-    item.fingerprint = await fingerprint(item.file);
-    files.push({ name: item.name, size: item.file.size, fingerprint: item.fingerprint });
+  for (const { file, name } of items.sort((a, b) => byName(a.name, b.name))) {
+    files.push({ name, size: file.size, fingerprint: await fingerprint(file) });
     if (!queue.length) showProgress(files.length / items.length, `Listing ${files.length} of ${items.length}`);
   }
   const reply = await request("/uploads/", { method: "POST", body: JSON.stringify({ camera, files }) });
   const { page, stop, uploads } = await reply.json();
   await open(page);
-  const wanted = new Map(items.map(({ file, fingerprint }) => [uploads[fingerprint], file]));
+  const wanted = new Map(items.map(({ file, name }) => [Object.hasOwn(uploads, name) && uploads[name], file]));
   const idle = !queue.length;
   for (const [url, file] of wanted) {
     if (!url || queue.some((it) => it.url === url)) continue;

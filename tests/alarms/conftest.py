@@ -30,7 +30,7 @@ def file(camera):
 
 @pytest.fixture
 def found(file):
-    """Stores an incident as an analysis of `file` would, and gives its alarm."""
+    """Stores an alarm record as an analysis of `file` would, and gives its alarm."""
 
     def store(number=1, kind=Kind.ABANDONED, since=10.0, wait=30, box=(0.4, 0.5, 0.1, 0.1), **fields):
         incident = AlarmRecord(kind, number, since, since + wait, "Something happened.", box=box, **fields)

@@ -21,7 +21,7 @@ def analyse_afresh(file):
     file.save()
 
 
-def test_an_incident_is_one_alarm_however_often_it_is_stored(found):
+def test_an_event_is_one_alarm_however_often_it_is_stored(found):
     first = found(after=b"picture")
     found(cleared=55.0)
     again = found()
@@ -120,7 +120,7 @@ def test_candidates_are_shown_in_order_and_kept_with_a_confirmation(found, file,
     assert operator.get(f"/api/alarms/{alarm.id}/candidates/0.jpg").content == b"picture 2"
 
 
-def test_a_review_outlasts_an_analysis_that_misses_its_incident(found, file, operator):
+def test_a_review_outlasts_an_analysis_that_misses_its_event(found, file, operator):
     reviews.review([found()], operator.user, Action.DISMISS)
     analyse_afresh(file)
     results.finished(file)

@@ -85,6 +85,15 @@ def test_files_are_read_in_place_and_new_ones_join_their_camera(
     assert not yard[2].path.exists() and before == {path: path.read_bytes() for path in export.iterdir()}
 
 
+def test_the_same_bytes_in_other_folders_are_other_files(db, views, tmp_path):
+    for day, name in ("01", "gate"), ("01", "yard"), ("02", "gate"):
+        (folder := tmp_path / f"2026-03-{day}/10/{name}").mkdir(parents=True)
+        (folder / "00.00.mp4").write_bytes(views[0][0].read_bytes())
+        if name == "yard" or day == "02":
+            from_disk(tmp_path)
+    assert files_by_camera() == {"gate": ["00.00.mp4"] * 2, "yard": ["00.00.mp4"]}
+
+
 def drop(client, paths, root, camera=None, send=slice(None)):
     """As the page does it."""
     with closing(folders.Opener()) as opener:
@@ -93,7 +102,7 @@ def drop(client, paths, root, camera=None, send=slice(None)):
     reply = client.post(
         "/uploads/", json.dumps({"camera": camera, "files": files}), "application/json"
     ).json()
-    wanted = [(path, reply["uploads"].get(it["fingerprint"])) for path, it in zip(paths, files, strict=True)]
+    wanted = [(path, reply["uploads"].get(it["name"])) for path, it in zip(paths, files, strict=True)]
     for path, url in [it for it in wanted if it[1]][send]:
         client.patch(
             url, path.read_bytes(), "application/offset+octet-stream", headers={"Upload-Offset": "0"}

@@ -12,7 +12,7 @@ router = Router(tags=["Alarms"])
 
 
 @router.get("/alarms/{int:alarm_id}/bundle.zip", url_name="alarm-bundle")
-def incident_bundle(request: HttpRequest, alarm_id: int, original: bool = False) -> Download | HttpResponse:
+def alarm_bundle(request: HttpRequest, alarm_id: int, original: bool = False) -> Download | HttpResponse:
     """A page, the clip, pictures, history and checksums. Answers 202 while the clip is being cut.
 
     With `original`, privacy zones are left visible. That takes an admin, and is logged.
@@ -29,4 +29,4 @@ def incident_bundle(request: HttpRequest, alarm_id: int, original: bool = False)
             access.require(request), alarm.camera, f"Downloaded the original of alarm {alarm.id}"
         )
     data = bundle.zipped(alarm, str(request.user), () if original else privacy.hidden(alarm.camera_id))
-    return Download([data], "application/zip", f"incident {alarm.id} {alarm}", "zip")
+    return Download([data], "application/zip", f"alarm {alarm.id} {alarm}", "zip")

@@ -52,7 +52,7 @@ def drop(request: HttpRequest) -> JsonResponse:
     stop = isinstance(first, Footage) and reverse(
         "uploads-stop", args=[page.id], query={"batch": str(first.batch)}
     )
-    urls = {fingerprint: reverse("upload", args=[file.key]) for fingerprint, file in uploads.items()}
+    urls = {name: reverse("upload", args=[file.key]) for name, file in uploads.items()}
     return JsonResponse({"page": page.get_absolute_url(), "stop": stop, "uploads": urls})
 
 
