@@ -48,6 +48,7 @@ def test_a_guard_steps_through_the_night_by_keyboard_and_finds_the_same_person(p
     page.get_by_role("checkbox", name="South door").check()
     expect(page.locator("#grid .match")).to_have_count(2)
     expect(page).to_have_url(re.compile(rf"camera={cameras[1]}&.*like="))
+    expect(page.locator("#results")).to_have_css("opacity", "1")
     assert not serious_findings(page)
 
 
