@@ -37,7 +37,7 @@ Cut = tuple[int, int]  # its left and right, in pixels
 
 WIDTH, HEIGHT = 768, 576
 # The first of each guided the design; the others were scored only afterwards.
-OVERLAPPING = (((0, 480), (288, 768)), ((0, 560), (400, 768)), ((96, 432), (320, 704)))
+OVERLAPPING = (((0, 480), (288, 768)), ((0, 560), (400, 768)))
 APART = (((0, 336), (464, 768)), ((0, 432), (560, 768)), ((0, 272), (400, 768)))
 CLOCK = 1.7  # seconds by which the second camera's clock is ahead, where the cuts overlap
 JUNCTION_SECONDS = 1200

@@ -1,6 +1,6 @@
 """Calibrating cameras, and the plan that they share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ from analytics.models.cameras import Camera
 from analytics.models.ground import Calibration, Plan
 from analytics.video.pixels import to_jpeg
 
-Points = Sequence[dict[str, Sequence[float]]]  # each has `image` and `ground`
+Points = Sequence[Mapping[str, Sequence[float]]]  # each has `image` and `ground`
 
 PLAN_SIDE = 2400  # pixels that are kept
 MAX_PLAN_ASPECT = 50

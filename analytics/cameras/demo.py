@@ -88,8 +88,10 @@ def _next_start(last: Footage | None, number: int) -> datetime:
 
 
 def _add_street(lease: Lease, site: Camera) -> bool:
-    """The other cameras get only the opening, once the site's own has it. False when they all do."""
+    """The other cameras get only the opening, when the site's own is nearly through it."""
     first = site.footage.first()
+    if site.footage.filter(status=Status.QUEUED).exists():
+        return False
     for camera, window in zip(_cameras()[1:], street.WINDOWS.values(), strict=False):
         if first and not (camera.frames_analyzed or camera.footage.exists()):
             opening = Footage(camera=camera, name="Generated opening", started_at=first.started_at)

@@ -94,11 +94,13 @@ def judge(track: Track, others: Sequence[Track], same: bool | None, by: str) -> 
     for other in others:
         if other == track or not (track.started_at and other.started_at):
             raise InputError("A journey joins different tracks, whose times are known.")
-        pair = {"first_id": min(track.id, other.id), "second_id": max(track.id, other.id)}
+        first, second = sorted((track.id, other.id))
         if same is None:
-            Verdict.objects.filter(**pair).delete()
+            Verdict.objects.filter(first_id=first, second_id=second).delete()
         else:
-            Verdict.objects.update_or_create(**pair, defaults={"same": same, "by": by})
+            Verdict.objects.update_or_create(
+                first_id=first, second_id=second, defaults={"same": same, "by": by}
+            )
 
 
 def rejected(track_ids: Sequence[int]) -> set[int]:

@@ -35,8 +35,8 @@ def maps(cameras: Sequence[Camera], period: Range, bounds: Bounds) -> Maps:
         heat[part[0]] += part[1]
         flow[part[2]] += part[3]
         count += int(part[4])
-    flow = flow.reshape(rows // FLOW_STEP, columns // FLOW_STEP, HEADINGS)
-    return Maps(heat.reshape(rows, columns), np.zeros(0), flow, count)
+    headings = flow.reshape(rows // FLOW_STEP, columns // FLOW_STEP, HEADINGS)
+    return Maps(heat.reshape(rows, columns), np.zeros(0), headings, count)
 
 
 def paths(cameras: Sequence[Camera], period: Range) -> list[dict[str, Any]]:
@@ -129,7 +129,11 @@ def _steps(view: View, objects: Array, window: Range, hour: float, bounds: Bound
     heading = np.rint(np.arctan2(-moves[legs, 2], moves[legs, 1]) / math.tau * HEADINGS) % HEADINGS
     heading[metres * KMH_PER_MS < MIN_SPEED * moves[legs, 0]] = -1
     kept = (t >= window[0]) & (t < window[1]) & (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
-    return np.column_stack([objects[view.paths.rows[legs]], row, column, heading, t < hour])[kept].astype(int)
+    return (
+        np.array([objects[view.paths.rows[legs]], row, column, heading, t < hour])
+        .T.compress(kept, 0)
+        .astype(int)
+    )
 
 
 def _once(who: Array, cells: Array, early: Array) -> Partial:

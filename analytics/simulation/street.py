@@ -37,8 +37,9 @@ def seen_through(scene: Scene, window: Box) -> Scene:
 def calibration(window: Box) -> list[dict[str, tuple[float, float]]]:
     left, top, width, height = window
     return [
-        {"image": (x, y), "ground": ((left + x * width - WEST) * ACROSS, (1 - top - y * height) * DOWN)}
+        {"image": (x, y), "ground": (round(east, 2), round(north, 2))}
         for x, y in ((0.1, 0.3), (0.9, 0.3), (0.9, 0.9), (0.1, 0.9), (0.5, 0.6))
+        for east, north in [((left + x * width - WEST) * ACROSS, (1 - top - y * height) * DOWN)]
     ]
 
 

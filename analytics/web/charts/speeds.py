@@ -24,8 +24,19 @@ def histogram(speeds: Speeds, unit: SpeedUnit) -> Figure:
     marks = [
         {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1}
         | {"line": {"color": "var(--text)", "width": 1, "dash": dash}}
-        | {"label": {"text": name, "textposition": "end", "xanchor": "right"}}
-        for name, key, dash in (("Mean", "mean_kmh", "dot"), ("85%", "p85_kmh", "dash"))
+        | {
+            "label": {
+                "text": name,
+                "textposition": "end",
+                "textangle": 0,
+                "yanchor": "bottom",
+                "xanchor": side,
+            }
+        }
+        for name, key, dash, side in (
+            ("Mean", "mean_kmh", "dot", "right"),
+            ("85%", "p85_kmh", "dash", "left"),
+        )
         for at in [summary[key] / unit.kmh]
     ]
     axes = {"xaxis": {"title": {"text": unit.value}}, "yaxis": {"title": {"text": "Count"}}}

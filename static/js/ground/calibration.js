@@ -61,7 +61,7 @@ function start(form) {
         drawPlanPins();
         check();
       };
-      const button = element("button", { type: "button", className: "small quiet", onclick: () => remove(point) }, "Remove");
+      const button = element("button", { type: "button", className: "small quiet", ariaLabel: `Remove point ${n + 1}`, onclick: () => remove(point) }, "×");
       return element("tr", { onchange }, ...[String(n + 1), ...inputs, "", button].map((cell, column) => element("td", { className: column > 2 ? "number" : "" }, cell)));
     }));
   }
