@@ -26,7 +26,7 @@ CONTENT_POLICY = (
 
 class SignInRequired(LoginRequiredMiddleware):
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
-        if "HX-Request" in request.headers or "Tus-Resumable" in request.headers:
+        if any(header in request.headers for header in ("HX-Request", "Tus-Resumable", "X-CSRFToken")):
             # The page stays and says so: a wall that turned into a sign-in form would hide that it is dead.
             return HttpResponse("You are signed out.", "text/plain", status=401)
         return super().handle_no_permission(request, view_func)
