@@ -111,3 +111,10 @@ def test_correcting_the_plans_scale_corrects_the_speeds(admin):
 
     assert [send(50), send(50, file=b"text"), send(50, file=picture), send(100)] == [400, 400, 204, 204]
     assert Plan.objects.get().height == 50 and speeds(admin, camera) == [36]
+
+
+def test_a_plan_needs_an_admin_and_a_scale(admin, operator):
+    def send(client):
+        return client.post("/api/plan/picture.jpg", {"file": SimpleUploadedFile("plan.png", b"picture")})
+
+    assert send(operator).status_code == 403 and "width_m" in send(admin).json()["detail"]

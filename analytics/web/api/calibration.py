@@ -9,6 +9,7 @@ from ninja.files import UploadedFile
 
 from analytics.accounts import access
 from analytics.cameras import calibration
+from analytics.core.errors import InputError
 from analytics.models.accounts import Role
 from analytics.models.ground import Calibration, Plan
 from analytics.search import speeds
@@ -54,7 +55,7 @@ class CalibrationOut(CalibrationIn):
 
 
 class PlanIn(Schema):
-    width_m: float = Field(ge=1, le=100_000, description="The picture's width on the ground")
+    width_m: float | None = Field(None, ge=1, le=100_000, description="The picture's width on the ground")
 
 
 class SpeedSummary(Schema):
@@ -111,6 +112,8 @@ def set_plan_picture(
 ) -> Status[None]:
     """Without a file it corrects the scale, and the cameras' calibrations with it."""
     access.require(request, Role.ADMIN)
+    if scale.width_m is None:
+        raise InputError("Give the picture's width on the ground, in metres, as `width_m`.")
     if file:
         calibration.set_plan(file.read(), scale.width_m)
     else:
