@@ -13,6 +13,7 @@ from ninja import Field, Schema
 from analytics.accounts import access
 from analytics.cameras import imports
 from analytics.core.checks import Id, Moment
+from analytics.media import privacy
 from analytics.models.accounts import Role
 from analytics.models.imports import Import, ImportGroup, Stage
 from analytics.models.site import Site
@@ -104,7 +105,9 @@ def change_file(request: HttpRequest, import_id: int) -> HttpResponse:
 
 
 def picture(request: HttpRequest, import_id: int, file_id: int) -> HttpResponse:
-    return responses.jpeg(get_object_or_404(_plan(request, import_id).files, id=file_id).picture)
+    """A file that is already stored shows the picture that its camera has."""
+    file = get_object_or_404(_plan(request, import_id).files, id=file_id)
+    return responses.jpeg(privacy.picture(file.picture, privacy.hidden(file.known_on_id or 0)))
 
 
 def _action(act: Callable[[Import], None], then_home: bool = False) -> Callable[..., HttpResponse]:

@@ -15,13 +15,14 @@ async function play(part, from = part.start) {
   own.loading = false;
 }
 
-/** The time that the player shows. Its video's own clock starts anew with each file. */
+/** The time on show: in the player, in a replayed path, or in an alarm's clip. */
 function now() {
   const video = player.querySelector("video"), replay = player.querySelector("path-replay input");
+  const shown = player.querySelector("track-player");
+  if (shown) return shown.finished ? Infinity : playing.from + shown.time - shown.at;
   if (replay) return playing.part.start + replay.valueAsNumber;
   if (!video || video.readyState < 3 || video.seeking) return null;
-  if (video !== playing.video) Object.assign(playing, { video, zero: (playing.time ?? playing.from) - video.currentTime });
-  return video.ended ? Infinity : (playing.time = playing.zero + video.currentTime);
+  return video.ended ? Infinity : playing.from + video.currentTime;
 }
 
 function follow() {
@@ -34,7 +35,7 @@ function follow() {
   const next = parts.find(({ end }) => end > part.end + 0.5);
   if (next) return play(next, Math.max(next.start, part.end));
   playing.over = true;
-  player.querySelector("video")?.pause();
+  player.querySelector("track-player")?.play(false);
 }
 
 async function judge({ judge: url, same, track, with: one }) {
