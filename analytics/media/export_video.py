@@ -29,10 +29,11 @@ class TrackBoxes(NamedTuple):
     points: Array  # rows of t, x, y, w, h, with t in the export's seconds
     chosen: bool
 
-    def corners(self, t: float, size: Size, scale: float = 1) -> list[list[int]]:
+    def corners(self, t: float, size: Size, scale: float = 1) -> tuple[list[int], list[int]]:
         x, y, w, h = (np.interp(t, self.points[:, 0], column) for column in self.points.T[1:])
         centre, half = np.array([x, y]), scale * np.array([w, h]) / 2
-        return np.rint(np.array([centre - half, centre + half]) * size).astype(int).tolist()  # type: ignore[no-any-return]
+        first, last = np.rint(np.array([centre - half, centre + half]) * size).astype(int).tolist()
+        return first, last
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class _Painter:
 
     def _in_view(self, t: float, margin: float = 0) -> list[TrackBoxes]:
         starts, ends = self._periods.T
-        return [self._config.tracks[n] for n in np.flatnonzero((starts - margin <= t) & (t <= ends + margin))]
+        numbers = np.flatnonzero((starts - margin <= t) & (t <= ends + margin)).tolist()
+        return [self._config.tracks[n] for n in numbers]
 
     def _to_blur(self, frame: av.VideoFrame, t: float) -> Array:
         """Where someone else overlaps a chosen track, both are blurred."""

@@ -17,6 +17,9 @@ from tests.support.stored_video import *
 camera = Camera.objects.create(name="Yard", picture=PICTURE, width=320, height=180)
 file = stored_file(camera, 24)
 stored_track(camera, file, 18, 5, (0.4, 0.9), thumbnail=PICTURE)
+# Only as evidence is video of that age spared by retention.
+times = {"since_at": NOON, "raised_at": NOON.replace(minute=1)}
+camera.alarms.create(kind="intrusion", state="confirmed", clip="none", **times)
 record(camera, write(Path(sys.argv[1], "live.mp4"), 14), NOON.timestamp() + 30)
 print(camera.id, file.id, stored_track(camera, None, 38, 5, (0.4, 0.9), thumbnail=PICTURE).id)
 """
