@@ -6,10 +6,8 @@ import numpy as np
 
 from analytics.core.arrays import Array
 from analytics.vision.tracking.hypotheses import TEMPLATE_COLUMNS, Hypothesis
+from analytics.vision.tracking.parameters import Parameters
 from analytics.vision.tracking.sizes import Sizes, measures
-
-CHECKS = 3
-MAX_ABREAST = 3  # anything broader may be a vehicle
 
 
 class Division(NamedTuple):
@@ -21,13 +19,14 @@ class Division(NamedTuple):
     width: float
 
 
-def headcounts(objects: Array, sizes: Sizes) -> Array:
+def headcounts(objects: Array, sizes: Sizes, p: Parameters) -> Array:
     """A pram, a case, a bicycle or a shadow adds to a person low down. Only a companion adds above."""
     width, height, area, upper = (sizes.relative(measures(objects)) / sizes.usual[0]).T
     breadth = (area + upper) / 2 / height  # a tall person is larger all over
-    alike = (height > 0.85) & (height < 1.4) & (width > 1.2) & (width < MAX_ABREAST) & (upper > 1.25)
-    count = 1 + (breadth > 1.33) + (breadth > 2.25)  # each hides a part of the next
-    return np.where(alike & (breadth < MAX_ABREAST + 1), count, 1)
+    tall = (height > p.group_height[0]) & (height < p.group_height[1])
+    broad = (width > p.group_width) & (width < p.max_abreast) & (upper > p.group_upper_area)
+    count = 1 + np.searchsorted(p.group_breadths, breadth)
+    return np.where(tall & broad & (breadth < p.max_abreast + 1), count, 1)
 
 
 def narrow(member: Hypothesis, division: Division, count: int) -> None:

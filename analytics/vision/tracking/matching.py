@@ -21,46 +21,47 @@ def _unite(blobs: Array, count: int, kept: int, gone: int) -> int:
 
 
 @rule
-def _are_one_person(one: Array, other: Array, scales: Array, person: Array) -> bool:
+def _are_one_person(one: Array, other: Array, scales: Array, person: Array, p: Parameters) -> bool:
     bottom = max(one[BOTTOM], other[BOTTOM])
     width, height = person[0] * scales[int(bottom)], person[1] * scales[int(bottom)]
     across = (max(one[RIGHT], other[RIGHT]) - min(one[LEFT], other[LEFT])) / width
     down = (bottom - min(one[TOP], other[TOP])) / height
     parts = (one[BOTTOM] - one[TOP] + other[BOTTOM] - other[TOP]) / height
     stacked = min(one[RIGHT], other[RIGHT]) > max(one[LEFT], other[LEFT])
-    return bool(stacked and across < 1.4 and 0.85 < down < 1.2 and 0.45 < parts < 1.1)
+    tall = p.halves_height[0] < down < p.halves_height[1] and p.halves_parts[0] < parts < p.halves_parts[1]
+    return bool(stacked and across < p.halves_width and tall)
 
 
 @pixel_kernel
-def join_halves(blobs: Array, scales: Array, person: Array) -> int:
+def join_halves(blobs: Array, scales: Array, person: Array, p: Parameters) -> int:
     """A rail, a sign, or a coat of the wall's colour, leaves a head above legs. Returns how many are left."""
     count = len(blobs)
     for upper in range(count if person[0] else 0):
         for lower in range(count - 1, upper, -1):
             whole = blobs[upper, USUAL] or blobs[lower, USUAL]
-            if not whole and _are_one_person(blobs[upper], blobs[lower], scales, person):
+            if not whole and _are_one_person(blobs[upper], blobs[lower], scales, person, p):
                 count = _unite(blobs, count, upper, lower)
     return count
 
 
 @rule
-def _belong_together(it: Hypothesis, one: Array, other: Array) -> bool:
+def _belong_together(it: Hypothesis, one: Array, other: Array, p: Parameters) -> bool:
     width = max(one[RIGHT], other[RIGHT]) - min(one[LEFT], other[LEFT])
     height = max(one[BOTTOM], other[BOTTOM]) - min(one[TOP], other[TOP])
     area = one[AREA] + other[AREA]
     usual_areas = area * max(one[USUAL] / one[AREA], other[USUAL] / other[AREA])
     beside = max(one[LEFT], other[LEFT]) - min(one[RIGHT], other[RIGHT])
-    fits = width <= 1.1 * it.w + 2 and height <= 1.2 * it.h + 2
-    return bool(fits and usual_areas < 1.35 and beside < 0.25 * height + 1)
+    fits = width <= p.fragments_width * it.w + 2 and height <= p.fragments_height * it.h + 2
+    return bool(fits and usual_areas < p.fragments_area and beside < p.fragment_gap * height + 1)
 
 
 @pixel_kernel
-def join_fragments(hypotheses: Array, since: float, blobs: Array) -> int:
+def join_fragments(hypotheses: Array, t: float, blobs: Array, p: Parameters) -> int:
     """Make one blob of those that together fit an object's predicted box. Returns how many are left."""
     count = len(blobs)
     for index in range(len(hypotheses)):
         it = hypotheses[index]
-        if it.hits < FOLLOWED or it.matched < since:
+        if it.hits < FOLLOWED or it.matched < t - p.coast_seconds:
             continue
         whole, at = -1, 0
         while at < count:
@@ -68,13 +69,13 @@ def join_fragments(hypotheses: Array, since: float, blobs: Array) -> int:
             across = abs((blob[LEFT] + blob[RIGHT]) / 2 - it.x) + (blob[RIGHT] - blob[LEFT]) / 2
             down = abs((blob[TOP] + blob[BOTTOM]) / 2 - it.y) + (blob[BOTTOM] - blob[TOP]) / 2
             at += 1
-            if across > 0.75 * it.w + 1 or down > 0.7 * it.h + 1:
+            if across > p.fragment_reach[0] * it.w + 1 or down > p.fragment_reach[1] * it.h + 1:
                 continue
             if whole < 0:
                 whole = at - 1
                 continue
             into = blobs[whole]
-            if not _belong_together(it, into, blob):
+            if not _belong_together(it, into, blob, p):
                 continue
             count, at = _unite(blobs, count, whole, at - 1), at - 1
     return count
@@ -100,10 +101,10 @@ def assign(hypotheses: Array, blobs: Array, costs: Array, owners: Array, p: Para
             it = hypotheses[index]
             room = blobs[at, AREA] - load[at]
             proven = it.id or it.anchored or (it.hits >= p.steady_hits and it.fitness > p.good_fitness)
-            if it.blob >= 0 or (load[at] and not proven and room < 0.7 * max(it.area, load[at])):
+            if it.blob >= 0 or (load[at] and not proven and room < p.min_room * max(it.area, load[at])):
                 continue
-            crowded = min(1.0, max(0.3, 1 - room / it.area)) if load[at] else 0
-            cost = costs[index, at] + p.crowding_cost * crowded - (1.0 if it.id else 0.0)
+            crowded = min(1.0, max(p.min_crowding, 1 - room / it.area)) if load[at] else 0
+            cost = costs[index, at] + p.crowding_cost * crowded - (p.confirmed_bonus if it.id else 0.0)
             if cost < cheapest:
                 best, cheapest = pair, cost
         if best < 0:
@@ -129,14 +130,14 @@ def _swap(hypotheses: Array, costs: Array, index: int, wanted: int) -> None:
 
 
 @rule
-def _is_inside(it: Hypothesis, other: Hypothesis) -> bool:
+def _is_inside(it: Hypothesis, other: Hypothesis, p: Parameters) -> bool:
     across = min(it.w, (it.w + other.w) / 2 - abs(it.found_x - other.found_x))
     down = min(it.h, (it.h + other.h) / 2 - abs(it.found_y - other.found_y))
-    return bool(across > 0 and across * down > 0.7 * it.w * it.h)
+    return bool(across > 0 and across * down > p.covered_share * it.w * it.h)
 
 
 @pixel_kernel
-def cover(hypotheses: Array, blobs: Array) -> None:
+def cover(hypotheses: Array, blobs: Array, p: Parameters) -> None:
     """Where one object accounts for a whole blob, a smaller one inside it is behind it, or a double."""
     for index in range(len(hypotheses)):
         it = hypotheses[index]
@@ -147,6 +148,6 @@ def cover(hypotheses: Array, blobs: Array) -> None:
                 continue
             if not (it.id or other.id or other.score):  # neither has gone anywhere: they are one
                 it.sight, it.ended = COVERED, True
-            single = 0 < blobs[it.blob, USUAL] < 1.2
-            if single or (it.found_area < 1.3 * other.area and _is_inside(it, other)):
+            single = 0 < blobs[it.blob, USUAL] < p.single_area
+            if single or (it.found_area < p.covered_area * other.area and _is_inside(it, other, p)):
                 it.sight = COVERED

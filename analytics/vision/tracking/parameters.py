@@ -41,7 +41,49 @@ class Parameters(NamedTuple):
     min_visible: float = 0.15  # share of an object's area
     min_similarity: float = 0.45  # of a template with a place, from 0 to 1
     template_seconds: float = 1.0  # in which a template is renewed
+    min_crowding: float = 0.3  # share of `crowding_cost` that any shared blob costs
+    min_room: float = 0.7  # share of its area that an unproven hypothesis needs, to share a blob
+    confirmed_bonus: float = 1.0  # taken off the cost of an object that has an id
+    covered_share: float = 0.7  # of its box inside a larger one's, above which an object may be behind that
+    covered_area: float = 1.3  # times the larger one's: a blob below this has room for no other
+    single_area: float = 1.2  # times the usual: a blob below this holds one object
+
+    # Joining pieces. Pairs are the least and the most.
+    halves_width: float = 1.4  # times a person's: the most for a head and legs together
+    halves_height: tuple[float, float] = (0.85, 1.2)  # times a person's, with the gap between them
+    halves_parts: tuple[float, float] = (0.45, 1.1)  # the same, without the gap
+    fragment_reach: tuple[float, float] = (0.75, 0.7)  # widths and heights from an object's centre
+    fragments_width: float = 1.1  # times the object's: the most for its fragments together
+    fragments_height: float = 1.2
+    fragments_area: float = 1.35  # times the usual
+    fragment_gap: float = 0.25  # heights, between fragments that are side by side
+
+    # Usual sizes, and splitting by them. Pairs are the least and the most, as shares of the usual.
+    person_shape: float = 1.6  # height over width, above which a size is learned as a person's
+    min_size_samples: int = 6
+    min_people_samples: int = 60  # before groups are counted
+    min_kind_share: float = 1 / 6  # of the samples, for upright things or the others to have a usual size
+    size_spread: float = 0.35  # share of the median, within which half of them must lie
+    min_row_change: float = 0.15  # heights: from which an object's growth tells the perspective
+    max_slope: float = 20.0
+    usual_width: tuple[float, float] = (0.55, 1.6)  # stride and turning change width most, and height least
+    usual_height: tuple[float, float] = (0.8, 1.22)
+    usual_area: tuple[float, float] = (0.6, 1.45)
+    split_excess: float = 0.35  # usual areas beyond its owners', from which a blob may be cut
+    min_piece: float = 0.5  # of the usual area, or of the owners'
     neck: float = 0.72  # between two objects, an outline narrows to this share of the narrower
+    exposed_area: float = 1.6  # times its owners' area, from which a blob may hold a new person
+    blind_exposed_area: float = 2.5  # the same while no usual size is known
+    unusual_rest: float = 1.5  # times its owners' area, from which a rest of no usual size is new too
+
+    # Groups, in a person's usual measures.
+    group_height: tuple[float, float] = (0.85, 1.4)
+    group_width: float = 1.2  # the least
+    group_upper_area: float = 1.25
+    group_breadths: tuple[float, float] = (1.33, 2.25)  # of two and of three; each hides a part of the next
+    max_abreast: int = 3  # anything broader may be a vehicle
+    group_checks: int = 3  # in a row, after which a group is divided
+    group_overlap: float = 0.2  # neighbours overlap a little, or there would be a gap
 
     # Confirming.
     travel_sizes: float = 0.35  # this far, plus `travel_pixels`, is enough if it is well predicted
@@ -66,6 +108,9 @@ class Parameters(NamedTuple):
     join_drift: float = 0.25  # sizes more, for each second that it was lost
     join_height_tolerance: float = 0.4  # of its logarithm; half that between detections
     join_colour_levels: float = 35.0
+    settle_seconds: float = 1.5  # alone, after which an object is surely the one that it is taken for
+    claim_margin: float = 1.5  # by which a new object must fit an id's course better than its holder does
+    overfull: float = 1.4  # the area of a blob's owners over its own, from which one of them is elsewhere
     rest_radius: float = 0.3  # sizes
     distant_share: float = 0.5  # of its greatest height, below which an object has gone into the distance
     distant_pixels: float = 20.0  # of height, below which two objects cannot be told apart

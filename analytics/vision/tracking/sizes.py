@@ -4,10 +4,9 @@ import numpy as np
 
 from analytics.core.arrays import Array
 from analytics.vision.tracking.hypotheses import TEMPLATE_ROWS
+from analytics.vision.tracking.parameters import Parameters
 
 MAX_SAMPLES = 1024
-MIN_SAMPLES = 6
-UPRIGHT = 1.6  # height over width, above which an object is taken for a person
 _ID, _FOOT, _WIDTH, _HEIGHT, _AREA, _UPPER = range(6)
 
 
@@ -19,8 +18,8 @@ class Sizes:
     slope: float
     usual: Array
 
-    def __init__(self, rows: int) -> None:
-        self._rows = rows
+    def __init__(self, rows: int, parameters: Parameters) -> None:
+        self._rows, self._p = rows, parameters
         self._samples = np.zeros((0, 6))
         self._unfitted = 0
         self.slope = 0.0  # scale is 1 at the middle row, and grows by this over the picture's height
@@ -30,13 +29,13 @@ class Sizes:
 
     @property
     def knows_people(self) -> bool:
-        return bool(self.usual[0].all()) and len(self._samples) >= 10 * MIN_SAMPLES
+        return bool(self.usual[0].all()) and len(self._samples) >= self._p.min_people_samples
 
     def learn(self, objects: Array) -> None:
         """Takes objects that are moving and seen whole."""
         self._samples = np.concatenate([self._samples, measures(objects)])[-MAX_SAMPLES:]
         self._unfitted += len(objects)
-        if self._unfitted >= max(MIN_SAMPLES, len(self._samples) / 4):
+        if self._unfitted >= max(self._p.min_size_samples, len(self._samples) / 4):
             self._unfitted = 0
             self._fit_slope()
             self.scales = self._scales()
@@ -47,12 +46,12 @@ class Sizes:
         samples = self._samples[np.argsort(self._samples[:, _ID], kind="stable")]
         early, late = samples[:-2], samples[2:]
         row, next_row = early[:, _FOOT] / self._rows - 0.5, late[:, _FOOT] / self._rows - 0.5
-        moved = abs(late[:, _FOOT] - early[:, _FOOT]) > 0.15 * early[:, _HEIGHT] + 2
+        moved = abs(late[:, _FOOT] - early[:, _FOOT]) > self._p.min_row_change * early[:, _HEIGHT] + 2
         lever = early[:, _HEIGHT] * next_row - late[:, _HEIGHT] * row
         usable = (early[:, _ID] == late[:, _ID]) & moved & (lever != 0)
-        if usable.sum() >= MIN_SAMPLES:
+        if usable.sum() >= self._p.min_size_samples:
             growth = late[usable, _HEIGHT] - early[usable, _HEIGHT]
-            self.slope = float(np.clip(np.median(growth / lever[usable]), 0, 20))
+            self.slope = float(np.clip(np.median(growth / lever[usable]), 0, self._p.max_slope))
 
     def _scales(self) -> Array:
         return np.maximum(1 + self.slope * np.linspace(-0.5, 0.5, self._rows + 1), 0.05)
@@ -64,9 +63,10 @@ class Sizes:
 
     def _fit_usual(self) -> None:
         sizes = self.relative(self._samples)
-        upright = self._samples[:, _HEIGHT] > UPRIGHT * self._samples[:, _WIDTH]
+        upright = self._samples[:, _HEIGHT] > self._p.person_shape * self._samples[:, _WIDTH]
         for kind, own in enumerate((upright, ~upright)):
-            self.usual[kind] = _usual(sizes[own]) if own.sum() >= max(MIN_SAMPLES, len(own) / 6) else 0
+            enough = own.sum() >= max(self._p.min_size_samples, len(own) * self._p.min_kind_share)
+            self.usual[kind] = _usual(sizes[own], self._p.size_spread) if enough else 0
 
     def after_restore(self) -> None:
         self.scales = self._scales()
@@ -78,8 +78,8 @@ def measures(objects: Array) -> Array:
     return np.array([objects["id"], objects["y"] + height / 2, width, height, objects["area"], upper + 1]).T
 
 
-def _usual(sizes: Array) -> Array:
+def _usual(sizes: Array, spread: float) -> Array:
     """The median size, if most are near it."""
     median = np.median(sizes, axis=0)
-    alike = (abs(sizes / median - 1)[:, :3] < 0.35).all(axis=1)
+    alike = (abs(sizes / median - 1)[:, :3] < spread).all(axis=1)
     return np.asarray(median * (alike.mean() >= 0.5))

@@ -5,24 +5,25 @@ import numpy as np
 from analytics.core.arrays import Array, Image
 from analytics.core.kernels import kernel, pixel_kernel, rule
 from analytics.vision.tracking.blobs import AREA, BOTTOM, CUT, LEFT, RIGHT, TOP, USUAL
+from analytics.vision.tracking.parameters import Parameters
 
 
 @rule
-def _is_usual(width: float, height: float, area: float, scale: float, usual: Array) -> bool:
-    """Stride and turning change width most, and height least."""
+def _is_usual(width: float, height: float, area: float, scale: float, usual: Array, p: Parameters) -> bool:
     across, down, share = width / scale / usual[0], height / scale / usual[1], area / scale**2 / usual[2]
-    return bool(0.55 < across < 1.6 and 0.8 < down < 1.22 and 0.6 < share < 1.45)
+    fits = p.usual_width[0] < across < p.usual_width[1] and p.usual_height[0] < down < p.usual_height[1]
+    return bool(fits and p.usual_area[0] < share < p.usual_area[1])
 
 
 @pixel_kernel
-def mark_usual(blobs: Array, scales: Array, usual: Array) -> None:
+def mark_usual(blobs: Array, scales: Array, usual: Array, p: Parameters) -> None:
     """Note which blobs are the size of one usual object. `scales` is by row."""
     for at in range(len(blobs)):
         blob = blobs[at]
         width, height, scale = blob[RIGHT] - blob[LEFT], blob[BOTTOM] - blob[TOP], scales[int(blob[BOTTOM])]
         blob[USUAL] = 0
         for kind in range(len(usual)):
-            if usual[kind, 2] and _is_usual(width, height, blob[AREA], scale, usual[kind]):
+            if usual[kind, 2] and _is_usual(width, height, blob[AREA], scale, usual[kind], p):
                 blob[USUAL] = blob[AREA] / scale**2 / usual[kind, 2]
 
 
@@ -58,13 +59,15 @@ def _neck(blob: Array, axis: int, least: float, mask: Image, narrowest: float) -
 
 
 @kernel
-def expose(hypotheses: Array, blobs: Array, owners: Array, scales: Array, usual: Array, mask: Image) -> None:
+def expose(
+    hypotheses: Array, blobs: Array, owners: Array, scales: Array, usual: Array, mask: Image, p: Parameters
+) -> None:
     """Where objects leave most of their blob unexplained, or a person's worth, free that for a new one."""
     for at in range(len(blobs)):
         blob, known = blobs[at], 0.0
         for index in range(len(hypotheses)):
             known += hypotheses[index].area if hypotheses[index].blob == at else 0
-        if not known or blob[AREA] < (1.6 if usual[0, 2] else 2.5) * known:
+        if not known or blob[AREA] < (p.exposed_area if usual[0, 2] else p.blind_exposed_area) * known:
             continue
         rest = mask.copy()
         for index in range(len(hypotheses)):
@@ -76,14 +79,14 @@ def expose(hypotheses: Array, blobs: Array, owners: Array, scales: Array, usual:
                     ):
                         rest[v, u] = 0
         _tighten(blob, rest)
-        if blob[AREA] > 0.5 * known:
-            mark_usual(blobs[at : at + 1], scales, usual[:1])
-            owners[at] = not blob[USUAL] and blob[AREA] < 1.5 * known
+        if blob[AREA] > p.min_piece * known:
+            mark_usual(blobs[at : at + 1], scales, usual[:1], p)
+            owners[at] = not blob[USUAL] and blob[AREA] < p.unusual_rest * known
 
 
 @kernel
 def split(
-    blobs: Array, count: int, owners: Array, scales: Array, usual: Array, mask: Image, narrowing: float
+    blobs: Array, count: int, owners: Array, scales: Array, usual: Array, mask: Image, p: Parameters
 ) -> int:
     """Cut usual objects off the first `count` blobs, into the rows after them. Returns the new count."""
     pieces = np.empty((2, blobs.shape[1]))
@@ -92,9 +95,9 @@ def split(
         for attempt in range(2 * len(usual)):
             kind, axis = divmod(attempt, 2)
             area = usual[kind, 2] * scales[int(blob[BOTTOM])] ** 2
-            if not area or blob[USUAL] or blob[AREA] < (max(owners[at], 1) + 0.35) * area:
+            if not area or blob[USUAL] or blob[AREA] < (max(owners[at], 1) + p.split_excess) * area:
                 continue
-            neck = _neck(blob, axis, 0.5 * area, mask, narrowing)
+            neck = _neck(blob, axis, p.min_piece * area, mask, p.neck)
             if not neck:
                 continue
             for column in range(blobs.shape[1]):
@@ -103,7 +106,7 @@ def split(
             for piece in range(2):
                 _tighten(pieces[piece], mask)
                 pieces[piece, CUT] = True
-            mark_usual(pieces, scales, usual[kind : kind + 1])
+            mark_usual(pieces, scales, usual[kind : kind + 1], p)
             if not (pieces[0, USUAL] or pieces[1, USUAL]):
                 continue
             for column in range(blobs.shape[1]):

@@ -32,7 +32,7 @@ DEFAULTS = Parameters()
 
 
 class Tracker:
-    VERSION: ClassVar = 3
+    VERSION: ClassVar = 4
     hypotheses: Array
     sizes: Sizes
     _steering: Steering
@@ -52,7 +52,7 @@ class Tracker:
         self._steering = Steering(size, parameters)
         self.hypotheses = self._pool[:0]
         self.divisions: list[Division] = []  # made by the latest update
-        self.sizes = Sizes(size[1])
+        self.sizes = Sizes(size[1], parameters)
 
     def update(
         self, t: float, dt: float, picture: Image, mask: Image, detect: Detect | None = None
@@ -67,7 +67,7 @@ class Tracker:
         if detect:
             self._look(t, frame, detect)
         kalman.correct(self.hypotheses, t, dt, self.sizes.scales, self.sizes.usual[0], p)
-        splitting.expose(self.hypotheses, blobs, owners, self.sizes.scales, self.sizes.usual, mask)
+        splitting.expose(self.hypotheses, blobs, owners, self.sizes.scales, self.sizes.usual, mask, p)
         count = lifecycle.hypothesise(self._pool, len(self.hypotheses), t, blobs, owners, self._smallest, p)
         appearance.update_templates(self._pool[:count], dt, frame, p)
         confirmation.confirm(self.hypotheses, t, self._counts, self._clutter, p)
@@ -82,18 +82,18 @@ class Tracker:
     def _match(self, t: float, blobs: Array, frame: Planes) -> tuple[Array, Array]:
         """Returns the blobs as they were joined and cut, and how many hypotheses are in each."""
         hypotheses, prior, p = self.hypotheses, (self.sizes.scales, self.sizes.usual), self._p
-        splitting.mark_usual(blobs, *prior)
-        blobs = blobs[: matching.join_halves(blobs, self.sizes.scales, self.sizes.usual[0])]
-        blobs = blobs[: matching.join_fragments(hypotheses, t - p.coast_seconds, blobs)]
-        splitting.mark_usual(blobs, *prior)
+        splitting.mark_usual(blobs, *prior, p)
+        blobs = blobs[: matching.join_halves(blobs, self.sizes.scales, self.sizes.usual[0], p)]
+        blobs = blobs[: matching.join_fragments(hypotheses, t, blobs, p)]
+        splitting.mark_usual(blobs, *prior, p)
         owners = self._assign(t, blobs, frame)
         pieces = np.concatenate([blobs, blobs])
-        if (count := splitting.split(pieces, len(blobs), owners, *prior, frame[1], p.neck)) > len(blobs):
+        if (count := splitting.split(pieces, len(blobs), owners, *prior, frame[1], p)) > len(blobs):
             blobs = pieces[:count]
             owners = self._assign(t, blobs, frame)
         nearest_first = np.argsort(-hypotheses["y"] - hypotheses["h"] / 2)
         appearance.measure(hypotheses, t, nearest_first, blobs, owners, frame, p)
-        matching.cover(hypotheses, blobs)
+        matching.cover(hypotheses, blobs, p)
         return blobs, owners
 
     def _assign(self, t: float, blobs: Array, frame: Planes) -> Array:
@@ -132,16 +132,19 @@ class Tracker:
         if not self.sizes.knows_people or moving["usual"].all():
             it["abreast"] = 0
             return
-        counts = np.where(moving["score"] > 0, 1, groups.headcounts(moving, self.sizes))
+        counts = np.where(moving["score"] > 0, 1, groups.headcounts(moving, self.sizes, self._p))
         it["abreast"][plain] = (moving["abreast"] + 1) * (counts > 1)
         for index, count in zip(plain.tolist(), counts.tolist(), strict=True):
-            if it["abreast"][index] >= groups.CHECKS and len(self.hypotheses) + count <= MAX_HYPOTHESES:
+            if (
+                it["abreast"][index] >= self._p.group_checks
+                and len(self.hypotheses) + count <= MAX_HYPOTHESES
+            ):
                 self._divide(index, count)
 
     def _divide(self, index: int, count: int) -> None:
         """The first member keeps the group's row and id."""
         group, end = self._pool[index].copy(), len(self.hypotheses)
-        width = 1.2 / (count + 0.2)  # neighbours overlap a little, or there would be a gap
+        width = (1 + self._p.group_overlap) / (count + self._p.group_overlap)
         offsets = np.linspace(width - 1, 1 - width, count) / 2
         for row, offset in zip([index, *range(end, end + count - 1)], offsets.tolist(), strict=True):
             self._counts[[SERIALS, IDS]] += 1, row != index
