@@ -1,4 +1,4 @@
-"""How well objects are followed, labelled and found again: python -m benchmarks.tracks DATA_FOLDER
+"""How well objects are followed and labelled: python -m benchmarks.tracks DATA_FOLDER
 
 Scores each tracks/NAME/{video.mp4,gt.txt} in the folder with default settings, also mirrored, cropped and
 rescaled, with the folder's models/yolox_nano.onnx and without.
@@ -18,7 +18,7 @@ from analytics.core.arrays import Array
 from analytics.simulation import Scene
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame
-from analytics.vision import descriptors, exchange
+from analytics.vision import exchange
 from analytics.vision.detection.detector import Detector
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Label, Track
@@ -108,35 +108,6 @@ def measure(clip: Path, detector: Detector | None, copy: str = "as recorded") ->
     return Result(mot.score(truth, np.concatenate(rows)), len(found), labelled)
 
 
-def found_again(clip: Path, detector: Detector) -> str:
-    """Cuts every track into pieces, and asks whether the most similar track is the same person."""
-    truth = np.loadtxt(clip / "gt.txt", delimiter=",", ndmin=2)
-    with VideoFile(clip / "video.mp4") as video:
-        frames = (replace(it, after_gap=it.index % round(8 * video.rate) == 0) for it in video.frames())
-        found, size, rate = follow(frames, detector), video.size, video.rate
-    people = [
-        mot.identity(
-            truth, exchange.mot_rows(0, it.points, size, np.rint(it.points["t"] * rate) + 1, it.points["t"])
-        )
-        for it in found
-    ]
-    known = [
-        (who, it.descriptor) for who, it in zip(people, found, strict=True) if who and people.count(who) > 1
-    ]
-    vectors, who = descriptors.vectors([it for _, it in known]), np.array([who for who, _ in known])
-    scores = vectors @ vectors.T - np.eye(len(known))
-    # Whoever comes back has a new id in the truth, so only those in view together are surely two people.
-    present = np.array(
-        [np.isin(np.unique(truth[:, mot.FRAME]), truth[truth[:, mot.ID] == it, mot.FRAME]) for it in who]
-    )
-    everyone, together = (
-        np.mean(who[it.argmax(axis=1)] == who) for it in (scores, scores * (present @ present.T))
-    )
-    return (
-        f"{everyone:.0%} of {len(known)} pieces, or {together:.0%} among people who are ever in view together"
-    )
-
-
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
@@ -155,8 +126,6 @@ def main(data: Path) -> None:
                 f"| {clip.name} | {'yes' if model else 'no'} | {scores} | {results[0].tracks} | {labelled} |",
                 flush=True,
             )
-    again = found_again(data / "tracks" / "pets09", detector)
-    print(f"\nWith `pets09`'s tracks cut every 8 s, the most similar piece is the same person for {again}.")
 
 
 if __name__ == "__main__":

@@ -185,7 +185,9 @@ def _sight_in_blob(it: Hypothesis, hypotheses: Array, area: float, fit: float, p
     it.adrift = fit < p.min_similarity and area > 4 * it.area
     if area < p.min_visible * it.area:  # a scrap must not keep it alive, or shrink it
         return COVERED
-    if _neighbours(it, hypotheses) < p.min_visible * it.area:
+    neighbours = _neighbours(it, hypotheses)
+    it.load = (it.area + neighbours) / area
+    if neighbours < p.min_visible * it.area:
         return PARTLY
     return MERGED if fit > 0.05 else COVERED
 
@@ -198,7 +200,7 @@ def measure(
     height, width = frame[1].shape
     for index in order:
         it = hypotheses[index]
-        it.sight, it.adrift, it.apart = HIDDEN, False, False
+        it.sight, it.adrift, it.apart, it.load = HIDDEN, False, False, 0.0
         if it.blob >= 0:
             _outline(it, blobs[it.blob], width, height)
             # A vehicle's own blob is a good outline, and it may grow too fast for the last detection's.
@@ -210,12 +212,13 @@ def measure(
         if it.occluded and it.blob >= 0:  # all that is known is that it is somewhere in this blob
             it.x, it.y = _confined(it, it.x, it.y, width, height)
             it.matched = t
+        if it.occluded or it.anchored:  # its blob may reach the edge without it
+            it.at_edge = abs(it.x - width / 2) > (width - it.w) / 2 - 1
         if it.occluded or not (it.anchored or it.blob >= 0):
             continue
         fit = it.fit = _search(it, frame, p)
         if it.anchored:
             it.sight = MERGED if fit > p.min_visible else HIDDEN
-            it.at_edge = abs(it.x - width / 2) > (width - it.w) / 2 - 1
         else:
             it.sight = _sight_in_blob(it, hypotheses, blobs[it.blob, AREA], fit, p)
         if it.sight > COVERED:

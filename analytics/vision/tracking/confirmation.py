@@ -12,13 +12,10 @@ from analytics.vision.tracking.hypotheses import (
     IDS,
     MERGED,
     SEED,
-    TEMPLATE_COLUMNS,
-    TEMPLATE_ROWS,
     Hypothesis,
 )
+from analytics.vision.tracking.identity import claim_cost, join_cost
 from analytics.vision.tracking.parameters import Parameters
-
-BANDS = 4  # of a template, from head to foot
 
 
 def measure_stirring(it: Hypothesis, luma: Image, earlier: Image, mask: Image, p: Parameters) -> float:
@@ -85,44 +82,10 @@ def _is_chance(it: Hypothesis, hypotheses: Array) -> bool:
     return bool(it.hits <= max(FOLLOWED, 2 * seeds - FOLLOWED))
 
 
-@pixel_kernel
-def _colour_distance(one: Array, other: Array) -> float:
-    """Between two templates, by bands: a person may have turned since they were last seen."""
-    total = 0.0
-    for band in range(BANDS):
-        for plane in range(3):
-            mine = theirs = 0.0
-            my_cover = their_cover = 1e-3
-            for row in range(band * TEMPLATE_ROWS // BANDS, (band + 1) * TEMPLATE_ROWS // BANDS):
-                for column in range(TEMPLATE_COLUMNS):
-                    mine += one[row, column, plane] * one[row, column, 3]
-                    theirs += other[row, column, plane] * other[row, column, 3]
-                    my_cover += one[row, column, 3]
-                    their_cover += other[row, column, 3]
-            total += abs(mine / my_cover - theirs / their_cover) * (2 if plane else 1)
-    return total / BANDS
-
-
 @rule
 def _comes_back(gone: Hypothesis, y: float) -> bool:
     """Whether it has gone into the distance, and this row is on the way back."""
     return bool(gone.distant and abs(y - gone.near_y) < gone.reach - 0.5 * gone.h)
-
-
-@rule
-def _join_cost(new: Hypothesis, lost: Hypothesis, p: Parameters) -> float:
-    """By motion, size and colour. Behind an occluder it may have walked on or waited."""
-    away = max(new.born - lost.seen, 0.0)
-    speed = lost.dx**2 + lost.dy**2
-    across, down = new.first_x - lost.last_x, new.first_y - lost.last_y
-    along = min(max((across * lost.dx + down * lost.dy) / (speed + 1e-6), 0.0), 1.2 * away)
-    astray = math.hypot(across - along * lost.dx, down - along * lost.dy)
-    size = (lost.w * lost.h * new.w * new.h) ** 0.25
-    turned = ((new.dx - lost.dx) ** 2 + (new.dy - lost.dy) ** 2) / (speed + new.dx**2 + new.dy**2 + size**2)
-    motion = (astray / (size * (p.join_radius + p.join_drift * away))) ** 2 + 3 * turned + 0.15 * away
-    colour = (_colour_distance(new.template, lost.template) / p.join_colour_levels) ** 2
-    tolerance = p.join_height_tolerance / (2 if new.score and lost.score else 1)
-    return float(motion + (math.log(new.h / lost.h) / tolerance) ** 2 + colour)
 
 
 @rule
@@ -135,7 +98,7 @@ def _is_left_behind(old: Hypothesis, new: Hypothesis) -> bool:
 
 
 @rule
-def _predecessor(it: Hypothesis, hypotheses: Array, p: Parameters) -> int:
+def _predecessor(it: Hypothesis, hypotheses: Array, t: float, p: Parameters) -> int:
     """The object whose track a new one most likely continues, or -1."""
     earlier, cheapest = -1, p.max_join_cost
     for index in range(len(hypotheses)):
@@ -143,9 +106,10 @@ def _predecessor(it: Hypothesis, hypotheses: Array, p: Parameters) -> int:
         if not old.id or _comes_back(old, it.y):
             continue
         if old.sight <= COVERED and old.seen < it.born + 0.5:
-            cost = _join_cost(it, old, p)
+            cost = join_cost(it, old, p)
         elif old.sight > COVERED and _is_left_behind(old, it):
             cost = p.max_join_cost - 1
+        cost = min(cost, claim_cost(it, old, t, p))
         if cost < cheapest:
             earlier, cheapest = index, cost
     return earlier
@@ -160,13 +124,14 @@ def confirm(hypotheses: Array, t: float, counts: Array, clutter: Array, p: Param
             it.ended = True
         if it.id or it.ended or not it.serial or it.sight <= COVERED:
             continue
+        it.from_outside |= it.at_edge
         it.evidence = _motion_evidence(it, p) / (1 + it.misses if it.score else 1)
         if it.evidence > 0.1:
             it.evidence /= 1 + 1.5 * math.log1p(_clutter_near(it, t, clutter, p) / p.clutter_count)
         it.evidence += it.vouched
         if it.evidence < 1 or it.seen - it.born < p.min_age or _is_chance(it, hypotheses):
             continue
-        earlier = _predecessor(it, hypotheses, p)
+        earlier = _predecessor(it, hypotheses, t, p)
         if earlier < 0:
             counts[IDS] += 1
             it.id = counts[IDS]

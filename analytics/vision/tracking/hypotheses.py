@@ -7,6 +7,7 @@ import numpy as np
 from analytics.vision.records import Label
 
 TEMPLATE_ROWS, TEMPLATE_COLUMNS = 12, 8
+BANDS = 4  # of a template, from head to foot
 MAX_HYPOTHESES = 512
 
 # How a hypothesis was seen in the latest frame.
@@ -39,6 +40,8 @@ _NUMBERS = (
     "matched",  # when it was last in a blob, if only covered
     "fit",  # the similarity of its template, where that was last searched for
     "alone_since",
+    *("sure", "sure_x", "sure_y", "sure_h", "sure_dx", "sure_dy"),  # its course when last alone for a while
+    "load",  # the area of all that are in its blob, over the blob's
     "doubt",  # seconds spent covered or adrift since it was last alone
     "regularity",  # 0 to 1: how much of late it has been of a usual size
     "abreast",  # for how many checks in a row it has looked like people side by side
@@ -64,6 +67,7 @@ HYPOTHESIS = np.dtype(
         ("misses", "i8"),  # looks in a row in which the detector did not find it
         ("label", "i8"),  # an index into LABELS
         ("entered", "?"),  # it has been seen clear of the edges, so its size is known
+        ("from_outside", "?"),  # it touched the edge of the picture before it was confirmed
         ("at_edge", "?"),  # its blob or detection touches the edge of the picture
         ("apart", "?"),  # nobody from outside its group is in its blob
         ("adrift", "?"),  # its blob is far larger, and nothing in it looks much like this object
@@ -75,6 +79,7 @@ HYPOTHESIS = np.dtype(
         ("ended", "?"),  # it is dropped at the end of this frame
         *((name, "f8") for name in _NUMBERS),
         ("votes", "f4", len(Label)),
+        ("sure_colours", "f4", (BANDS, 3)),
         ("template", "f4", (TEMPLATE_ROWS, TEMPLATE_COLUMNS, 4)),  # Y, U, V and how often it is foreground
     ],
     align=True,

@@ -45,7 +45,7 @@ def begin(pool: Array, index: int, t: float, blob: Array) -> None:
     it.y = it.found_y = it.first_y = it.last_y = it.rest_y = blob[TOP] + it.h / 2
     it.area = it.found_area = blob[AREA]
     it.born = it.seen = it.matched = it.rest_since = it.alone_since = it.supported = t
-    it.looked = it.detected = NEVER
+    it.looked = it.detected = it.sure = NEVER
 
 
 @rule

@@ -33,7 +33,7 @@ class Parameters(NamedTuple):
     null_cost: float = 7.0  # of matching nothing
     appearance_cost: float = 4.0  # of a blob that looks nothing like the template
     placement_cost: float = 16.0  # the same, of a place within a blob
-    crowding_cost: float = 2.5  # of a blob that has no room left
+    crowding_cost: float = 4.5  # of a blob that has no room left
     colour_range: float = 80.0  # levels: the distance at which two colours have nothing in common
     height_tolerance: float = 0.25  # of its logarithm, within which a blob fits. Twice that for the width
     known_height_tolerance: float = 0.15  # the same, when the detector or the usual size gave the height
@@ -108,6 +108,7 @@ class Parameters(NamedTuple):
     join_drift: float = 0.25  # sizes more, for each second that it was lost
     join_height_tolerance: float = 0.4  # of its logarithm; half that between detections
     join_colour_levels: float = 35.0
+    parting_seconds: float = 0.5  # alone, after which its velocity is its own again
     settle_seconds: float = 1.5  # alone, after which an object is surely the one that it is taken for
     claim_margin: float = 1.5  # by which a new object must fit an id's course better than its holder does
     overfull: float = 1.4  # the area of a blob's owners over its own, from which one of them is elsewhere

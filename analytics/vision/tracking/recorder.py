@@ -17,6 +17,7 @@ from analytics.vision.tracking.thumbnails import Appearance, View
 
 REPORT_SECONDS = 20.0  # how often a track that goes on is given out
 COLOUR_CHECK_SECONDS = 2.0
+DOUBTFUL_SECONDS = 1.5  # before a break in a track, in which it may have followed something else
 MAX_POINTS = 4096
 UNCONFIRMED_POINTS = 256
 _STEP = np.dtype([*POINT.descr, ("segment", "i4")])  # segment 0 holds the points that are in none
@@ -69,7 +70,10 @@ class OpenTrack:
         after = after[np.argmax(after["h"] > 0.8 * after["h"][-1]) :]  # at first it was only partly in sight
         after["segment"][after["segment"] > 0] += abs(earlier.segment)
         self.segment += abs(earlier.segment) * (1 if self.segment > 0 else -1)
-        self._hold(np.concatenate([before[before["t"] < after["t"][0]], after]))
+        before = before[before["t"] < after["t"][0]]
+        if len(before) < earlier.count:  # it went on, so it had been following something else
+            before = before[(before["segment"] > 0) | (before["t"] < after["t"][0] - DOUBTFUL_SECONDS)]
+        self._hold(np.concatenate([before, after]))
         self.appearance.merge(earlier.appearance)
 
     def share(self, division: Division, whole: bool) -> "OpenTrack":

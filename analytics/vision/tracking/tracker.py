@@ -10,6 +10,7 @@ from analytics.vision.tracking import (
     appearance,
     confirmation,
     groups,
+    identity,
     kalman,
     lifecycle,
     matching,
@@ -73,6 +74,7 @@ class Tracker:
         confirmation.confirm(self.hypotheses, t, self._counts, self._clutter, p)
         count = lifecycle.prune(self._pool[:count], t, *self._size, self._counts, self._clutter, p)
         self.hypotheses = self._pool[:count]
+        identity.note_courses(self.hypotheses, t, p)
         if t >= self._checked + CHECK_SECONDS:
             self._check_stirring(t, picture[0], mask)
             self._check_sizes(t)

@@ -65,3 +65,17 @@ def test_someone_cut_in_two_by_a_rail_is_one_object():
     found = follow(whole + halved)
     assert len(found) == 3
     assert round(float(np.median(found[-1].points["h"])) * HEIGHT) == 24
+
+
+def test_two_who_cross_behind_a_post_keep_their_tracks():
+    """One waits behind it, so the other comes out first."""
+
+    def beside_post(x):
+        parts = (x, min(x + 10, 70)), (max(x, 84), x + 10)
+        return [(left, 40, right - left, 28) for left, right in parts if right > left]
+
+    def people(n):
+        return beside_post(min(2 * n, 72) + 2 * max(n - 43, 0)) + beside_post(144 - 2 * n)
+
+    found = follow((n / 10, people(n)) for n in range(72))
+    assert sorted(np.sign(np.diff(track.points["x"][[0, -1]]).round()).item() for track in found) == [-1, 1]

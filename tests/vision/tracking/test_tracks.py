@@ -104,7 +104,7 @@ def test_someone_who_stops_for_minutes_stays_one_object():
 def test_a_long_stay_ends_a_track_with_its_whole_box_and_leaving_begins_another(monkeypatch):
     monkeypatch.setattr(stages, "MAX_STOP", 10)
     car = Actor(Car(), Route.at(-0.2, 0.6, 8, speed=0.3).to(0.5, 0.6).wait(25).to(1.2, 0.6))
-    arrival, departure, *_ = tracks(Scene([car], seconds=42, rate=5).frames())
+    arrival, departure = tracks(Scene([car], seconds=42, rate=5).frames())
     parked = arrival.points[arrival.points["t"] > 12]
     assert parked["t"][-1] == pytest.approx(20, abs=1)
     assert np.ptp(parked["h"]) < 0.01
