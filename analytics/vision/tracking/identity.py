@@ -89,7 +89,9 @@ def _is_spare(it: Hypothesis, p: Parameters) -> bool:
 @pixel_kernel
 def claim_cost(new: Hypothesis, old: Hypothesis, t: float, p: Parameters) -> float:
     """When two cross behind a post, both tracks may follow the first out. The second then claims its own."""
-    if new.from_outside or not 0 < new.born - old.sure < p.lost_seconds:
+    # One that is behind the holder, on the same course, is only the next to come that way.
+    behind = (new.x - old.last_x) * old.sure_dx + (new.y - old.last_y) * old.sure_dy < 0
+    if behind or new.from_outside or not 0 < new.born - old.sure < p.lost_seconds:
         return p.max_join_cost
     cost = _course_cost(new, old, t, p) + p.claim_margin
     return cost if _is_spare(old, p) or cost < _course_cost(old, old, t, p) else p.max_join_cost
