@@ -24,7 +24,7 @@ class Address:
     host: str  # with the scheme and port
     url: str = field(repr=False)
     certificate: str | None = field(default="", repr=False)  # one that an admin trusted; None checks nothing
-    saved_at: float = 0.0  # Unix time; logins that were refused before it are forgotten
+    saved_at: float = field(default=0.0, repr=False)  # Unix time; earlier refused logins are forgotten
 
     @property
     def scheme(self) -> str:
