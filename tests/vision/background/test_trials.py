@@ -90,7 +90,7 @@ def test_a_turned_camera_carries_on_and_may_be_put_back(turn):
     tracks, [alarm] = analyse(
         slow(Scene([walker(Route.at(0.16, 0.7, 29).to(1.05, 0.7))], [turned], seconds=54))
     )
-    assert alarm.cleared == pytest.approx(28.5, abs=1)
+    assert alarm.cleared == pytest.approx(11 + 15 + 2, abs=1)  # turned, held still, seen to be clear
     assert [np.ptp(points["x"]) > 0.6 for points in tracks] == [True]
 
 
