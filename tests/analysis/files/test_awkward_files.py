@@ -56,6 +56,6 @@ def test_the_page_names_each_fault_and_plays_what_browsers_cannot(site, page, ma
         expect(
             page.locator("#files li", has=page.get_by_role("link", name=name, exact=True))
         ).to_contain_text(words)
-    page.get_by_role("link", name="raw.265").click()
-    expect(page.locator("video[aria-label='raw.265']")).to_be_visible()
+    (link := page.get_by_role("link", name="raw.265")).click()
+    expect(page.locator(f"track-player[footage='{link.get_attribute('data-play')}'] video")).to_be_visible()
     wait_for(lambda: page.locator("track-player video").evaluate("video => video.currentTime") > 0.5, 30)
