@@ -18,6 +18,7 @@ from analytics.video.addresses import Address
 from analytics.video.connections import Unreachable
 from analytics.video.logins import Refused
 from analytics.video.probe import Sample, probe
+from analytics.video.relay import Redirected
 
 MAKERS = {
     "hikvision": "Hikvision",
@@ -75,7 +76,7 @@ class Recorder:
         with ThreadPoolExecutor(BATCH) as pool:
             found = list(pool.map(self._try, range(after + 1, MAX_CHANNELS + 1), places))
         for channel in found:
-            if not after and isinstance(channel.problem, Refused | Unreachable):
+            if not after and isinstance(channel.problem, Refused | Unreachable | Redirected):
                 raise channel.problem
         added = self._added()
         return [replace(it, is_added=it.place in added) for it in found]
@@ -101,7 +102,7 @@ class Recorder:
     def _try(self, number: int, places: list[str]) -> Channel:
         for place in places:
             try:
-                return Channel(number, place, probe(self.address(place)))
+                return Channel(number, place, probe(self.address(place), only_host=True))
             except InputError as error:
                 problem = error
             if isinstance(problem, Refused | Unreachable):

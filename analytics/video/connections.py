@@ -12,7 +12,7 @@ import av
 from av.container import InputContainer
 
 from analytics.core.errors import InputError
-from analytics.video import certificates, logins
+from analytics.video import certificates, logins, relay
 from analytics.video.addresses import Address
 from analytics.video.clock import JITTER
 from analytics.video.containers import RAW, kind, main_stream, pixel_aspect
@@ -109,11 +109,12 @@ class Connection:
 
 
 @contextmanager
-def connect(address: Address, times_reads: bool = True) -> Iterator[Connection]:
+def connect(address: Address, times_reads: bool = True, only_host: bool = False) -> Iterator[Connection]:
     """Any failure, then or later, is an `InputError` in our own words: FFmpeg's quote the password.
 
     RTSP's own timeout is the socket's, which RTCP keeps from running out when the video has stalled.
     `times_reads` notices that too, but PyAV then takes the GIL several times for each kilobyte.
+    `only_host`, for plain RTSP, refuses redirects and UDP, either of which can name another host.
     """
     is_rtsp, began, connection = address.scheme.startswith("rtsp"), time.monotonic(), None
     timeouts = HLS_PATIENCE, (PATIENCE if times_reads else None) if is_rtsp else HLS_PATIENCE
@@ -122,8 +123,12 @@ def connect(address: Address, times_reads: bool = True) -> Iterator[Connection]:
             options = (_RTSP if is_rtsp else _HTTP) | stack.enter_context(
                 certificates.ffmpeg_options(address)
             )
+            url = address.url
+            if only_host:
+                url = stack.enter_context(relay.without_redirects(address, PATIENCE))
+                options["rtsp_transport"] = "tcp"
             container = av.open(
-                address.url, container_options=options | _PROBING, timeout=timeouts, metadata_errors="replace"
+                url, container_options=options | _PROBING, timeout=timeouts, metadata_errors="replace"
             )
             connection = Connection(stack.enter_context(container))
             yield connection

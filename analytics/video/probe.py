@@ -39,8 +39,8 @@ class Sample:
         )
 
 
-def probe(address: Address) -> Sample:
-    with connect(address) as connection:
+def probe(address: Address, only_host: bool = False) -> Sample:
+    with connect(address, only_host=only_host) as connection:
         return _sample(connection)
 
 

@@ -67,6 +67,14 @@ def test_a_channel_cannot_lead_to_another_host(admin):
     assert admin.post("/recorders/new", form).status_code == 400 and not Stream.objects.exists()
 
 
+@pytest.mark.parametrize("method", ["OPTIONS", "DESCRIBE", "SETUP"])
+def test_a_redirect_is_not_followed(admin, method):
+    with RtspCamera(PASSWORD) as recorder, RtspCamera() as elsewhere:
+        recorder.redirects[method] = elsewhere.url
+        page = find(admin, "hikvision", recorder.port)[1]
+    assert elsewhere.requests == 0 and "redirects to another address" in page
+
+
 def profile(token, source, width):
     return (
         f'<m:Profiles token="{token}"><t:Name>{token}</t:Name>'

@@ -41,7 +41,8 @@ class RtspCamera(Receiver):
         self.password, self.digests, self.codec, self.paths = password, digests, codec, paths
         self.certificates = [certificate] if certificate else []  # one for each connection; the last stays
         self.sends_video = self.sends_keyframes = self.answers = True
-        self.failed_logins = self.plays = 0
+        self.failed_logins = self.plays = self.requests = 0
+        self.redirects = {}  # a URL for a method
         self.closed = threading.Event()
         super().__init__(Session)
         self.url = f"{'rtsps' if certificate else 'rtsp'}://127.0.0.1:{self.port}/yard"
@@ -67,10 +68,13 @@ class Session(socketserver.StreamRequestHandler):
     def answer(self, head):
         camera, (method, url, _) = self.server, head.split(" ", 2)
         status, headers, body = "200 OK", [f"CSeq: {re.search(r'CSeq: (.+)', head)[1].strip()}"], ""
+        camera.requests += 1
         if method != "OPTIONS" and not self.signed_in(method, head):
             status, method = "401 Unauthorized", None
             challenge = 'WWW-Authenticate: Digest realm="camera", nonce="1", algorithm={}'
             headers += map(challenge.format, camera.digests)
+        elif method in camera.redirects:
+            status, headers = "302 Moved Temporarily", [*headers, f"Location: {camera.redirects[method]}"]
         elif method == "DESCRIBE" and camera.paths and "/" + url.split("/", 3)[3] not in camera.paths:
             status = "404 Not Found"
         elif method == "DESCRIBE":
