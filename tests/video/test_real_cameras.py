@@ -73,6 +73,15 @@ def test_a_recorders_channels_together_try_a_wrong_password_twice():
             take(saved_again, 1)
 
 
+def test_another_process_does_not_try_a_refused_password_again():
+    with RtspCamera("right") as recorder:
+        for n in range(2):
+            logins._account.cache_clear()  # as a new process starts
+            with watching(Address.parse(f"{recorder.url}{n}", "viewer", "wrong")) as channel:
+                wait_for(lambda: "next try" in channel.problem, 30)
+        assert recorder.failed_logins == 2
+
+
 def test_a_refused_password_is_tried_again_after_the_pause(monkeypatch):
     with RtspCamera("right") as camera, watching(Address.parse(camera.url, "viewer", "soon")) as stream:
         wait_for(lambda: "next try" in stream.problem, 30)
