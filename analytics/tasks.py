@@ -13,7 +13,7 @@ from analytics.analysis.preview import job as preview
 from analytics.cameras import demo, imports, trust
 from analytics.jobs import leases
 from analytics.maintenance import retention
-from analytics.media import exports, playback, track_clips
+from analytics.media import backgrounds, exports, playback, track_clips
 from analytics.models.jobs import Job
 from analytics.notifications import delivery, mqtt_state
 from analytics.search import digest
@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 JOBS = {
     work.kind: work
     for work in (
+        backgrounds.replace,
         classifying.reclassify,
         delivery.deliver,
         demo.generate,

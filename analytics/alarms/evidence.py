@@ -12,8 +12,9 @@ from django.db.models import QuerySet
 from analytics.core.errors import InputError
 from analytics.jobs import child, events
 from analytics.jobs.leases import Lease, job
-from analytics.media import disk, playback, recordings
+from analytics.media import backgrounds, disk, playback, recordings
 from analytics.models.alarms import Alarm, Clip, KeptTrack, Pictures
+from analytics.models.corrections import ReviewedTrack
 from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
 from analytics.video.clips import AFTER_CAUSE, AROUND_ALARM, BEFORE_CAUSE, Excerpt, write_with_clock
@@ -150,11 +151,23 @@ def _parts(alarm: Alarm, footage: Footage) -> list[tuple[int, float, float, floa
 def purge_deleted(camera_id: int) -> None:
     """A deleted file's video stays until confirmed alarms have their clips, and its row while it has any."""
     deleted = Footage.with_deleted.filter(camera_id=camera_id, status=Status.DELETED)
+    _drop_traces(camera_id, deleted)
     uncut = Alarm.with_withdrawn.filter(camera_id=camera_id, frozen=True, clip=Clip.PENDING)
     needed = {part[0] for parts in uncut.values_list("clip_parts", flat=True) for part in parts}
     if unneeded := list(deleted.exclude(id__in=needed)):
         disk.discard(unneeded)
         deleted.exclude(id__in=needed).filter(alarms=None).delete()
+
+
+def _drop_traces(camera_id: int, deleted: QuerySet[Footage]) -> None:
+    """What operators said of their tracks passes to a copy of the file, which will find them again."""
+    for file in deleted:
+        same = Footage.objects.filter(camera_id=camera_id, sha256=file.sha256, started_at=file.started_at)
+        if copy := same.exclude(sha256="").first():
+            ReviewedTrack.objects.filter(footage=file).update(footage=copy)
+    ReviewedTrack.objects.filter(footage__in=deleted).delete()
+    if deleted.update(picture=b""):
+        backgrounds.drop_deleted(camera_id)
 
 
 def recut(alarms: QuerySet[Alarm]) -> None:

@@ -60,7 +60,7 @@ def _similarity(old: Alarm, new: Alarm, trail: Array) -> float:
         return 0
     kept, trail = old.kept_track, trail if len(trail) else _at_raising(new.box)
     old_trail = trail_of(kept.points, kept.start) if kept else _at_raising(old.box)
-    overlap = _mean_overlap(old_trail, trail + np.array([later, 0, 0, 0, 0]))
+    overlap = mean_overlap(old_trail, trail + np.array([later, 0, 0, 0, 0]))
     return overlap / (1 + shift) if overlap > MIN_TRACK_OVERLAP else 0
 
 
@@ -75,7 +75,7 @@ def _same_rule(old: Alarm, new: Alarm) -> bool:
 
 def same_object(kept: KeptTrack, track: Track) -> bool:
     start = kept.alarm.seconds_to(track)
-    overlap = _mean_overlap(trail_of(kept.points, kept.start), trail_of(track.points, start))
+    overlap = mean_overlap(trail_of(kept.points, kept.start), trail_of(track.points, start))
     return overlap > MIN_TRACK_OVERLAP
 
 
@@ -88,7 +88,7 @@ def _at_raising(box: Box) -> Array:
     return np.array([[0, left + width / 2, top + height / 2, width, height]])
 
 
-def _mean_overlap(one: Array, other: Array) -> float:
+def mean_overlap(one: Array, other: Array) -> float:
     """Over the time that both cover, at the moments of the one with fewer boxes."""
     sparse, dense = sorted([one, other], key=len)
     sparse = sparse[(sparse[:, 0] > dense[0, 0] - SAME_FRAME) & (sparse[:, 0] < dense[-1, 0] + SAME_FRAME)]

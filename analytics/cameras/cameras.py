@@ -1,16 +1,19 @@
 """Making, changing and removing cameras."""
 
 import shutil
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, fields, replace
 from functools import partial
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F
 
 from analytics.alarms import evidence
 from analytics.analysis.files import job
 from analytics.analysis.live import streams
 from analytics.core import checks
+from analytics.core.errors import Conflict
 from analytics.jobs import events
 from analytics.media import disk
 from analytics.models import recordings
@@ -18,7 +21,7 @@ from analytics.models.accounts import User
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
-from analytics.models.ground import Plan, Verdict
+from analytics.models.ground import Plan
 from analytics.vision.settings import Settings
 
 
@@ -52,6 +55,21 @@ def tune(camera: Camera, settings: Settings) -> None:
     outdate(camera)
 
 
+@transaction.atomic
+def change_settings(camera: Camera, changes: Mapping[str, Any], seen: Mapping[str, float]) -> None:
+    """`seen` has settings as the user last saw them. One that has been changed since is not overwritten."""
+    camera.tuning = Camera.objects.select_for_update().only("tuning").get(id=camera.id).tuning
+    stored = asdict(camera.settings)
+    theirs = [
+        f"“{it.metadata['label']}” to {stored[it.name]:g}"
+        for it in fields(Settings)
+        if it.name in changes and it.name in seen and stored[it.name] not in (seen[it.name], changes[it.name])
+    ]
+    if theirs:
+        raise Conflict(f"Someone has set {' and '.join(theirs)} in the meantime.")
+    tune(camera, replace(camera.settings, **changes))
+
+
 def outdate(camera: Camera) -> None:
     """Settings or zones have changed, so what was analysed before may no longer be right."""
     Camera.objects.filter(id=camera.id).update(revision=F("revision") + 1)
@@ -69,7 +87,6 @@ def delete(camera: Camera) -> None:
 
 
 def _delete(camera: Camera) -> None:
-    Verdict.objects.filter(Q(first__camera=camera) | Q(second__camera=camera)).delete()
     streams.remove(camera)
     job.analyse.cancel(camera.id)
     camera.note_removal()

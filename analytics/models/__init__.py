@@ -4,6 +4,7 @@ from analytics.models import (  # noqa: F401
     accounts,
     alarms,
     cameras,
+    corrections,
     digests,
     exports,
     footage,

@@ -19,6 +19,7 @@ class Camera(MaybeDemo):
     tuning = models.JSONField(default=dict)  # the settings that differ from the defaults
     revision = models.IntegerField(default=0)  # rises when tuning or zones change, which outdates results
     picture = models.BinaryField(default=b"")  # JPEG of the empty scene
+    picture_of = models.BigIntegerField(null=True)  # the id of the footage that it was learned from
     width = models.IntegerField(default=0)
     height = models.IntegerField(default=0)
     frames_analyzed = models.BigIntegerField(default=0)

@@ -54,6 +54,7 @@ class Footage(models.Model):
     fingerprint = models.CharField(max_length=40, blank=True, db_index=True)  # see `video.folders`
     picture = models.BinaryField(default=b"")  # a small JPEG of its first frame
     rate = models.FloatField(null=True)  # a user's frame rate for a file that has no timestamps
+    own_rate = models.FloatField(null=True)  # the mean that it had by its own timing, once `rate` is set
     sha256 = models.CharField(max_length=64, blank=True, db_index=True)  # empty until it has been inspected
     duration = models.FloatField(default=0)
     width = models.IntegerField(default=0)

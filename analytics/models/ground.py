@@ -47,16 +47,3 @@ class Calibration(models.Model):
     @property
     def errors(self) -> Array:
         return homography.errors(self.homography, *self.pairs)
-
-
-class Verdict(models.Model):
-    """An operator's word on whether two tracks are one object. `first` has the lower id."""
-
-    # `tracks.writer.delete` removes these. A cascade would make Django load every track of a deleted camera.
-    first = models.ForeignKey("analytics.Track", models.DO_NOTHING, db_constraint=False, related_name="+")
-    second = models.ForeignKey("analytics.Track", models.DO_NOTHING, db_constraint=False, related_name="+")
-    same = models.BooleanField()
-    by = models.CharField(max_length=150)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["first", "second"], name="one_verdict_a_pair")]

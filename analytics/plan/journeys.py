@@ -17,7 +17,7 @@ from analytics.ground import handovers
 from analytics.ground.handovers import Extent, Handover
 from analytics.ground.views import View
 from analytics.models.cameras import Camera
-from analytics.models.ground import Verdict
+from analytics.models.corrections import ReviewedTrack, Verdict
 from analytics.models.tracks import Track
 from analytics.plan import extent, hours
 from analytics.search.query import Range
@@ -25,6 +25,8 @@ from analytics.search.scan import Partial
 from analytics.tracks.periods import utc
 
 MARGIN = 600.0  # seconds about a period in which the other parts of its journeys are looked for
+
+_SIDES = ("first__track", "second__track")
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def judge(track: Track, others: Sequence[Track], same: bool | None, by: str) -> 
     for other in others:
         if other == track or not (track.started_at and other.started_at):
             raise InputError("A journey joins different tracks, whose times are known.")
-        first, second = sorted((track.id, other.id))
+        first, second = sorted(ReviewedTrack.of(it).id for it in (track, other))
         if same is None:
             Verdict.objects.filter(first_id=first, second_id=second).delete()
         else:
@@ -105,8 +107,9 @@ def judge(track: Track, others: Sequence[Track], same: bool | None, by: str) -> 
 
 def rejected(track_ids: Sequence[int]) -> set[int]:
     """The tracks that are said to be other objects than any of these."""
-    rows = Verdict.objects.filter(Q(first__in=track_ids) | Q(second__in=track_ids), same=False)
-    return {track_id for pair in rows.values_list("first", "second") for track_id in pair} - set(track_ids)
+    rows = Verdict.objects.filter(Q(first__track__in=track_ids) | Q(second__track__in=track_ids), same=False)
+    pairs = rows.values_list("first__track", "second__track")
+    return {track_id for pair in pairs for track_id in pair if track_id} - set(track_ids)
 
 
 def _widened(period: Range) -> Range:
@@ -130,24 +133,26 @@ def _unpacked(part: Partial) -> tuple[list[Handover], dict[int, Extent]]:
 
 
 def _verdicts(period: Range) -> tuple[list[Handover], dict[int, Extent], list[tuple[int, int]]]:
-    rows = list(_verdicts_in(period))
-    extents = {track.id: _extent(track) for row in rows for track in (row.first, row.second)}
-    confirmed = [Handover(math.inf, row.first_id, row.second_id) for row in rows if row.same]
-    return confirmed, extents, [(row.first_id, row.second_id) for row in rows if not row.same]
+    confirmed, extents, apart = [], {}, []
+    columns = [f"{side}__{name}" for side in _SIDES for name in ("id", "camera", "started_at", "duration")]
+    for same, *values in _verdicts_in(period).values_list("same", *columns):
+        for track_id, camera_id, started_at, duration in values[:4], values[4:]:
+            extents[track_id] = Extent(camera_id, start := started_at.timestamp(), start + duration)
+        first, second = sorted(values[::4])
+        if same:
+            confirmed.append(Handover(math.inf, first, second))
+        else:
+            apart.append((first, second))
+    return confirmed, extents, apart
 
 
 def _verdicts_in(period: Range) -> QuerySet[Verdict]:
-    rows = Verdict.objects.filter(first__started_at__isnull=False, second__started_at__isnull=False)
+    rows = Verdict.objects.filter(**{f"{side}__started_at__isnull": False for side in _SIDES})
     for lookup, edge in zip(("gte", "lt"), period, strict=True):
         if math.isfinite(edge):
-            first, second = (
-                Q(**{f"{side}__started_at__{lookup}": utc(edge)}) for side in ("first", "second")
-            )
+            first, second = (Q(**{f"{side}__started_at__{lookup}": utc(edge)}) for side in _SIDES)
             rows = rows.filter(first | second)
-    names = (
-        f"{side}__{name}" for side in ("first", "second") for name in ("camera", "started_at", "duration")
-    )
-    return rows.select_related("first", "second").only("same", *names)
+    return rows
 
 
 def _extent(track: Track) -> Extent:

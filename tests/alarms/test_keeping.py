@@ -95,6 +95,20 @@ def test_a_verdict_follows_its_person_and_not_the_place_where_the_alarm_was_rais
     assert [(alarm.raised_s, stills.who(alarm, ())) for alarm in again[1:]] == [(11, b""), (15, b"picture 1")]
 
 
+def test_verdicts_stay_with_their_frames_through_a_new_frame_rate_and_back(found, file, operator):
+    file.frames, file.progress, file.spans = 6000, 1, [[0, 600]]
+    file.save()
+    dismissed, confirmed = found(1, since=100.0), found(2, since=200.0)
+    reviews.review([dismissed], operator.user, Action.DISMISS)
+    reviews.review([confirmed], operator.user, Action.CONFIRM)
+
+    for file.rate, factor in (5, 2), (20, 0.5), (None, 1):
+        analyse_afresh(file)
+        again = [found(1, since=100.0 * factor), found(2, since=200.0 * factor)]
+        assert again == [dismissed, confirmed]
+        assert [(it.state, it.since_s / factor) for it in again] == [("dismissed", 100), ("confirmed", 200)]
+
+
 def test_a_possible_change_is_listed_apart_and_notifies_only_once_it_is_an_alarm(found, file, admin):
     def listed(**filters):
         return [alarm["id"] for alarm in admin.get("/api/alarms", filters).json()["items"]]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from analytics.cameras import cameras
-from analytics.models.ground import Verdict
+from analytics.models.corrections import Verdict
 from analytics.models.tracks import Track
 from analytics.simulation import Route
 from analytics.tracks import writer
