@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import F, Max, Q
 
 from analytics.activities import classifying, trees
-from analytics.alarms import alarms
+from analytics.alarms import alarms, retiming
 from analytics.analysis import turning
 from analytics.analysis.session import Config, Results
 from analytics.jobs import events
@@ -20,6 +20,7 @@ from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.site import Site
 from analytics.models.streams import Stream
+from analytics.plan import corrections
 from analytics.tracks import coverage, writer
 from analytics.tracks.sources import Source
 from analytics.vision.records import AlarmRecord, Kind, Track
@@ -73,6 +74,7 @@ def _as_record(alarm: Alarm) -> AlarmRecord:
 def store(source: Source, records: Sequence[Track | AlarmRecord]) -> None:
     """Call inside `lease.writing()`. Storing a record again changes nothing."""
     if rows := writer.store(source, [record for record in records if isinstance(record, Track)]):
+        corrections.restore_labels(rows)
         classifying.classify(source.camera, rows)
         events.publish("tracks", source.camera.id)
     if alarm_records := [record for record in records if isinstance(record, AlarmRecord)]:
@@ -91,6 +93,7 @@ def write(source: Source, results: Results, row: Footage | Stream) -> None:
         camera.update(frames_analyzed=F("frames_analyzed") + results.analysed)
     if results.background:
         camera.update(picture=results.background, width=results.size[0], height=results.size[1])
+        camera.update(picture_of=source.footage and source.footage.id)
 
 
 def replace_checkpoint(row: Footage | Stream, name: str) -> None:
@@ -103,6 +106,7 @@ def replace_checkpoint(row: Footage | Stream, name: str) -> None:
 def finished(footage: Footage) -> None:
     """A file has been analysed to its end."""
     alarms.finished(footage)
+    corrections.find_again(footage)
     trees.footage_added(footage)
     events.publish("tracks", footage.camera_id)
 
@@ -123,6 +127,8 @@ def forget(*files: Footage) -> None:
     ids = Alarm.with_withdrawn.filter(Q(footage__in=files) | borrowed).values("id")
     alarms.withdraw(Alarm.with_withdrawn.filter(id__in=ids))
     for file in files:  # only now: an alarm may have needed a copy of another file's track
+        corrections.withdraw(file)
+        retiming.follow_rate(file)
         writer.delete(file.tracks.all())
         file.coverage.all().delete()
     events.publish("tracks", files[0].camera_id)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from analytics.jobs import events
+from analytics.models.corrections import ReviewedTrack
 from analytics.models.footage import Footage
-from analytics.models.ground import Verdict
 from analytics.models.tracks import Track
 from analytics.tracks import archive, index, simplified, stop_links
 from analytics.tracks.sources import Source
@@ -72,6 +72,7 @@ def relabel(track: Track, label: records.Label) -> None:
     """An operator's correction."""
     track.label = label.value
     track.save(update_fields=["label"])
+    ReviewedTrack.objects.filter(id=ReviewedTrack.of(track).id).update(label=track.label)
     index.touch(Track.objects.filter(id=track.id))
     events.publish("tracks", track.camera_id)
 
@@ -86,5 +87,5 @@ def expire(tracks: QuerySet[Track]) -> None:
 def delete(tracks: QuerySet[Track]) -> None:
     index.touch(tracks)
     stop_links.forget(tracks)
-    Verdict.objects.filter(Q(first__in=tracks) | Q(second__in=tracks)).delete()
+    ReviewedTrack.objects.filter(track__in=tracks).delete()
     tracks.delete()
