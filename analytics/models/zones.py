@@ -1,3 +1,5 @@
+import hashlib
+
 from django.db import models
 
 from analytics.core import schedules
@@ -51,6 +53,11 @@ class Zone(models.Model):
         self.polygon, self.schedule, self.labels = zone.polygon, zone.schedule, zone.labels
         self.direction, self.speed_limit_kmh = zones.DIRECTIONS[zone.way], zone.speed_limit
         return self
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the zone does."""
+        return hashlib.sha256(repr((self.plain, self.place_id)).encode()).hexdigest()[:16]
 
     @property
     def hours(self) -> str:

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib import admin
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ActionForm
 from django.contrib.auth import admin as _registers_groups  # noqa: F401
 from django.contrib.auth.models import Group
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
@@ -34,11 +36,27 @@ class History(ReadOnly, admin.TabularInline):  # type: ignore[type-arg]
     fields = ("at", "by", "action", "note")
 
 
+class ReviewForm(ActionForm):
+    """Notes the latest review at the time when the list was shown."""
+
+    seen = forms.IntegerField(
+        widget=forms.HiddenInput,
+        label="",
+        required=False,
+        min_value=0,
+        initial=lambda: Review.objects.aggregate(latest=Max("id", default=0))["latest"],
+    )
+
+
 def _action(action: Action, description: str) -> Callable[..., None]:
     @admin.action(description=description)
     def act(page: "AlarmAdmin", request: HttpRequest, alarms: QuerySet[Alarm]) -> None:
-        count = len(reviews.review(alarms, access.require(request, Role.OPERATOR), action).reviewed)
-        page.message_user(request, f"{action.label}: {count} of {len(alarms)}.")
+        user, seen = access.require(request, Role.OPERATOR), request.POST.get("seen")
+        outcome = reviews.review(alarms, user, action, seen=ReviewForm.base_fields["seen"].clean(seen))
+        page.message_user(request, f"{action.label}: {len(outcome.reviewed)} of {len(alarms)}.")
+        for newer in outcome.conflicts:
+            text = f"Alarm {newer.alarm_id} keeps a newer verdict: {newer}. Do this again to overrule it."
+            page.message_user(request, text, messages.WARNING)
 
     act.__name__ = action.value
     return act
@@ -56,6 +74,7 @@ class AlarmAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
         "since_at", "raised_at", "cleared_at", "accepted",
     )  # fmt: skip
     inlines = (History,)
+    action_form = ReviewForm
     actions = (
         _action(Action.ACKNOWLEDGE, "Acknowledge the selected alarms"),
         _action(Action.CONFIRM, "Confirm the selected alarms"),

@@ -42,26 +42,19 @@ class CameraTuner extends HTMLElement {
     this.part("#stale").hidden = JSON.stringify(this.settings) === this.previewed;
   }
 
+  /** Only what was changed here is saved, so a colleague's other changes stay. One to the same setting takes a second try. */
   async save() {
+    const { seen } = this, url = this.getAttribute("settings");
+    const changes = Object.entries(this.settings).filter(([name, value]) => value !== seen[name]);
     try {
-      const changes = await this.ownChanges();
-      this.seen = await json(this.getAttribute("settings"), "PATCH", changes);
+      this.seen = await json(url, "PATCH", { ...Object.fromEntries(changes), seen });
       for (const input of this.inputs) input.value = this.seen[input.name];
       toast("The settings are saved.", "good");
     } catch (error) {
-      toast(error.message);
+      toast(error.status === 409 ? `${error.message} Save again to overrule them.` : error.message);
+      const stored = error.status === 409 && await json(url).catch(() => null);
+      if (stored) for (const [name] of changes) seen[name] = stored[name];
     }
-  }
-
-  /** Only these are saved, so a colleague's other changes stay. One to the same setting takes a second try. */
-  async ownChanges() {
-    const { seen } = this, stored = await json(this.getAttribute("settings"));
-    const changed = this.inputs.filter((input) => input.valueAsNumber !== seen[input.name]);
-    const clashes = changed.filter((input) => ![seen[input.name], input.valueAsNumber].includes(stored[input.name]));
-    for (const { name } of clashes) seen[name] = stored[name];
-    const theirs = clashes.map((input) => `“${input.labels[0].textContent}” to ${stored[input.name]}`).join(" and ");
-    if (theirs) throw new Error(`Someone has set ${theirs} since you opened this page. Save again to overrule them.`);
-    return Object.fromEntries(changed.map((input) => [input.name, input.valueAsNumber]));
   }
 
   showOnly(id) {

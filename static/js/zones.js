@@ -93,7 +93,7 @@ class ZoneEditor extends HTMLElement {
   open(zone) {
     const { kind, name, wait, place, direction, labels } = this.fields;
     this.zone = zone;
-    this.seen = JSON.stringify(zone);
+    this.seen = zone.version;
     this.suggested = null;
     limit.value = limitOf(zone) || "";
     [kind.value, name.value, place.value, direction.value] = [zone.kind, zone.name ?? "", zone.place_id ?? "", zone.direction ?? ""];
@@ -161,35 +161,33 @@ class ZoneEditor extends HTMLElement {
 
   save() {
     if (this.polygon.corners.length < 3 && !this.polygon.isLine) return this.complain("Draw the zone on the picture first: it needs at least three corners.");
-    this.send(this.zone.id ? "PUT" : "POST", JSON.stringify(this.draft));
+    this.send(this.zone.id ? "PUT" : "POST", JSON.stringify({ ...this.draft, seen: this.seen }));
   }
 
   async send(method, body) {
     this.form.inert = true;
     try {
-      if (this.zone.id) await this.checkUnchanged();
-      await request(this.zone.id ? `/api/zones/${this.zone.id}` : this.getAttribute("src"), { method, body });
+      await request(this.zone.id ? `/api/zones/${this.zone.id}${body ? "" : `?seen=${this.seen}`}` : this.getAttribute("src"), { method, body });
       await this.load();
       this.part(".screen img")?.setAttribute("src", `${this.part(".screen img").src.split("?")[0]}?${Date.now()}`); // privacy zones change it
       this.close();
     } catch (error) {
-      this.complain(error.message);
+      this.complain(this.zone.id && [404, 409].includes(error.status) ? await this.catchUp() : error.message);
     }
     this.form.inert = false;
   }
 
   /** A colleague's newer version is drawn beside the draft, and replaced only at the second try. */
-  async checkUnchanged() {
-    const seen = this.seen;
+  async catchUp() {
     await this.load();
     const stored = this.zones.find(({ id }) => id === this.zone.id);
-    this.seen = JSON.stringify(stored);
+    this.seen = stored?.version;
     if (!stored) {
       this.zone = { ...this.zone, id: null };
       this.part("#delete").hidden = true;
-      throw new Error("Someone has deleted this zone since you opened it. Save again to bring it back.");
+      return "Someone has deleted this zone since you opened it. Save again to bring it back.";
     }
-    if (this.seen !== seen) throw new Error(`Someone has changed this zone since you opened it, to “${stored.name}”: ${this.about(stored)}. Theirs is drawn beside yours. Do this again to overrule them.`);
+    return `Someone has changed this zone since you opened it, to “${stored.name}”: ${this.about(stored)}. Theirs is drawn beside yours. Do this again to overrule them.`;
   }
 
   close() {

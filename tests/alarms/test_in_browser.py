@@ -187,10 +187,12 @@ def test_a_colleagues_zone_or_setting_is_not_overwritten_in_silence(page, site):
     page.goto(f"/cameras/{camera}/tuning/")
     site.api.patch(settings, json={"static_after": 12, "analysis_rate": 5}).raise_for_status()
     page.locator("[name=static_after]").fill("20")
-    for answer in "to 12 since you opened", "are saved":
+    for answer in "to 12 in the meantime", "are saved":
         page.get_by_role("button", name="Save").click()
         expect(page.locator("#toasts")).to_contain_text(answer)
     assert site.get(settings).items() > {("static_after", 20), ("analysis_rate", 5)}
+    assert ["409" in error for error in page.errors] == [True, True]
+    page.errors.clear()
 
 
 def test_a_zone_is_drawn_with_the_mouse_and_changed_by_keyboard(page, site):

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import pytest
 
@@ -166,6 +167,23 @@ def test_the_django_admin_lists_filters_and_reviews(found, admin, operator):
     admin.post(address, {"action": "confirm", "_selected_action": [car.id]})
     assert [(it.alarm, str(it)) for it in Review.objects.all()] == [(car, "Confirmed by admin")]
     assert "Confirmed" in admin.get(f"{address}{car.id}/change/").text
+
+
+def test_the_django_admin_keeps_a_verdict_that_was_given_since_its_list_was_shown(found, admin, operator):
+    alarm, address = found(), "/admin/analytics/alarm/"
+
+    def dismiss(page):
+        seen = re.search(r'name="seen" value="(\d+)"', page.text)[1]
+        return admin.post(
+            address, {"action": "dismiss", "_selected_action": [alarm.id], "seen": seen}, follow=True
+        )
+
+    shown = admin.get(address)
+    review(operator, "confirm", ids=[alarm.id])
+    told = dismiss(shown)
+    assert "newer verdict: Confirmed by operator" in told.text and Alarm.objects.get().state == "confirmed"
+    dismiss(told)
+    assert Alarm.objects.get().state == "dismissed"
 
 
 def test_a_file_lists_what_is_still_unattended_and_offers_a_zone_for_a_vehicle(file, operator):

@@ -35,6 +35,30 @@ def test_a_zone_reaches_the_pipeline_with_its_usual_wait_and_its_schedule(camera
     assert made["hours"] == "Sat, Sun 18:00 to 06:00"
 
 
+def test_a_zone_that_has_changed_since_it_was_seen_is_not_overwritten(camera, operator):
+    made = add(operator, camera).json()
+    address, seen = f"/api/zones/{made['id']}", {"seen": made["version"]}
+    theirs = operator.put(address, made | seen | {"wait": 5}, "application/json").json()
+
+    assert operator.put(address, made | seen | {"wait": 6}, "application/json").status_code == 409
+    assert operator.delete(address, query_params=seen).status_code == 409
+    assert camera.zones.get().wait == 5
+    assert operator.delete(address, query_params={"seen": theirs["version"]}).status_code == 204
+
+
+def test_a_setting_that_has_changed_since_it_was_seen_is_not_overwritten(camera, operator):
+    def patch(**body):
+        return operator.patch(address, body, "application/json")
+
+    address = f"/api/cameras/{camera.id}/settings"
+    seen = operator.get(address).json()
+    patch(sensitivity=7)
+
+    assert patch(sensitivity=3, static_after=9, seen=seen).status_code == 409
+    assert operator.get(address).json() == seen | {"sensitivity": 7}
+    assert patch(static_after=9, seen=seen).json() == seen | {"sensitivity": 7, "static_after": 9}
+
+
 def test_only_a_real_change_outdates_results(camera, operator):
     camera.footage.create(name="gate.mp4", size=1, status="done")
     assert "Analyse again" not in operator.get(f"/cameras/{camera.id}/outdated").text

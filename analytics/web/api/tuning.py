@@ -14,7 +14,6 @@ from analytics.analysis.preview.process import Outcome
 from analytics.cameras import cameras
 from analytics.core.checks import Id
 from analytics.models.accounts import Role
-from analytics.models.cameras import Camera
 from analytics.models.previews import Preview
 from analytics.vision.settings import Settings
 
@@ -32,6 +31,12 @@ if TYPE_CHECKING:
 else:
     Tuning = create_model(
         "Tuning", __config__={"extra": "forbid"}, **{it.name: _described(it) for it in fields(Settings)}
+    )
+
+
+class SettingsChange(Tuning):
+    seen: dict[str, float] = Field(
+        {}, description="Settings as you last read them. Changing one that has been changed since gives 409."
     )
 
 
@@ -58,10 +63,10 @@ def get_settings(request: HttpRequest, camera_id: int) -> dict[str, float]:
 
 
 @router.patch("/cameras/{int:camera_id}/settings", response=Tuning)
-def change_settings(request: HttpRequest, camera_id: int, body: Tuning) -> dict[str, float]:
+def change_settings(request: HttpRequest, camera_id: int, body: SettingsChange) -> dict[str, float]:
     """Changes those that are given, and marks the camera's earlier results as outdated."""
     camera = access.camera(request, camera_id, Role.OPERATOR)
-    cameras.tune(camera, _changed(camera, body))
+    cameras.change_settings(camera, body.model_dump(exclude_unset=True, exclude={"seen"}), body.seen)
     return asdict(camera.settings)
 
 
@@ -72,7 +77,7 @@ def start_preview(request: HttpRequest, camera_id: int, body: PreviewIn) -> Stat
     file = (
         None if body.footage_id is None else get_object_or_404(job.recent_files(camera), id=body.footage_id)
     )
-    trial = _changed(camera, body.settings)
+    trial = replace(camera.settings, **body.settings.model_dump(exclude_unset=True))
     return Status(202, job.start(camera, access.require(request), trial, file, body.start_s))
 
 
@@ -89,7 +94,3 @@ def preview_frame(
     if (packet := job.frame(get_preview(request, preview_id), side, number)) is None:
         raise Http404
     return HttpResponse(packet, "application/octet-stream", headers={"Cache-Control": "private, max-age=60"})
-
-
-def _changed(camera: Camera, changes: Tuning) -> Settings:
-    return replace(camera.settings, **changes.model_dump(exclude_unset=True))

@@ -10,6 +10,7 @@ from ninja.pagination import paginate
 from analytics.accounts import access
 from analytics.cameras import zones
 from analytics.core.checks import Id
+from analytics.core.errors import Conflict
 from analytics.core.schedules import Periods
 from analytics.media import privacy
 from analytics.models.accounts import Role
@@ -37,8 +38,13 @@ class ZoneIn(LabelChoice):
     schedule: Periods = []
 
 
+class ZoneChange(ZoneIn):
+    seen: str | None = Field(None, description="The `version` that you last read; a newer one gives 409")
+
+
 class ZoneOut(ZoneIn, LabelsOut):
     id: int
+    version: str
     camera_id: int
     hours: str = Field(description="The schedule in words")
 
@@ -56,20 +62,23 @@ def add_zone(request: HttpRequest, camera_id: int, body: ZoneIn) -> Status[Zone]
 
 
 @router.put("/zones/{int:zone_id}", response=ZoneOut)
-def change_zone(request: HttpRequest, zone_id: int, body: ZoneIn) -> Zone:
+def change_zone(request: HttpRequest, zone_id: int, body: ZoneChange) -> Zone:
     """A privacy zone can be changed or deleted only by an admin, and that is logged."""
     with transaction.atomic():
-        return _save(_to_change(request, zone_id, "Changed"), body)
+        return _save(_to_change(request, zone_id, "Changed", body.seen), body)
 
 
 @router.delete("/zones/{int:zone_id}", response={204: None})
-def delete_zone(request: HttpRequest, zone_id: int) -> Status[None]:
-    zones.delete(_to_change(request, zone_id, "Removed"))
+def delete_zone(request: HttpRequest, zone_id: int, seen: str | None = None) -> Status[None]:
+    with transaction.atomic():
+        zones.delete(_to_change(request, zone_id, "Removed", seen))
     return Status(204, None)
 
 
-def _to_change(request: HttpRequest, zone_id: int, deed: str) -> Zone:
-    row = access.row(request, Zone.objects.all(), Role.OPERATOR, id=zone_id)
+def _to_change(request: HttpRequest, zone_id: int, deed: str, seen: str | None) -> Zone:
+    row = access.row(request, Zone.objects.select_for_update(of=["self"]), Role.OPERATOR, id=zone_id)
+    if seen is not None and seen != row.version:
+        raise Conflict("Someone has changed this zone in the meantime.")
     if row.kind == plain.ZoneKind.PRIVACY:
         privacy.disclose(access.require(request), row.camera, f"{deed} the privacy zone “{row.name}”")
     return row
@@ -79,8 +88,8 @@ def _save(row: Zone, body: ZoneIn) -> Zone:
     wait = zones.usual_wait(row.camera, body.kind) if body.wait is None else body.wait
     polygon, schedule, way = tuple(body.polygon), tuple(body.schedule), plain.WAYS.get(body.direction, 0)
     place = get_object_or_404(row.camera.places, id=body.place_id) if body.place_id else None
-    return zones.save(
-        row,
-        plain.Zone(0, body.kind, body.name, polygon, wait, schedule, body.chosen, way, body.speed_limit_kmh),
-        place,
+    zone = plain.Zone(
+        0, body.kind, body.name, polygon, wait, schedule, body.chosen, way, body.speed_limit_kmh
     )
+    zones.save(row, zone, place).refresh_from_db()  # its version is that of the row as it is stored
+    return row
