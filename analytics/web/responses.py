@@ -1,10 +1,11 @@
-"""Answers that are pictures or files. A view checks access first; nothing is served straight from disk."""
+"""Pictures, files and redirects. A view checks access first; nothing is served straight from disk."""
 
 from pathlib import Path
 from urllib.parse import quote
 
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.http import content_disposition_header
+from django_htmx.http import HttpResponseClientRedirect
 
 SEND_FILE = "x-send-file"
 
@@ -18,6 +19,11 @@ def send(path: Path, content_type: str, download_as: str = "") -> HttpResponse:
     if download_as:
         response["Content-Disposition"] = content_disposition_header(True, download_as) or ""
     return response
+
+
+def leave_form(request: HttpRequest, url: str) -> HttpResponse:
+    """For a form that htmx sends, so that it keeps what was typed if it is refused."""
+    return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else HttpResponseRedirect(url)
 
 
 def jpeg(data: bytes | memoryview, fresh_for: int = 0) -> HttpResponse:

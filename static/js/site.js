@@ -18,6 +18,7 @@ on("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(target)) menu.open = false;
   const opener = target.closest("[data-dialog]");
   if (opener) document.getElementById(opener.dataset.dialog).showModal();
+  target.closest("[data-close-dialog]")?.closest("dialog").close();
 });
 
 // The detector misses people, so a filter for them includes unknown objects until that is unticked.

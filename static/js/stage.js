@@ -10,12 +10,12 @@ class CameraStage extends HTMLElement {
     this.listening = new AbortController();
     const on = (target, name, handler, capture) => target.addEventListener(name, handler, { signal: this.listening.signal, capture });
     on(document, "click", (event) => this.clicked(event));
-    on(document, "pick", ({ target, detail }) => target.closest("#timeline") && this.play(...detail.customdata));
+    on(this, "play-file", ({ detail }) => this.play(detail.footage, detail.seconds));
     on(this, "frame", () => this.sawFrame());
     on(this, "play", () => (this.chosen = true), true);
-    on(document, "choose", (event) => this.playRecording(event));
+    on(document, "choose", (event) => this.playMoment(event));
     on(this, "finished", () => this.playFollowing());
-    on(this, "time", ({ target }) => target.getAttribute("footage") || document.querySelector("time-lanes")?.mark(target.time));
+    on(this, "time", ({ target }) => this.markTime(target));
     on(this, "htmx:afterSettle", ({ target }) => target === this.panel && this.autoplay && this.player?.play());
     on(this, "htmx:afterSettle", () => this.playingOn && this.querySelector("[data-unplayable]") && this.playFollowing());
     // Nothing is replaced under an open dialog or menu, or it would close and lose what was typed.
@@ -37,7 +37,7 @@ class CameraStage extends HTMLElement {
   }
 
   clicked(event) {
-    const link = event.target.closest("[data-play]"), button = event.target.closest("[data-show]");
+    const link = event.target.closest("[data-play]"), button = event.target.closest("button[data-show]");
     if (event.target.closest("[data-dialog]")) {
       this.chosen = true;
       this.player?.play(false);
@@ -97,8 +97,8 @@ class CameraStage extends HTMLElement {
     if (!this.playingOn) this.scrollIntoView({ block: "nearest" });
   }
 
-  /** A click on the timeline of a live camera. */
-  playRecording(event) {
+  /** A click on the timeline. For an upload, the server answers with `play-file` instead of a player. */
+  playMoment(event) {
     event.preventDefault();
     this.chosen = this.autoplay = true;
     this.footage = "recording";
@@ -106,6 +106,13 @@ class CameraStage extends HTMLElement {
     this.querySelector("[role=group]").hidden = false;
     this.show("playback");
     this.scrollIntoView({ block: "nearest" });
+  }
+
+  markTime(player) {
+    const footage = player.getAttribute("footage"), zeros = JSON.parse(document.querySelector("#file-zeros")?.textContent ?? "{}");
+    const zero = footage ? parseFloat(player.getAttribute("zero")) : 0;
+    document.querySelector("time-lanes:not([elapsed])")?.mark(zero + player.time);
+    document.querySelector("time-lanes[elapsed]")?.mark(zeros[footage] + player.time);
   }
 
   playFollowing() {

@@ -73,7 +73,7 @@ def test_on_a_phone_a_lane_plays_and_zooms_and_a_bad_period_says_why(page, camer
 
 
 def test_a_live_camera_shows_its_latest_track_which_plays_with_its_box(page, site):
-    scene = Scene([walker(Route.across(0.7, t, 0.3), 1) for t in range(6, 120, 12)], seconds=120)
+    scene = Scene([walker(Route.across(0.7, t, 0.3), 1) for t in range(6, 120, 7)], seconds=120)
 
     with http_camera(draw=lambda t: cv2.imencode(".jpg", scene.picture(t)[..., ::-1])[1].tobytes()) as url:
         camera = site.add_camera("Live door", url=f"{url}/mjpeg")
@@ -88,6 +88,8 @@ def test_a_live_camera_shows_its_latest_track_which_plays_with_its_box(page, sit
             page.get_by_role("link", name="Open in Review").click()
             page.locator("#grid .match").first.click()
             expect(page.locator("#chosen track-player")).to_have_attribute("data-in-view", "1")
+            page.get_by_role("button", name="Show what is new").click()
+            expect(page.locator("#grid .match").nth(1)).to_be_visible()
         finally:
             page.goto("about:blank")
             site.api.delete(f"/api/cameras/{camera}")

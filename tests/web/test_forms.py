@@ -12,7 +12,6 @@ from playwright.sync_api import expect
 
 from analytics.cameras import cameras
 from analytics.core.errors import InputError
-from analytics.models.cameras import Camera
 from analytics.models.submissions import Submission
 from analytics.search.filters import Filters
 from analytics.web.forms.validation import parse
@@ -39,12 +38,13 @@ def test_a_repeated_form_gets_the_same_reply_whose_secret_is_not_stored_readably
 
 
 def test_a_form_acts_again_when_shown_again_after_another_or_later(admin):
+    fields = {"first_name": "CI", "role": "viewer"}
     for token in ("one", "one", "two", "one"):
-        admin.post("/cameras/new", {"csrfmiddlewaretoken": token})
+        admin.post("/people/tokens/new", fields | {"csrfmiddlewaretoken": token})
     Submission.objects.update(at=timezone.now() - timedelta(seconds=11))
-    admin.post("/cameras/new", {"csrfmiddlewaretoken": "one"})
+    admin.post("/people/tokens/new", fields | {"csrfmiddlewaretoken": "one"})
 
-    assert Camera.objects.count() == 4
+    assert admin.get("/api/tokens").json()["count"] == 4
 
 
 def test_a_repeated_deletion_is_no_error_and_a_refusal_is_given_each_time(admin, camera):
@@ -57,7 +57,7 @@ def test_losing_a_race_at_a_constraint_is_no_server_error(admin, monkeypatch):
         raise IntegrityError
 
     monkeypatch.setattr(cameras, "create", clash)
-    assert admin.post("/cameras/new", SENT).status_code == 400
+    assert admin.post("/streams/new", SENT | {"url": "rtsp://127.0.0.1:9/"}).status_code == 400
     assert admin.post("/api/cameras", {"name": "Gate"}, "application/json").status_code == 409
 
 

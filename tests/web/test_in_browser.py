@@ -28,8 +28,7 @@ def test_a_drop_on_the_home_page_shows_live_masks_and_then_plays_with_tracks(pag
     assert site.get("/api/tracks", camera=page.url.split("/")[-2])["count"] in range(21, 26)
 
     expect(page.locator("track-player video")).to_be_visible()
-    page.locator("#timeline").scroll_into_view_if_needed()
-    page.locator("#timeline [drawn] .nsewdrag").click(force=True)
+    page.locator("#timeline .lane").click()
     wait_for(lambda: 40 < page.locator("video").evaluate("video => video.currentTime") < 55, 20)
     wait_for(lambda: int(page.locator("track-player").get_attribute("data-in-view") or 0) >= 1)
 
@@ -49,7 +48,12 @@ def test_playing_goes_on_across_files_but_never_under_an_open_dialog(page, site,
     page.locator("video").dispatch_event("ended")
     page.wait_for_timeout(300)
     expect(page.locator("#set-start")).to_contain_text("20260301080000.mp4")
-    page.keyboard.press("Escape")
+    page.get_by_label("When did").fill("1000-03-01T08:00")
+    page.get_by_role("button", name="Save start").click()
+    expect(page.locator("#toasts .bad")).to_be_visible()
+    expect(page.get_by_label("When did")).to_have_value("1000-03-01T08:00")
+    page.errors.clear()
+    page.get_by_role("button", name="Cancel").click()
     page.locator("track-player").evaluate("player => { player.time = 5.5; player.play() }")
     page.wait_for_url(f"**/footage/{second}/*")
 

@@ -18,7 +18,8 @@ _DAY = 86400
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
 
 
-def drawing(lanes: Sequence[Lane], axis: Range) -> dict[str, Any]:
+def drawing(lanes: Sequence[Lane], axis: Range, elapsed: bool = False) -> dict[str, Any]:
+    """An `elapsed` axis counts seconds from zero, and is on no clock."""
     busiest = max([lane.activity.max() for lane in lanes] + [2])
     rows = [
         {
@@ -29,7 +30,15 @@ def drawing(lanes: Sequence[Lane], axis: Range) -> dict[str, Any]:
         }
         for lane in lanes
     ]
-    return {"rows": rows, "start": axis[0], "end": axis[1], "ticks": _ticks(axis), "size": (SLOTS, HEIGHT)}
+    ticks = _elapsed_ticks(axis) if elapsed else _ticks(axis)
+    return {
+        "rows": rows,
+        "start": axis[0],
+        "end": axis[1],
+        "ticks": ticks,
+        "size": (SLOTS, HEIGHT),
+        "elapsed": elapsed,
+    }
 
 
 def _heights(activity: Array, busiest: int) -> Array:
@@ -44,6 +53,12 @@ def _outline(heights: Array) -> str:
         f"H{x}V{y}" for x, y in zip(steps.tolist(), (HEIGHT - heights[steps]).tolist(), strict=True)
     )
     return path and f"M0 {HEIGHT}{path}H{SLOTS}V{HEIGHT}Z"
+
+
+def _elapsed_ticks(axis: Range) -> list[tuple[str, str]]:
+    length = math.ceil(axis[1])
+    step = next((it for it in _STEPS if length <= it * MAX_TICKS), _DAY * (length // _DAY // MAX_TICKS + 1))
+    return [(f"{t // 3600}:{t // 60 % 60:02}:{t % 60:02}", _percent(t, axis)) for t in range(0, length, step)]
 
 
 def _ticks(axis: Range) -> list[tuple[str, str]]:

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -9,6 +7,7 @@ from ninja import Field, Schema
 
 from analytics.accounts import access
 from analytics.cameras import cameras
+from analytics.core.errors import Conflict
 from analytics.media import privacy
 from analytics.models.accounts import Role
 from analytics.web import responses
@@ -19,12 +18,6 @@ from analytics.web.forms.validation import parse
 class Wait(Schema):
     static_after: float = Field(title="The wait")
     seen: float | None = None  # the wait that the page showed
-
-
-@require_POST
-def create(request: HttpRequest) -> HttpResponse:
-    user = access.require(request, Role.OPERATOR)
-    return redirect(cameras.create(request.POST.get("name") or cameras.unused_name(), by=user))
 
 
 def picture(request: HttpRequest, camera_id: int) -> HttpResponse:
@@ -42,18 +35,19 @@ def edit(request: HttpRequest, camera_id: int) -> HttpResponse:
         return render(request, "cameras/settings.html", {"camera": camera})
     cameras.rename(camera, request.POST.get("name", ""))
     messages.success(request, "The camera was renamed.")
-    return redirect("camera-settings", camera.id)
+    return responses.leave_form(request, request.path)
 
 
 @require_POST
 def set_wait(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id, Role.OPERATOR)
-    wait, stored = parse(Wait, request.POST), camera.settings.static_after
-    if wait.seen is not None and stored not in (wait.seen, wait.static_after):
+    wait, outcome = parse(Wait, request.POST), "Saved"
+    seen = {} if wait.seen is None else {"static_after": wait.seen}
+    try:
+        cameras.change_settings(camera, {"static_after": wait.static_after}, seen)
+    except Conflict:
+        stored = camera.settings.static_after
         outcome = f"Not saved: someone has just set it to {stored:g} s. Press Enter to overrule them."
-    else:
-        cameras.tune(camera, replace(camera.settings, static_after=wait.static_after))
-        outcome = "Saved"
     return render(request, "cameras/wait_outcome.html", {"camera": camera, "outcome": outcome})
 
 
@@ -66,7 +60,6 @@ def delete(request: HttpRequest, camera_id: int) -> HttpResponse:
 
 
 urlpatterns = [
-    path("cameras/new", create, name="camera-create"),
     path("cameras/<int:camera_id>/picture.jpg", picture, name="camera-picture"),
     path("cameras/<int:camera_id>/timeline", activity, name="camera-timeline"),
     path("cameras/<int:camera_id>/settings", edit, name="camera-settings"),

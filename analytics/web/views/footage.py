@@ -123,14 +123,14 @@ def set_start(request: HttpRequest, footage_id: int) -> HttpResponse:
         StartIn, request.POST, started_at=request.POST.get("start"), with_batch="batch" in request.POST
     )
     dating.set_start(file, sent.started_at, with_batch=sent.with_batch)
-    return redirect(file)
+    return responses.leave_form(request, file.get_absolute_url())
 
 
 @require_POST
 def set_rate(request: HttpRequest, footage_id: int) -> HttpResponse:
     file = _footage(request, footage_id, Role.OPERATOR)
     footage.set_rate(file, parse(RateIn, request.POST, rate=request.POST.get("rate") or None).rate)
-    return redirect(file.camera)
+    return responses.leave_form(request, file.camera.get_absolute_url())
 
 
 @require_POST

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
+from django_htmx.http import trigger_client_event
 from ninja import Field, Schema
 
 from analytics.accounts import access
@@ -17,6 +18,7 @@ from analytics.models.footage import Footage
 from analytics.models.tracks import Track
 from analytics.search import digest, matches
 from analytics.tracks import periods
+from analytics.web.charts import undated
 from analytics.web.forms.fields import second_asked_for
 from analytics.web.forms.validation import parse
 
@@ -27,6 +29,7 @@ BEFORE_MOMENT, AFTER_MOMENT = 60.0, 540.0
 class Click(Schema):
     at: float = Field(0, ge=0, le=7e9)  # Unix time
     within: float = Field(0, ge=0, le=1e8)  # the seconds by which it may have missed
+    elapsed: bool = False  # `at` is in the lane of undated files instead
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,23 @@ def _if_kept(playing: Playing, by: float) -> dict[str, Any]:
 def camera_player(request: HttpRequest, camera_id: int) -> HttpResponse:
     """For a click on the timeline of the Watch tab."""
     camera, asked = access.camera(request, camera_id), parse(Click, request.GET)
-    context = of_time(camera, periods.utc(asked.at - asked.within), 2 * asked.within)
+    if asked.elapsed:
+        for file, zero in reversed(undated.undated_files(camera)):
+            if zero <= asked.at:
+                return _play_file(file, asked.at - zero)
+        raise Http404
+    context = of_time(camera, periods.utc(asked.at), 0) or of_time(
+        camera, periods.utc(asked.at - asked.within), 2 * asked.within
+    )
+    if (part := context.get("source")) and part.footage:
+        return _play_file(part.footage, part.first)
     return render(request, "search/playback.html", context)
+
+
+def _play_file(footage: Footage, seconds: float) -> HttpResponse:
+    """An upload is shown with its facts and alarms, and under its own address."""
+    where = {"footage": footage.id, "seconds": round(seconds, 1)}
+    return trigger_client_event(HttpResponse(status=204), "play-file", where)
 
 
 def digest_page(request: HttpRequest, footage_id: int) -> HttpResponse:

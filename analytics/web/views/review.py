@@ -26,6 +26,7 @@ from analytics.search.filters import Filters, OrderedOfSite
 from analytics.search.query import Query, Range
 from analytics.tracks import labels, periods
 from analytics.vision.records import Colour
+from analytics.web.charts import undated
 from analytics.web.charts.lanes import drawing
 from analytics.web.forms.validation import parse
 from analytics.web.views import moments as playing
@@ -170,8 +171,11 @@ def latest(request: HttpRequest, camera_id: int) -> HttpResponse:
     query = Filters.model_validate({"period": "recent"}).query(camera)
     context: Context = {"camera": camera, "results": matches.find(query, limit=MAX_LATEST)}
     context["is_today"] = query.period[1] > periods.midnight(timezone.localdate())
-    if hasattr(camera, "stream") and (axis := lanes.extent(query)):
-        context["lanes"] = drawing(lanes.of([camera], query, axis), axis)
+    period = "recent" if hasattr(camera, "stream") else "all"
+    whole = replace(Filters.model_validate({"period": period}).query(camera), undated=False)
+    if axis := lanes.extent(whole):
+        context["lanes"] = drawing(lanes.of([camera], whole, axis), axis)
+    context |= {"undated": undated.undated_lane(camera), "lane_query": f"camera={camera.id}&period={period}"}
     return render(request, "review/latest.html", context)
 
 

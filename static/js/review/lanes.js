@@ -1,4 +1,5 @@
 // <time-lanes start="" end="" href="">: a drag zooms in, and a click shows that camera at that time.
+// An `elapsed` one counts seconds from zero, and cannot be zoomed.
 import { siteTime } from "../page.js";
 
 const MIN_DRAG = 6; // pixels
@@ -9,6 +10,7 @@ class TimeLanes extends HTMLElement {
   connectedCallback() {
     [this.start, this.end] = ["start", "end"].map((name) => Number(this.getAttribute(name)));
     [this.over, this.range, this.label, this.playhead] = [".over", ".range", "output", ".playhead"].map((it) => this.querySelector(it));
+    this.elapsed = this.hasAttribute("elapsed");
     this.onpointerdown = (event) => this.press(event);
     this.onpointermove = (event) => this.move(event);
     this.onpointerup = (event) => this.release(event);
@@ -34,7 +36,7 @@ class TimeLanes extends HTMLElement {
     const share = this.share(event), from = this.pressed?.share ?? share;
     Object.assign(this.range.style, { left: `${100 * Math.min(from, share)}%`, width: `${100 * Math.abs(share - from)}%` });
     Object.assign(this.label.style, { left: `${100 * share}%`, translate: `${-100 * share}%` });
-    this.label.value = siteTime.format(1000 * this.timeAt(share));
+    this.label.value = this.elapsed ? new Date(1000 * this.timeAt(share)).toISOString().slice(11, 19) : siteTime.format(1000 * this.timeAt(share));
     this.range.hidden = this.label.hidden = false;
   }
 
@@ -42,9 +44,9 @@ class TimeLanes extends HTMLElement {
     const { pressed } = this, share = this.share(event);
     this.forget();
     if (!pressed) return;
-    if (Math.abs(event.clientX - pressed.x) >= MIN_DRAG) return this.zoom(...[pressed.share, share].sort((a, b) => a - b).map((it) => this.timeAt(it)));
+    if (Math.abs(event.clientX - pressed.x) >= MIN_DRAG && !this.elapsed) return this.zoom(...[pressed.share, share].sort((a, b) => a - b).map((it) => this.timeAt(it)));
     const within = (SNAP * (this.end - this.start)) / this.over.clientWidth;
-    const detail = `camera=${pressed.camera}&at=${this.timeAt(share).toFixed(1)}&within=${within.toFixed(1)}`;
+    const detail = `camera=${pressed.camera}&at=${this.timeAt(share).toFixed(1)}&within=${within.toFixed(1)}${this.elapsed ? "&elapsed=true" : ""}`;
     // Where no viewer takes it, Review does.
     if (this.dispatchEvent(new CustomEvent("choose", { detail, bubbles: true, cancelable: true }))) location.assign(`${this.getAttribute("href")}#${detail}`);
   }
