@@ -7,23 +7,12 @@ from typing import Any
 import numpy as np
 
 from analytics.core.arrays import Array
-from analytics.models.tracks import Track
-from analytics.search import groups, matches
 from analytics.search.counts import Tally, Timeline
-from analytics.search.query import Query
 from analytics.search.trips import Survey, Trips
 from analytics.tracks import periods
-from analytics.tracks.batches import LABELS, colour_names
-from analytics.vision.zones import DIRECTIONS, WAYS
+from analytics.vision.zones import WAYS
 
 Row = dict[str, Any]
-
-FOUND_COLUMNS = (
-    "track_id", "arrival", "departure", "stay_s", "direction", "activity", "shape",
-    "speed_percent", "size_percent", "unusual", "footage_id", "undated_arrival_s", "label", "colours",
-    "speed_kmh",
-)  # fmt: skip
-_SUMMARY_COLUMNS = ["activity", "shape", "speed", "size", "unusual", "footage", "label", "colours"]
 
 
 def summary(tally: Tally, code: int | None = None) -> Row:
@@ -87,27 +76,6 @@ def flattened(timeline: Timeline) -> tuple[list[str], Iterator[list[object]]]:
         for row in by_interval(timeline)
     )
     return own + [f"{group.name}: {way}" for group, way in parts], rows
-
-
-def found(query: Query, visits: bool) -> Iterator[tuple[object, ...]]:
-    """Rows of FOUND_COLUMNS."""
-    names = {code: group.name for code, group in groups.of(query.cameras, "activity").items() if code}
-    for hits, summaries, speeds in matches.every_with_speed(query, visits):
-        undated = Track.objects.filter(id__in=hits["id"][np.isnan(hits["at"])].tolist())
-        starts = dict(undated.values_list("id", "start_s"))
-        for hit, about, kmh in zip(
-            hits.tolist(), summaries[_SUMMARY_COLUMNS].tolist(), speeds.tolist(), strict=True
-        ):
-            track_id, _, at, t, stay, way, remains = hit
-            activity, shape, speed, size, unusual, footage, label, colours = about
-            arrival = None if np.isnan(at) else periods.utc(at)
-            departure = periods.utc(at + stay) if arrival and not remains else None
-            yield (
-                *(track_id, arrival, departure, stay, DIRECTIONS[way], names.get(activity), names.get(shape)),
-                *(100 * speed, 100 * size, unusual, footage or None),
-                starts[track_id] + t if track_id in starts else None,
-                *(LABELS[label], colour_names(colours), kmh),
-            )
 
 
 def _ways(tally: Tally) -> dict[str, int | None]:

@@ -5,11 +5,10 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
 from analytics.accounts import access
-from analytics.media import downloads
 from analytics.media.downloads import Download
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
-from analytics.search import export, matches, omissions, tables
+from analytics.search import export, listing, matches, omissions
 from analytics.search import query as queries
 from analytics.search.filters import Filters, Ordered, OrderedOfSite, Paging
 from analytics.search.matches import Match
@@ -138,5 +137,4 @@ def _page(query: queries.Query, ranking: matches.Ranking, page: Paging, visits: 
 
 def _found(request: HttpRequest, camera_id: int, filters: Filters, what: str) -> Download:
     camera = access.camera(request, camera_id)
-    rows = tables.found(filters.query(camera), visits=what == "visits")
-    return downloads.table(f"{camera.name} {what}", tables.FOUND_COLUMNS, rows)
+    return listing.download(f"{camera.name} {what}", filters.query(camera), visits=what == "visits")
