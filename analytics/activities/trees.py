@@ -19,7 +19,7 @@ from analytics.learning.activities import MAX_TRAINING_TRACKS
 from analytics.learning.anomalies import NOTABLE_SCORE
 from analytics.learning.paths import sample
 from analytics.models.cameras import Camera
-from analytics.models.footage import Footage, Status
+from analytics.models.footage import BUSY, Footage, Status
 from analytics.models.site import Site
 from analytics.models.tracks import Track
 from analytics.models.trees import ClassKind, Learning, TrackClass, Tree
@@ -31,6 +31,8 @@ ENOUGH_TRACKS = 80
 MIN_TRACKS = 10  # on request
 REFRESH = timedelta(days=1)
 VERSIONS_KEPT = 20
+WORTH_WAITING = 3600.0  # seconds of queued footage
+MAX_FILES_SUMMED = 400
 
 
 def state(camera: Camera) -> Learning:
@@ -117,10 +119,17 @@ def keep_up(camera: Camera) -> None:
     if learning.stale and _view_is_back(learning):
         Learning.objects.filter(camera=camera).update(turned_after=None)
         events.publish("learning", camera.id)
-    elif _is_due(learning) and not learn.pending(camera.id):
+    elif not _is_nearly_through(camera) and _is_due(learning) and not learn.pending(camera.id):
         Learning.objects.filter(camera=camera).update(since=None, until=None, held=False)
         learn.request(camera.id)
         events.publish("learning", camera.id)
+
+
+def _is_nearly_through(camera: Camera) -> bool:
+    """Then one tree of all of its footage is made, and not several of ever more of it."""
+    waiting = camera.footage.filter(status__in=BUSY, real_time=False).order_by()
+    durations = waiting.values_list("duration", flat=True)[:MAX_FILES_SUMMED]
+    return bool(durations) and sum(durations) < WORTH_WAITING
 
 
 @job("schedule_learning", queue="control")

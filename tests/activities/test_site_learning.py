@@ -89,6 +89,14 @@ def patch(client, row, **choices):
     return client.patch(f"/api/classes/{row.id}", choices, "application/json")
 
 
+@pytest.mark.parametrize(("queued", "learns"), [(600, False), (2 * HOUR, True)])
+def test_a_tree_waits_for_a_short_queue_of_footage_but_not_for_a_long_one(gate, queued, learns):
+    gate.see(*["east", "west", "footpath"] * 30)
+    gate.camera.footage.create(size=1, status="queued", duration=queued)
+    trees.keep_up(gate.camera)
+    assert trees.learn.pending(gate.camera.id) == learns
+
+
 def test_a_camera_learns_once_it_has_enough_and_its_first_tracks_are_judged(gate, viewer):
     odd = gate.see(*["east", "west", "footpath"] * 20, WRONG_WAY)
     gate.keep_up()
