@@ -1,6 +1,7 @@
 """Every page and API call that reads, on a small site and a large one: python -m benchmarks.calls
 
-The small site is the demo. The large one has its tracks, alarms and files copied back over the days before.
+The small site is the demo, and an import that awaits consent. In the large one, the first camera's tracks,
+alarms and files are copied back over the days before, and the other cameras' tracks over one day.
 """
 
 import re
@@ -8,18 +9,20 @@ import sqlite3
 import statistics
 import tempfile
 import time
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
 import click
 import httpx
 
+from analytics.simulation import Scene
 from benchmarks.cameras import have_learned, sign_in
 from tests.support.servers import wait_for
 from tests.support.site import ROOT, Site
 
-SIZES = {"track": 100_000, "alarm": 50_000, "footage": 2_000}
-SHOWN = 12
+SIZES = {"track": 100_000, "alarm": 50_000, "footage": 2_000, "importfile": 2_000}
+HOURS_OF_OTHERS = 24
 WORDS = {
     "api/": ("after", "marked", "thumbnail"),
     "parts/": ("status", "node", "share", "oddest"),
@@ -36,11 +39,15 @@ CHANGES = {
         "checkpoint": "''",
         "started_at": EARLIER,
     },
+    "importfile": {"key": "lower(hex(randomblob(16)))"},
 }
+# What a call needs beside its camera, by the end of its address.
+ASKED = {"crossings": {"line": "0.5,0,0.5,1"}, "viewer": {"track": 1}}
+OF_ALL_CAMERAS = ("/review", "/find", "/api/search", "/api/journeys", "/plan/", "/api/plan")
 
 
 def addresses() -> list[str]:
-    lines = [line.split() for line in (ROOT / "tests/site/routes.txt").read_text().splitlines()]
+    lines = [line.split() for line in (ROOT / "tests/web/routes.txt").read_text().splitlines()]
     routes = [route for words in lines if words and words[0] not in "#-" for route in words[2:]]
     named = [
         route.replace("<name>", name).replace("admin/*", "admin/analytics/alarm/")
@@ -54,7 +61,8 @@ def timings(browser: httpx.Client) -> dict[str, float]:
     """The second of two calls, to the end of its answer. Those for rows that the demo lacks are left out."""
     times = {}
     for address in addresses():
-        asked = {"camera": 1} | ({"line": "0.5,0,0.5,1"} if address.endswith("crossings") else {})
+        asked = {} if address.startswith(OF_ALL_CAMERAS) else {"camera": 1}
+        asked |= ASKED.get(address.rpartition("/")[2], {})
         for _ in range(2):
             started = time.perf_counter()
             with browser.stream("GET", address, params=asked) as reply:
@@ -62,29 +70,51 @@ def timings(browser: httpx.Client) -> dict[str, float]:
             assert reply.status_code < 500, address
             if reply.is_success:
                 times[address] = time.perf_counter() - started
+        if not reply.is_success:
+            click.echo(f"Left out: {address} answers {reply.status_code}.", err=True)
     return times
+
+
+def begin_import(browser: httpx.Client, folder: Path) -> None:
+    video = Scene([], seconds=3, size=(160, 120), rate=5).write(folder / "video.mp4")
+    with zipfile.ZipFile(archive := folder / "export.zip", "w") as opened:
+        for channel in (1, 2):
+            opened.write(video, f"ch{channel}_20260301100000.mp4")
+    browser.get("/")
+    browser.headers["X-CSRFToken"] = browser.cookies["csrftoken"]
+    listed = {"name": archive.name, "size": archive.stat().st_size, "fingerprint": "1-1"}
+    (address,) = browser.post("/uploads/", json={"files": [listed]}).json()["uploads"].values()
+    headers = {"Upload-Offset": "0", "Content-Type": "application/offset+octet-stream"}
+    browser.patch(address, content=archive.read_bytes(), headers=headers).raise_for_status()
+
+
+def copy_rows(database: sqlite3.Connection, name: str, which: str, total: int) -> None:
+    """Until `total` rows meet the condition."""
+    table = f"analytics_{name}"
+    columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})") if row[1] != "id"]
+    values = [CHANGES[name].get(column, "{}").format(f'"{column}"') for column in columns]
+    database.execute(
+        f"WITH RECURSIVE copies(n) AS (SELECT 1 UNION SELECT n + 1 FROM copies LIMIT {total}) "
+        f"""INSERT INTO {table} ("{'", "'.join(columns)}") """
+        f"SELECT {', '.join(values)} FROM copies CROSS JOIN {table} WHERE {which} "
+        f"LIMIT {total} - (SELECT count(*) FROM {table} WHERE {which})"
+    )
 
 
 def enlarge(path: Path) -> None:
     with closing(sqlite3.connect(path)) as database, database:
+        (others,) = database.execute("SELECT count(*) FROM analytics_track WHERE camera_id > 1").fetchone()
+        copy_rows(database, "track", "camera_id > 1", others * HOURS_OF_OTHERS)
         for name, size in SIZES.items():
-            table = f"analytics_{name}"
-            columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})") if row[1] != "id"]
-            values = [CHANGES[name].get(column, "{}").format(f'"{column}"') for column in columns]
-            database.execute(
-                f"WITH RECURSIVE copies(n) AS (SELECT 1 UNION SELECT n + 1 FROM copies LIMIT {size}) "
-                f"""INSERT INTO {table} ("{'", "'.join(columns)}") """
-                f"SELECT {', '.join(values)} FROM copies CROSS JOIN {table} "
-                f"LIMIT {size} - (SELECT count(*) FROM {table})"
-            )
+            copy_rows(database, name, "true" if name == "importfile" else "camera_id = 1", size)
         database.execute(
             "UPDATE analytics_coverage SET start = (SELECT min(started_at) FROM analytics_track)"
         )
         database.execute(
             "REPLACE INTO analytics_indexpage "
             "(camera_id, number, stamp, written, tracks, undated, summaries, corners) "
-            "SELECT 1, id / 4096, lower(hex(randomblob(16))), 0, 0, 0, x'', x'' "
-            "FROM analytics_track GROUP BY 2"
+            "SELECT camera_id, id / 4096, lower(hex(randomblob(16))), 0, 0, 0, x'', x'' "
+            "FROM analytics_track GROUP BY 1, 2"
         )
 
 
@@ -99,12 +129,14 @@ def settled(site: Site) -> float:
 
 
 @click.command()
-def main() -> None:
+@click.option("--shown", default=12, show_default=True, help="How many of the slowest to list.")
+def main(shown: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         site = Site(folder)
         try:
             server, browser = site.serve("--demo"), sign_in(site)
-            wait_for(lambda: site.get("/api/cameras/1/footage")["count"] >= 4, 120)
+            begin_import(browser, Path(folder))
+            wait_for(lambda: time.sleep(1) or site.get("/api/cameras/3/footage")["count"], 600)
             settled(site)
             small = timings(browser)
             server.terminate()
@@ -116,11 +148,11 @@ def main() -> None:
             site.stop()
     sizes = "{track:,} tracks, {alarm:,} alarms, {footage:,} files".format(**SIZES)
     print(f"| Milliseconds | The demo | {sizes} |\n|---|--:|--:|")
-    for address in sorted(small.keys() & large.keys(), key=large.__getitem__, reverse=True)[:SHOWN]:
+    for address in sorted(small.keys() & large.keys(), key=large.__getitem__, reverse=True)[:shown]:
         print(f"| `{address}` | {1000 * small[address]:.0f} | {1000 * large[address]:.0f} |")
     medians = (f"{1000 * statistics.median(times.values()):.0f}" for times in (small, large))
     print(f"| The median of all {len(large)} | {' | '.join(medians)} |")
-    print(f"\nThe {SHOWN} slowest, over HTTP. Learning and classifying the large site took {learned:.0f} s.")
+    print(f"\nThe {shown} slowest, over HTTP. Learning and classifying the large site took {learned:.0f} s.")
 
 
 if __name__ == "__main__":

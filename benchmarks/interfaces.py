@@ -100,7 +100,7 @@ def main(data: Path, minutes: float) -> None:
     print(
         f"\nThe short files are compared with the same video in one file. The command takes {one_short:.1f} s"
     )
-    print("for each by itself. The site also learns from them, and saves its state after each.")
+    print("for each by itself. The site's time includes their upload; it learns from them afterwards.")
     print(f"\n`surveil --help` answers in {helped:.2f} s. A warm server starts in {started:.1f} s,")
     print(f"and stops {stopped:.1f} s after Ctrl-C.")
 
