@@ -103,12 +103,15 @@ def replace_checkpoint(row: Footage | Stream, name: str) -> None:
     row.checkpoint = name
 
 
-def finished(footage: Footage) -> None:
-    """A file has been analysed to its end."""
-    alarms.finished(footage)
-    corrections.find_again(footage)
-    trees.footage_added(footage)
-    events.publish("tracks", footage.camera_id)
+def finished(*files: Footage) -> None:
+    """Consecutive files have been analysed to their ends."""
+    alarmed = set(Alarm.objects.filter(footage__in=files).values_list("footage", flat=True))
+    for file in files:
+        if file.id in alarmed or file is files[-1]:
+            alarms.finished(file)
+    corrections.find_again(files[-1])
+    trees.footage_added(files[0])
+    events.publish("tracks", files[0].camera_id)
 
 
 def redate(footage: Footage) -> None:

@@ -193,14 +193,15 @@ class Session(ABC, Generic[U]):
                 return checkpoint.loads(self.config.checkpoint.read_bytes())
         return {}
 
-    def write_checkpoint(self, **own: State) -> None:
+    def saved(self) -> State:
         assert self.pipeline
+        return {"pipeline": self.pipeline.save(), "alarms": self.alarms.save()}
+
+    def write_checkpoint(self, **own: State) -> None:
         path = Path(f"{self.config.checkpoint_prefix}{uuid4().hex}.npz")
         try:
             with path.open("wb") as file:
-                file.write(
-                    checkpoint.dumps(own | {"pipeline": self.pipeline.save(), "alarms": self.alarms.save()})
-                )
+                file.write(checkpoint.dumps(own | self.saved()))
                 file.flush()
                 os.fsync(file)  # before a row names it
         except OSError:

@@ -96,7 +96,14 @@ class Footage(models.Model):
     class Meta:
         verbose_name_plural = "footage"
         ordering = [models.F("started_at").asc(nulls_last=True), "id"]
-        indexes = [models.Index(fields=["camera", "status"]), models.Index(fields=["camera", "started_at"])]
+        # With these, nothing that is done for one file reads all of its camera's others.
+        indexes = [
+            models.Index(fields=["camera", "started_at"]),
+            models.Index(fields=["camera", "status", "started_at"]),
+            models.Index(fields=["camera", "sha256", "started_at"]),
+            models.Index(fields=["camera", "checkpoint"]),
+            models.Index(fields=["run", "offset"]),
+        ]
 
     def __str__(self) -> str:
         return self.name

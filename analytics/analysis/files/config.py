@@ -1,16 +1,16 @@
 """What a file's session is told: its config at the start, and controls as it goes."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 
 from django.utils import timezone
 
 from analytics.activities import classifying
 from analytics.alarms import alarms
 from analytics.analysis import results
-from analytics.analysis.files.process import FileConfig
+from analytics.analysis.files.process import FileConfig, Follower, checkpoint_prefix
 from analytics.analysis.session import Config, Control
 from analytics.jobs import leases
 from analytics.models.cameras import Camera
@@ -29,8 +29,8 @@ def must_wait(camera: Camera) -> bool:
     return not camera.takes_video and Footage.objects.filter(~OF_DEMO, status__in=BUSY).exists()
 
 
-def of_footage(footage: Footage) -> tuple[Config, FileConfig]:
-    config = results.config(Source.of(footage), Path(f"{footage.path}."), footage.checkpoint_path)
+def of_footage(footage: Footage, followers: Sequence[Footage]) -> tuple[Config, FileConfig]:
+    config = results.config(Source.of(footage), checkpoint_prefix(footage.path), footage.checkpoint_path)
     return config, FileConfig(
         footage.path,
         rate=footage.rate,
@@ -40,7 +40,14 @@ def of_footage(footage: Footage) -> tuple[Config, FileConfig]:
         frames_done=footage.frames,
         spans=footage.spans,
         real_time=footage.real_time,
+        started_at=footage.started_at,
+        followers=list(map(as_follower, followers)),
     )
+
+
+def as_follower(footage: Footage) -> Follower:
+    assert footage.started_at
+    return Follower(footage.path, footage.rate, footage.started_at)
 
 
 class Controller:
@@ -50,6 +57,7 @@ class Controller:
         self.footage = footage
         self.began = self.checked = time.monotonic()
         self.sent: Control | None = None
+        self.ended = 0  # bytes of the files that it has finished
 
     def control(self) -> Control | None:
         """None while there is nothing new to say."""
@@ -75,6 +83,9 @@ class Controller:
         turn = REAL_TIME_TURN if self.footage.real_time else TURN
         return time.monotonic() - self.began > turn and overdue.exists()
 
-    def seconds_left(self, progress: float) -> float | None:
-        done = progress - self.footage.progress
-        return (time.monotonic() - self.began) * (1 - progress) / done if done > 0 else None
+    def seconds_left(self, files: Sequence[Footage], progress: float) -> float | None:
+        """For the last of an update's files. The others have ended."""
+        *ended, last = files
+        self.ended += sum(file.size for file in ended)
+        done = self.ended + progress * last.size - self.footage.progress * self.footage.size
+        return (time.monotonic() - self.began) * (1 - progress) * last.size / done if done > 0 else None

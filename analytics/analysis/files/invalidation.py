@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db.models import F, Q
 
 from analytics.analysis import results
-from analytics.analysis.files import sequence
+from analytics.analysis.files import seams, sequence
 from analytics.jobs import events
 from analytics.media import playback
 from analytics.models.alarms import Alarm
@@ -67,10 +67,12 @@ def settle_after(footage: Footage) -> None:
 
 def dependents(footage: Footage) -> list[int]:
     """The ids of the files whose results may depend on what this one covers, its own included."""
-    near = Q(sha256=footage.sha256)
-    if start := footage.started_at:
-        near |= Q(started_at__range=(start, start + footage.length + sequence.MAX_PAUSE))
-    return list(footage.camera.footage.filter(near, _HAS_RESULTS).values_list("id", flat=True))
+    files = footage.camera.footage.filter(_HAS_RESULTS).values_list("id", flat=True)
+    if not (start := footage.started_at):
+        return list(files.filter(sha256=footage.sha256))
+    near = files.filter(started_at__range=(start, start + footage.length + seams.MAX_PAUSE))
+    # With another start, the same bytes are another recording.
+    return [*near, *files.filter(sha256=footage.sha256, started_at=None)]
 
 
 def settle(ids: Iterable[int]) -> None:

@@ -2,30 +2,28 @@
 
 import logging
 import time
-from contextlib import closing
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
+from itertools import accumulate, pairwise, takewhile
 
 from django.db.models import F
 
-from analytics.analysis import jit_warmup, results
-from analytics.analysis.files import config, invalidation, process, sequence, stated
-from analytics.analysis.files.process import FileUpdate
+from analytics.analysis import jit_warmup
+from analytics.analysis.files import config, inspection, invalidation, process, sequence, updates
 from analytics.core.errors import InputError
 from analytics.jobs import child, events, leases
 from analytics.jobs.leases import Lease, job
 from analytics.media import disk
 from analytics.models.footage import BUSY, Footage, StartSource, Status
-from analytics.models.site import Site
-from analytics.tracks import coverage, occupancy
-from analytics.tracks.sources import Source
 
 logger = logging.getLogger(__name__)
 
 # A file fails at nine strikes with no checkpoint between them. A crash of its child process counts three;
 # the loss of the whole worker, which is seldom the file's fault, counts one.
 MAX_STRIKES, CRASH_STRIKES = 9, 3
-KEPT_CHECKPOINTS = 4  # of a camera's finished runs, for later files to go on from
+# Short files share a child task, and so its start, its checkpoints and its transactions.
+MAX_FILES, MAX_BYTES = 100, 200 * 10**6
 CRASHED = "Reading this file keeps crashing or hanging. It is probably damaged; try exporting it again."
 
 
@@ -60,34 +58,23 @@ def wake(camera_id: int) -> None:
 
 def _next(camera_id: int) -> Footage | None:
     """Only when all have been inspected is their order known."""
-    waiting = Footage.objects.filter(camera_id=camera_id, status__in=BUSY)
+    files = Footage.objects.filter(camera_id=camera_id)
     return (
-        waiting.filter(sha256="").first()
-        or waiting.filter(status=Status.ANALYSING).first()
-        or waiting.first()
+        files.filter(sha256="", status__in=BUSY).first()
+        or files.filter(status=Status.ANALYSING).first()
+        or files.filter(status=Status.QUEUED).first()
     )
 
 
 def _try(lease: Lease, footage: Footage) -> None:
     try:
         _attempt(lease, footage)
-        return
     except InputError as error:
         _fail(lease, footage, str(error))
     except child.ChildFailed as error:
         logger.warning("The analysis of footage %s stopped: %s", footage.id, error)
     except Withdrawn:
         pass
-    finally:
-        disk.discard_if_deleted(footage)
-    _drop_unused_checkpoints(footage)
-
-
-def _drop_unused_checkpoints(footage: Footage) -> None:
-    """A child that was stopped may have written one that no row names."""
-    for path in footage.path.parent.glob(f"{footage.key.hex}.*.npz"):
-        if not Footage.objects.filter(camera_id=footage.camera_id, checkpoint=path.name).exists():
-            path.unlink(missing_ok=True)
 
 
 def _attempt(lease: Lease, footage: Footage) -> None:
@@ -126,48 +113,77 @@ def _current(footage: Footage) -> Footage:
     return row
 
 
+@contextmanager
+def _sharing_blame(files: Sequence[Footage]) -> Iterator[None]:
+    """Which of a task's files broke it is unknown. Each gets a strike, and with that a task of its own."""
+    try:
+        yield
+    except (InputError, child.ChildFailed) as error:
+        if len(files) == 1:
+            raise
+        logger.warning("The files from footage %s on are taken one by one: %s", files[0].id, error)
+        Footage.objects.filter(id__in=[file.id for file in files], status__in=BUSY).update(strikes=1)
+
+
+@contextmanager
+def _tidying(files: Sequence[Footage]) -> Iterator[None]:
+    """A child that was stopped may have written a checkpoint that no row names."""
+    try:
+        yield
+    except leases.LeaseLost:
+        for file in files:  # the others may be another worker's by now
+            disk.discard_if_deleted(file)
+        raise
+    except (InputError, child.ChildFailed, Withdrawn):
+        keys = {file.key.hex for file in files}
+        named = set(files[0].camera.footage.filter(checkpoint__gt="").values_list("checkpoint", flat=True))
+        for path in files[0].path.parent.glob("*.npz"):
+            if path.name.partition(".")[0] in keys and path.name not in named:
+                path.unlink(missing_ok=True)
+        raise
+
+
+def _within_limit(files: Sequence[Footage]) -> Sequence[Footage]:
+    totals = accumulate(file.size for file in files)
+    return files[: max(sum(total <= MAX_BYTES for total in totals), 1)]
+
+
 def _inspect(lease: Lease, footage: Footage) -> None:
-    *_, info = child.stream(lease.beat, process.inspect, footage.path, footage.rate)
-    assert info
-    with lease.writing():
-        footage = _current(footage)
-        found = info.survey
-        footage.sha256, footage.duration, footage.strikes = info.sha256, found.duration, 0
-        (footage.width, footage.height), footage.picture = found.size, found.picture
-        # A name is trusted over the metadata, which often holds the time of the export.
-        if found.recorded_at and not footage.start_source:
-            stated.take(footage, found.recorded_at, stated.of_metadata(found.recorded_at), Site.get())
-        footage.save()
-        stated.reconcile(footage)
-        _share_start(footage.locked())
-
-
-def _share_start(footage: Footage) -> None:
-    """Of two files with the same bytes, one that has a start dates one that has none."""
-    files = [footage, *sequence.copies(footage).select_for_update()]
-    dated = next((file for file in files if file.started_at), None)
-    undated = [file for file in files if not file.started_at]
-    # A start in the metadata would be in every copy. One that is missing it was found to be an export's time.
-    if dated and dated.started_at and undated and dated.start_source != StartSource.METADATA:
-        for file in undated:
-            file.start_source, file.stated_start = StartSource.COPY, dated.stated_start
-        invalidation.move(footage.camera, dict.fromkeys(undated, dated.started_at))
+    waiting = footage.camera.footage.filter(status__in=BUSY, sha256="", strikes=0).exclude(id=footage.id)
+    files = _within_limit([footage, *waiting[: 0 if footage.strikes else MAX_FILES]])
+    with _sharing_blame(files):
+        *_, found = child.stream(lease.beat, process.inspect, [(file.path, file.rate) for file in files])
+        assert found
+        with lease.writing():
+            inspection.store(footage.camera, dict(zip(files, found, strict=True)))
 
 
 def _analyse(lease: Lease, footage: Footage) -> None:
+    most = 0 if footage.strikes else MAX_FILES
     with lease.writing():
         footage = _begin(_current(footage))
-    if footage.status != Status.ANALYSING:
-        return
+        if footage.status != Status.ANALYSING:
+            return
+        files = _within_limit([footage, *sequence.followers(footage, most)])
+    followers = [file for _, file in takewhile(lambda pair: sequence.leads_to(*pair), pairwise(files))]
     controller, show = config.Controller(footage), partial(events.publish_picture, footage.camera_id)
-    session = child.stream(
-        lease.beat, process.analyse, *config.of_footage(footage), steer=controller.control, on_bytes=show
-    )
-    with closing(session):
-        for update in session:
-            assert isinstance(update, FileUpdate)
+    configs = config.of_footage(footage, followers)
+    session = child.stream(lease.beat, process.analyse, *configs, steer=controller.control, on_bytes=show)
+    with _sharing_blame([footage, *followers]), _tidying(files), closing(session):
+        for parts in session:
+            assert isinstance(parts, list)
+            reached, followers = followers[: len(parts) - 1], followers[len(parts) - 1 :]
             with lease.writing():
-                _store(_current(footage), update, controller.seconds_left(update.progress))
+                *_, footage = files = _still_following(_current(footage), reached)
+                updates.store(files, parts, controller.seconds_left(files, parts[-1].progress))
+
+
+def _still_following(footage: Footage, reached: list[Footage]) -> list[Footage]:
+    """The file, and the rows of those that its session has gone on into."""
+    rows = sequence.followers(footage, len(reached))
+    if list(map(config.as_follower, rows)) != list(map(config.as_follower, reached)):
+        raise Withdrawn
+    return [footage, *rows]
 
 
 def _begin(footage: Footage) -> Footage:
@@ -209,44 +225,3 @@ def _place(footage: Footage) -> None:
     else:
         sequence.begin_run(footage)
     footage.status = Status.ANALYSING
-
-
-def _store(footage: Footage, update: FileUpdate, seconds_left: float | None) -> None:
-    source = Source.of(footage)
-    results.write(source, update.results, footage)
-    footage.progress, footage.seconds_left, footage.strikes = update.progress, seconds_left, 0
-    footage.frames, footage.spans = update.frames, update.spans
-    footage.duration = update.seconds if update.finished else max(footage.duration, update.seconds)
-    if footage.complete and not update.complete:
-        footage.needs_copy = None  # browsers stop at damage
-    footage.complete, footage.warnings = update.complete, update.warnings
-    footage.stays = [asdict(replace(stay, since=source.seconds(stay.since))) for stay in update.stays]
-    footage.track_count, footage.activity = occupancy.of_footage(footage)
-    coverage.of_footage(footage)
-    footage.save()
-    if update.finished:
-        _finish(footage)
-    events.publish("footage", footage.camera_id)
-
-
-def _finish(footage: Footage) -> None:
-    footage.status, footage.progress, footage.seconds_left = Status.DONE, 1.0, None
-    if not footage.analysed:
-        sequence.leave_run(footage)
-        results.replace_checkpoint(footage, "")
-        footage.warnings.append("Other footage already covers all of this file, so it is not counted again.")
-    elif seconds := sequence.seconds_in(footage.skipped, footage):
-        footage.warnings.append(
-            f"{seconds:.0f} s of this file overlap other footage and are not counted again."
-        )
-    if other := sequence.of_another_view(footage):
-        footage.warnings.append(
-            f"This shows another view than {other.name}, at the same time. Give each its own camera."
-        )
-    footage.save()
-    others = footage.camera.footage.filter(status=Status.DONE).exclude(checkpoint="").exclude(id=footage.id)
-    for older in others.order_by("-id")[KEPT_CHECKPOINTS - 1 :]:
-        results.replace_checkpoint(older, "")
-        older.save(update_fields=["checkpoint"])
-    results.finished(footage)
-    invalidation.settle_after(footage)

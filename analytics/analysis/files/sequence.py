@@ -3,19 +3,20 @@
 A file depends only on those before it in recording order, so the order of upload makes no difference.
 """
 
+from collections import Counter
 from datetime import timedelta
+from itertools import takewhile
 from uuid import uuid4
 
 from django.db.models import Min, Q, QuerySet
 
+from analytics.analysis.files import seams
 from analytics.media import playback
 from analytics.models.footage import Footage, StartSource, Status
 from analytics.tracks import coverage
 from analytics.video.survey import same_view
 
 SEAM = coverage.SEAM.total_seconds()
-# After a longer pause in the recording, the light may have changed too much for the old background.
-MAX_PAUSE = timedelta(minutes=10)
 NEIGHBOURS = 16  # earlier files among which one of the same view is looked for
 MAX_UNSEEN = 120.0  # seconds; a track last seen longer before a file's end does not go on in the next
 
@@ -90,7 +91,7 @@ def predecessor(footage: Footage) -> Footage | None:
     if not footage.started_at or 0 < footage.duration <= opening:
         return None
     analysed = _before(footage).exclude(run=None).exclude(spans=[]).defer("activity").reverse()
-    alike = [it for it in analysed[:NEIGHBOURS] if abs(it.aspect - footage.aspect) < 0.02]
+    alike = [it for it in analysed[:NEIGHBOURS] if _same_shape(footage, it)]
     # Where views are mixed, each goes on from its own. Another view may also mean that the camera was turned.
     before = next((it for it in alike if _may_share_view(footage, it.picture)), None) or next(
         iter(alike), None
@@ -98,7 +99,48 @@ def predecessor(footage: Footage) -> Footage | None:
     if not (before and before.ended_at and before.status == Status.DONE):
         return None
     pause = footage.started_at + timedelta(seconds=opening) - before.ended_at
-    return before if before.revision == footage.revision and -coverage.SEAM <= pause <= MAX_PAUSE else None
+    return before if before.revision == footage.revision and seams.is_bridged(pause) else None
+
+
+def _same_shape(footage: Footage, other: Footage) -> bool:
+    return abs(other.aspect - footage.aspect) < 0.02
+
+
+def followers(footage: Footage, most: int) -> list[Footage]:
+    """The next files, locked, for as long as nothing but its own start decides where each goes in the run.
+
+    That is, each is new, has no copy, and overlaps nothing that has been analysed.
+    """
+    if not (most and footage.started_at) or footage.skipped or footage.real_time:
+        return []
+    files = footage.camera.footage
+    later = files.filter(started_at__gte=footage.started_at).exclude(id=footage.id)
+    rows = list(later.order_by("started_at").select_for_update()[: most + 1])
+    if not (rows and rows[0].started_at and _is_new(rows[0])):
+        return []
+    others = footage.camera.coverage.filter(end__gt=rows[0].started_at + coverage.SEAM)
+    taken = others.exclude(footage=footage).aggregate(first=Min("start"))["first"]
+    undated = set(files.filter(started_at=None).order_by().values_list("sha256", flat=True))
+    starts = Counter(file.started_at for file in [footage, *rows])
+
+    def is_plain(file: Footage) -> bool:
+        may_be_copy = starts[file.started_at] > 1 or file.sha256 in undated
+        may_overlap = taken and (not file.duration or file.ended_at > taken)
+        return _is_new(file) and not may_be_copy and not may_overlap
+
+    return list(takewhile(is_plain, rows[:most]))
+
+
+def _is_new(footage: Footage) -> bool:
+    tried = footage.run or footage.strikes
+    return bool(footage.status == Status.QUEUED and footage.sha256 and not tried and not footage.real_time)
+
+
+def leads_to(before: Footage, footage: Footage) -> bool:
+    """Whether a follower shows the same view, and starts soon enough as far as stated lengths tell."""
+    assert footage.started_at and before.ended_at
+    soon = footage.started_at - before.ended_at <= seams.MAX_PAUSE
+    return soon and _same_shape(footage, before) and _may_share_view(footage, before.picture)
 
 
 def can_go_on_from(before: Footage) -> bool:
@@ -117,13 +159,13 @@ def begin_run(footage: Footage) -> None:
 
 def join_run(footage: Footage, before: Footage) -> None:
     assert footage.started_at and before.ended_at
-    pause = (footage.started_at - before.ended_at).total_seconds()
-    footage.run, footage.after_gap = before.run, pause > SEAM
-    footage.offset = before.offset + before.duration + (pause if abs(pause) > SEAM else 0)
+    footage.run, pause = before.run, footage.started_at - before.ended_at
+    footage.offset, footage.after_gap = seams.crossed(before.offset + before.duration, pause)
     in_view = playback.tracks_in(before, before.duration - MAX_UNSEEN, before.duration)
     footage.tracks_from = in_view.aggregate(first=Min("footage__offset", default=before.offset))["first"]
     footage.checkpoint = before.checkpoint
-    Footage.objects.filter(id=before.id).update(checkpoint="")
+    if before.checkpoint:
+        Footage.objects.filter(id=before.id).update(checkpoint="")
 
 
 def leave_run(footage: Footage) -> None:

@@ -29,7 +29,7 @@ def reconcile(footage: Footage) -> None:
     site = Site.get()
     if not footage.stated_start or footage.start_source == StartSource.USER:
         return
-    if footage.started_at and _repeats(footage, site):
+    if footage.started_at and repeats(footage, site):
         near = (footage.started_at - AROUND_A_CHANGE, footage.started_at + AROUND_A_CHANGE)
         _move(footage.camera, footage.camera.footage.filter(started_at__range=near).exclude(sha256=""), site)
     elif sharing := _sharing_an_export_time(footage):
@@ -55,7 +55,7 @@ def _reading(footage: Footage) -> datetime | None:
     return None if stated.tzinfo else stated
 
 
-def _repeats(footage: Footage, site: Site) -> bool:
+def repeats(footage: Footage, site: Site) -> bool:
     reading = _reading(footage)
     return reading is not None and site.aware(reading) < site.aware(reading.replace(fold=1))
 
@@ -63,7 +63,7 @@ def _repeats(footage: Footage, site: Site) -> bool:
 def _on_the_clock(files: Sequence[Footage], site: Site) -> dict[Footage, datetime]:
     """In the hour that repeats in autumn, a file whose first reading is taken gets the second."""
     starts = {file: site.aware(datetime.fromisoformat(file.stated_start)) for file in files}
-    repeating = [file for file in files if _repeats(file, site)]
+    repeating = [file for file in files if repeats(file, site)]
     placed = set(files) - set(repeating)
     for file in repeating:
         first, second = (

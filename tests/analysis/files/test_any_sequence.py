@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from hypothesis.stateful import run_state_machine_as_test as run_machine
 
 from analytics.alarms import reviews
-from analytics.analysis.files import dating, footage, job
+from analytics.analysis.files import dating, footage, job, updates
 from analytics.cameras import cameras
 from analytics.jobs import leases
 from analytics.models.accounts import Role
@@ -98,17 +98,17 @@ class Operator(RuleBasedStateMachine):
     def wait(self):
         analyse(self.camera)
 
-    @rule(frames=st.sampled_from([1, 25]))
+    @rule(frames=st.sampled_from([1, 25, 55]))
     def cancel_half_way(self, frames):
-        store = job._store
+        store = updates.store
 
-        def store_and_cancel(file, update, left):
-            store(file, update, left)
-            footage.cancel(file)
+        def store_and_cancel(files, parts, left):
+            store(files, parts, left)
+            footage.cancel(files[-1])
             stopping.stop()
 
         with patch.object(job.child, "stream", stopping_after(frames)):
-            (stopping := patch.object(job, "_store", store_and_cancel)).start()
+            (stopping := patch.object(updates, "store", store_and_cancel)).start()
             analyse(self.camera)
             stopping.stop()
 

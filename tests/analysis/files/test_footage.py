@@ -115,15 +115,15 @@ def test_a_file_that_crashes_the_decoder_fails_alone_after_three_tries(camera, w
     stream, crashes = child.stream, []
 
     def crashing(beat, function, *args, **options):
-        if args and args[0] == bad.path:
-            crashes.append(function)
+        if function is process.inspect and (bad.path, None) in args[0]:
+            crashes.append(len(args[0]))
             raise child.ChildFailed("The process crashed.")
         return stream(beat, function, *args, **options)
 
     monkeypatch.setattr(child, "stream", crashing)
     run_jobs()
     assert [Footage.objects.get(id=file.id).status for file in (bad, good)] == [Status.FAILED, Status.DONE]
-    assert len(crashes) == 3
+    assert crashes == [2, 1, 1, 1]
 
 
 def test_a_file_waits_out_a_full_disk_however_often_that_stops_it(camera, walk, monkeypatch):
