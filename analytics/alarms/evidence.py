@@ -22,7 +22,8 @@ from analytics.vision.records import Kind
 
 MAX_PREPARED = 10  # clips of a file that are cut before anyone asks for them
 MAX_CLIP_BYTES = 50 * 10**6
-AROUND_MOMENT = 6.0  # seconds shown on each side of the setting down, and of the owner's leaving
+AROUND_MOMENT = 6.0  # seconds shown on each side of the setting down, and after the owner's leaving
+BEFORE_ALONE = 15.0  # an object counts as alone only some seconds after its owner has turned to go
 MIN_JUMP = 4.0  # seconds; a shorter one is not worth the break
 WITHOUT_CLIP = (Kind.OFFLINE, Kind.UNUSUAL_VOLUME)
 
@@ -32,12 +33,13 @@ def periods(alarm: Alarm) -> list[tuple[float, float]]:
     if alarm.kind in WITHOUT_CLIP:
         return []
     wanted = [(-alarm.waited - BEFORE_CAUSE, -alarm.waited + AFTER_CAUSE), (-AROUND_ALARM, AROUND_ALARM)]
-    wanted += [(moment - AROUND_MOMENT, moment + AROUND_MOMENT) for moment in alarm.moments.values()]
+    for name, moment in alarm.moments.items():
+        wanted.append((moment - (BEFORE_ALONE if name == "alone" else AROUND_MOMENT), moment + AROUND_MOMENT))
     merged: list[tuple[float, float]] = []
     for start, end in sorted(wanted):
         if merged and start - merged[-1][1] <= MIN_JUMP:
             start, end = merged[-1][0], max(merged.pop()[1], end)
-        merged.append((start, min(end, AROUND_ALARM)))
+        merged.append((max(start, -alarm.waited - BEFORE_CAUSE), min(end, AROUND_ALARM)))
     return merged
 
 

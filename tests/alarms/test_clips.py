@@ -81,9 +81,9 @@ def test_a_clip_holds_the_setting_down_the_leaving_and_the_alarm_and_marks_its_j
     evidence.ask(alarm)
     run_jobs()
 
-    assert seconds_shown(alarm.clip_path) == pytest.approx(np.r_[14:32, 104:116, 136:144].repeat(2), abs=3)
+    assert seconds_shown(alarm.clip_path) == pytest.approx(np.r_[14:32, 95:116, 136:144].repeat(2), abs=3)
     assert (drawn[0], drawn[-1]) == (["2026-03-02 12:00:14 UTC"], ["2026-03-02 12:02:23 UTC"])
-    assert drawn[36] == ["2026-03-02 12:01:44 UTC", ">> 72 s later"]
+    assert drawn[36] == ["2026-03-02 12:01:35 UTC", ">> 64 s later"]
 
 
 def test_a_file_that_is_deleted_right_after_a_confirmation_first_gives_its_clip(
