@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from analytics.simulation import Route, Scene, walker
 from tests.search.test_browser import serious_findings
+from tests.support.browser import opened, set_up
 from tests.video.cameras import http_camera
 
 NIGHT = "since=2025-03-01T23:59:30&until=2025-03-02T00:00:30"
@@ -72,24 +73,34 @@ def test_on_a_phone_a_lane_plays_and_zooms_and_a_bad_period_says_why(page, camer
     page.errors.clear()
 
 
-def test_a_live_camera_shows_its_latest_track_which_plays_with_its_box(page, site):
+def test_watch_review_and_find_follow_a_live_camera_on_postgresql(browser, new_site, postgres):
     scene = Scene([walker(Route.across(0.7, t, 0.3), 1) for t in range(6, 120, 7)], seconds=120)
+    new_site.environment["DATABASE_URL"] = postgres.new_database()
+    new_site.serve()
 
-    with http_camera(draw=lambda t: cv2.imencode(".jpg", scene.picture(t)[..., ::-1])[1].tobytes()) as url:
-        camera = site.add_camera("Live door", url=f"{url}/mjpeg")
-        try:
-            page.goto(f"/cameras/{camera}/")
-            expect(page.locator("#latest-tracks .match").first).to_be_visible()
-            expect(page.locator("#files")).to_be_hidden()
-            expect(page.locator("live-layers button")).to_have_count(0)
-            page.get_by_text("How it sees").click()
-            expect(page.locator("live-layers")).to_contain_text("Learned background")
+    with (
+        http_camera(draw=lambda t: cv2.imencode(".jpg", scene.picture(t)[..., ::-1])[1].tobytes()) as url,
+        opened(browser, new_site) as page,
+    ):
+        camera = new_site.add_camera("Live door", url=f"{url}/mjpeg")
+        set_up(page, new_site)
+        page.goto(f"/cameras/{camera}/")
+        expect(page.locator("#latest-tracks .match").first).to_be_visible()
+        expect(page.locator("#files")).to_be_hidden()
+        expect(page.locator("live-layers button")).to_have_count(0)
+        page.get_by_text("How it sees").click()
+        expect(page.locator("live-layers")).to_contain_text("Learned background")
 
-            page.get_by_role("link", name="Open in Review").click()
-            page.locator("#grid .match").first.click()
-            expect(page.locator("#chosen track-player")).to_have_attribute("data-in-view", "1")
-            page.get_by_role("button", name="Show what is new").click()
-            expect(page.locator("#grid .match").nth(1)).to_be_visible()
-        finally:
-            page.goto("about:blank")
-            site.api.delete(f"/api/cameras/{camera}")
+        page.get_by_role("link", name="Open in Review").click()
+        page.locator("#grid .match").first.click()
+        expect(page.locator("#chosen track-player")).to_have_attribute("data-in-view", "1")
+        page.get_by_role("button", name="Show what is new").click()
+        expect(page.locator("#grid .match").nth(1)).to_be_visible()
+        expect(page.locator("#grid .match").first).to_have_attribute("aria-current", "true")
+        page.get_by_role("link", name="More like this").click()
+        expect(page.locator("#grid .match").first).to_contain_text("%")
+
+    first, second, *_ = (track["id"] for track in new_site.get("/api/search")["items"])
+    new_site.api.post(f"/api/tracks/{first}/verdicts", json={"track_ids": [second], "same": True})
+    assert new_site.get(f"/api/tracks/{first}/journey")["track_ids"] == [second, first]
+    assert " ERROR " not in new_site.log

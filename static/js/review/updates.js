@@ -31,5 +31,7 @@ document.addEventListener("surveil", ({ detail }) => (["tracks", "alarms"].inclu
 document.addEventListener("click", ({ target }) => {
   if (target.id !== "newer") return;
   target.hidden = true;
+  const chosen = $("#choices .match[aria-current]")?.dataset.show;
   replace("#choices", newer);
+  $(`#choices .match[data-show="${chosen}"]`)?.setAttribute("aria-current", "true");
 });
