@@ -10,6 +10,9 @@ export function fitted(canvas) {
   return context;
 }
 
+// A learned class's name often begins with its usual label, which would repeat or contradict the track's own.
+const SUBJECT = /^(People|Bicycles|Motorcycles|Cars|Trucks|Buses|Animals|Vehicles), /;
+
 /** Each track has an id, a box, a trail of [x, y], and perhaps a name (Person) and a label (its class); coordinates run from 0 to 1. */
 export function drawMovers(context, active_tracks) {
   const { width, height } = context.canvas;
@@ -21,7 +24,7 @@ export function drawMovers(context, active_tracks) {
     for (const [x, y] of trail) context.lineTo(x * width, y * height);
     context.stroke();
     context.strokeRect(left * width, top * height, w * width, h * height);
-    const text = [name, roomy && label].filter(Boolean).join(" · ") || String(id), tall = 15 * unit, wide = context.measureText(text).width + 8 * unit;
+    const text = [name, roomy && (name ? label?.replace(SUBJECT, "") : label)].filter(Boolean).join(" · ") || String(id), tall = 15 * unit, wide = context.measureText(text).width + 8 * unit;
     const x = Math.min(left * width - unit, width - wide), y = Math.max(top * height - tall, 0);
     context.fillRect(x, y, wide, tall);
     context.fillStyle = "#000";

@@ -5,6 +5,8 @@ import { element, request, siteTime } from "./page.js";
 const WINDOW = 60; // seconds of tracks that the server gives at a time
 const TRAIL = 3, NEAR = 0.1, MAX_DRIFT = 0.4, LOAD_AHEAD = 9, USUAL_EXPORT = 60; // seconds
 const MAX_FAILURES = 3; // unplayable pieces in a row that are passed over
+const HAS_H264 = document.createElement("video").canPlayType('video/mp4; codecs="avc1.42E01E"');
+const UNPLAYABLE = HAS_H264 ? "This video cannot be played." : "This browser cannot play H.264 video. On Linux, install FFmpeg and restart it.";
 const KEYS = { ArrowLeft: -5, ArrowDown: -5, ArrowRight: 5, ArrowUp: 5 };
 
 /** Where a track of [t, x, y, w, h] points is at a time, or null if it is out of view. */
@@ -123,7 +125,7 @@ class TrackPlayer extends HTMLElement {
     this.loading = null;
     if (piece.video?.error && this.failures++ < MAX_FAILURES) return this.open(piece.end);
     if (piece.video && !piece.video.error) return this.show(piece);
-    this.say(piece.error || (this.failures ? "This video cannot be played." : this.querySelector("video") && !this.follows ? "" : "No video of this moment is kept."));
+    this.say(piece.error || (this.failures ? UNPLAYABLE : this.querySelector("video") && !this.follows ? "" : "No video of this moment is kept."));
     this.finish();
   }
 
