@@ -25,7 +25,7 @@ SIZES = {"track": 100_000, "alarm": 50_000, "footage": 2_000, "importfile": 2_00
 HOURS_OF_OTHERS = 24
 WORDS = {
     "api/": ("after", "marked", "thumbnail"),
-    "parts/": ("status", "node", "share", "oddest"),
+    "parts/": ("status", "node", "share", "unusual"),
     "charts/": ("tree", "picture", "hours", "volumes", "matrix"),
 }
 # What a copy needs to be a row of its own. `n` counts the copies, which lie an hour apart.
@@ -42,7 +42,7 @@ CHANGES = {
     "importfile": {"key": "lower(hex(randomblob(16)))"},
 }
 # What a call needs beside its camera, by the end of its address.
-ASKED = {"crossings": {"line": "0.5,0,0.5,1"}, "viewer": {"track": 1}}
+ASKED = {"crossings": {"line": "0.5,0,0.5,1"}, "viewer": {"track": 1}, "paths": {"period": "hour"}}
 OF_ALL_CAMERAS = ("/review", "/find", "/api/search", "/api/journeys", "/plan/", "/api/plan")
 
 
@@ -70,7 +70,7 @@ def timings(browser: httpx.Client) -> dict[str, float]:
             assert reply.status_code < 500, address
             if reply.is_success:
                 times[address] = time.perf_counter() - started
-        if not reply.is_success:
+        if reply.is_client_error and reply.status_code not in (404, 405):
             click.echo(f"Left out: {address} answers {reply.status_code}.", err=True)
     return times
 
@@ -86,6 +86,12 @@ def begin_import(browser: httpx.Client, folder: Path) -> None:
     (address,) = browser.post("/uploads/", json={"files": [listed]}).json()["uploads"].values()
     headers = {"Upload-Offset": "0", "Content-Type": "application/offset+octet-stream"}
     browser.patch(address, content=archive.read_bytes(), headers=headers).raise_for_status()
+
+
+def mark_arms(path: Path) -> None:
+    """For the junction study."""
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE analytics_place SET is_arm = true WHERE name IN ('Road', 'Footpath')")
 
 
 def copy_rows(database: sqlite3.Connection, name: str, which: str, total: int) -> None:
@@ -138,6 +144,7 @@ def main(shown: int) -> None:
             begin_import(browser, Path(folder))
             wait_for(lambda: time.sleep(1) or site.get("/api/cameras/3/footage")["count"], 600)
             settled(site)
+            mark_arms(site.folder / "data/surveil.sqlite3")
             small = timings(browser)
             server.terminate()
             server.wait()

@@ -79,10 +79,14 @@ def seed(count: int) -> None:
         camera.classes.create(kind=kind, name=kind, color="#5b8def")
     names = "camera_id, run, number, started_at, start_s, duration, simplified_path"
     names += ", label, colours, descriptor, activity_id, shape_id, unusual, thumbnail"
-    blanks = "reason, packed_points, segments, packed_silhouettes"
+    names += ", reason, packed_points, segments, packed_silhouettes"
     with transaction.atomic(), connection.cursor() as cursor:
-        insert = f"INSERT INTO analytics_track ({names}, {blanks}) VALUES ({'%s, ' * 14} '', %s, '[]', %s)"
-        cursor.executemany(insert, rows(count))
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY analytics_track ({names}) FROM STDIN") as copy:
+                for row in rows(count):
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO analytics_track ({names}) VALUES (%s{', %s' * 17})", rows(count))
         index.touch(Track.objects.all())
     write_index()
 
@@ -116,7 +120,8 @@ def rows(count: int) -> Iterator[tuple[Any, ...]]:
     for n, (pick, score) in enumerate(zip(picks, scores, strict=True)):
         start = (START + timedelta(days=DAYS * n / count)).replace(tzinfo=None).isoformat(" ")
         picture = tracks[pick].thumbnail if n >= count - WITH_PICTURES else b""
-        yield 1, run, n, start, 0, *samples[pick], 1 + pick % 8, 9 + pick % 4, score, picture, b"", b""
+        classes = 1 + pick % 8, 9 + pick % 4
+        yield 1, run, n, start, 0, *samples[pick], *classes, score, picture, "", b"", "[]", b""
 
 
 def deal_out() -> None:
