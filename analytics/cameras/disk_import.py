@@ -33,7 +33,7 @@ def planned(paths: Sequence[Path], camera_name: str | None, progress: Progress) 
         if not plan.files.filter(error="").exists():
             first = plan.files.first()
             raise InputError("There is no video there." + (f" {first.name}: {first.error}" if first else ""))
-        imports.make_groups(plan)
+        imports.make_groups(plan, imports.sorted_files(plan, lambda: None))
         if name:
             plan.groups.update(name=name, camera=imports.targets(plan).filter(name=name).first())
         yield plan

@@ -96,7 +96,8 @@ def _to_import(plan: Import, files: Sequence[Dropped]) -> Drop:
         or imports.new_file(plan, *file)
         for file in files
     }
-    ImportFile.objects.bulk_create([row for row in dropped.values() if not row.id], batch_size=500)
+    imports.note_known(plan, new := [row for row in dropped.values() if not row.id])
+    ImportFile.objects.bulk_create(new, batch_size=imports.ROWS_A_QUERY)
     if not plan.files.filter(received=False).exists():
         imports.go_on(plan)
     return Drop(plan, {name: row for name, row in dropped.items() if not row.received})

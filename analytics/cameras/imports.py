@@ -1,15 +1,16 @@
 """Sorting the files of an import into cameras, and handing them over when the user agrees."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from analytics.accounts import access
 from analytics.analysis.files import dating, footage, stated
@@ -29,7 +30,10 @@ from analytics.video import channels, folders
 from analytics.video.starts import start_from_name
 from analytics.video.survey import same_view, survey
 
+T = TypeVar("T")
+
 MAX_GROUPS = 500
+ROWS_A_QUERY = 500
 SURVEY_PATIENCE = 60.0  # seconds
 
 
@@ -42,17 +46,34 @@ def new_file(plan: Import, name: str, size: int, fingerprint: str, full_name: st
     file = ImportFile(plan=plan, name=footage.printable(name), size=size, fingerprint=fingerprint)
     if start := start_from_name(full_name or name):
         file.stated_start, file.start_source = start.isoformat(), StartSource.NAME
-    if known := _stored(plan, file).first():
-        file.known_on_id, file.received = known.camera_id, True
-        file.duration, file.picture = known.duration, known.picture
     return file
 
 
-def _stored(plan: Import, file: ImportFile) -> QuerySet[Footage]:
-    same = Footage.objects.filter(fingerprint=file.fingerprint, camera__in=targets(plan))
-    if file.start_source == StartSource.NAME:  # its folder may give it another day
-        same = same.filter(~Q(start_source=StartSource.NAME) | Q(stated_start=file.stated_start))
-    return same.exclude(status=Status.UPLOADING).only("camera_id", "duration", "picture")
+def note_known(plan: Import, files: Sequence[ImportFile]) -> None:
+    """Those that a camera already has need not be sent or read."""
+    for file, known in zip(files, _stored(plan, files), strict=True):
+        if known:
+            file.known_on_id, file.received = known.camera_id, True
+            file.duration, file.picture = known.duration, known.picture
+
+
+def _stored(plan: Import, files: Sequence[ImportFile]) -> list[Footage | None]:
+    rows = Footage.objects.filter(camera__in=targets(plan)).exclude(status=Status.UPLOADING)
+    rows = rows.only("camera_id", "duration", "picture", "fingerprint", "start_source", "stated_start")
+    same = defaultdict(list)
+    for some in _batches(list({file.fingerprint for file in files})):
+        for row in rows.filter(fingerprint__in=some):
+            same[row.fingerprint].append(row)
+    return [next((it for it in same[file.fingerprint] if not _other_day(file, it)), None) for file in files]
+
+
+def _other_day(file: ImportFile, row: Footage) -> bool:
+    """Its folder may give the same name another start."""
+    return file.start_source == row.start_source == StartSource.NAME and file.stated_start != row.stated_start
+
+
+def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[first : first + ROWS_A_QUERY] for first in range(0, len(items), ROWS_A_QUERY))
 
 
 def add_entry(
@@ -62,6 +83,7 @@ def add_entry(
     file = ImportFile(plan=plan, name=footage.printable(entry.name), size=entry.size)
     try:
         file = new_file(plan, entry.name, entry.size, opener.fingerprint(entry), entry.full_name)
+        note_known(plan, [file])
         if not file.known_on_id:
             file.path.parent.mkdir(exist_ok=True)
             _bring(entry, file.path, opener, beat)
@@ -109,8 +131,9 @@ def sort(lease: Lease) -> None:
     for file in unsurveyed(plan):
         look_at(file, lease.beat)
         events.publish("imports")
+    groups = sorted_files(plan, lease.beat)
     with lease.writing():
-        make_groups(plan)
+        make_groups(plan, groups)
         if not plan.needs_consent and plan.groups.count() == 1 and not left_out(plan).exists():
             start(plan)
 
@@ -125,7 +148,7 @@ def _unpack(lease: Lease, plan: Import, archive: ImportFile) -> None:
     with closing(folders.Opener()) as opener:
         files = [add_entry(plan, entry, opener, lease.beat) for entry in entries]
     with lease.writing():
-        ImportFile.objects.bulk_create(files, batch_size=500)
+        ImportFile.objects.bulk_create(files, batch_size=ROWS_A_QUERY)
         _delete_files(plan.files.filter(id=archive.id))
 
 
@@ -156,10 +179,12 @@ def start_of(file: ImportFile, site: Site) -> datetime | None:
     return site.aware(datetime.fromisoformat(file.stated_start)) if file.stated_start else None
 
 
-@transaction.atomic
-def make_groups(plan: Import) -> None:
-    """Files that a camera already has are sorted too, so that new ones of their group follow them."""
-    site, rows = Site.get(), _locked(plan).files.filter(error="").in_bulk()
+def sorted_files(plan: Import, beat: Callable[[], None]) -> list[channels.Group]:
+    """Files that a camera already has are sorted too, so that new ones of their group follow them.
+
+    Comparing thousands of pictures takes too long to be done while the database is locked.
+    """
+    site = Site.get()
     files = [
         channels.File(
             it.id,
@@ -168,9 +193,14 @@ def make_groups(plan: Import) -> None:
             it.duration,
             bytes(it.picture),
         )
-        for it in rows.values()
+        for it in plan.files.filter(error="")
     ]
-    groups, free = channels.sort(files), _views(plan)
+    return child.call(beat, channels.sort, files)
+
+
+@transaction.atomic
+def make_groups(plan: Import, groups: list[channels.Group]) -> None:
+    rows, free = _locked(plan).files.filter(error="").defer("picture").in_bulk(), _views(plan)
     known = [Counter(filter(None, (rows[it.id].known_on_id for it in group.files))) for group in groups]
     free = {camera: views for camera, views in free.items() if not any(camera in counts for counts in known)}
     names = set(Camera.objects.values_list("name", flat=True))
@@ -188,11 +218,15 @@ def make_groups(plan: Import) -> None:
 def _assign(group: ImportGroup, files: list[ImportFile]) -> None:
     """An export's time that several files share dates none of them."""
     stamps = Counter(start for start, _ in {(it.stated_start, it.fingerprint) for it in files})
-    for file in files:
-        file.group = group
-        if file.start_source == StartSource.METADATA and stamps[file.stated_start] > 1:
-            file.stated_start, file.start_source = "", StartSource.EXPORT
-    ImportFile.objects.bulk_update(files, ["group", "stated_start", "start_source"], batch_size=200)
+    shared = [it for it in files if it.start_source == StartSource.METADATA and stamps[it.stated_start] > 1]
+    for rows in _rows(files):
+        rows.update(group=group)
+    for rows in _rows(shared):
+        rows.update(stated_start="", start_source=StartSource.EXPORT)
+
+
+def _rows(files: Sequence[ImportFile]) -> Iterator[QuerySet[ImportFile]]:
+    return (ImportFile.objects.filter(id__in=[file.id for file in some]) for some in _batches(files))
 
 
 def _views(plan: Import) -> dict[int, list[bytes]]:
@@ -264,7 +298,8 @@ def start(plan: Import) -> None:
         return
     made: dict[str, Camera] = {}
     # Another import may have brought some of them since this one was sorted.
-    new = [it for it in plan.files.defer("picture").order_by("id") if not _stored(plan, it).exists()]
+    listed = list(plan.files.defer("picture").order_by("id"))
+    new = [file for file, known in zip(listed, _stored(plan, listed), strict=True) if not known]
     for group in plan.groups.filter(left_out=False):
         files = [file for file in new if file.group_id == group.id]
         if files and not (group.camera and targets(plan).contains(group.camera)):
@@ -279,14 +314,16 @@ def start(plan: Import) -> None:
 
 
 def _hand_over(files: list[ImportFile], camera: Camera) -> None:
-    site, batch = Site.get(), uuid4()
+    site, batch, queued = Site.get(), uuid4(), []
     for file in files:
         row = Footage(camera=camera, key=file.key, batch=batch, name=file.name, size=file.size)
         row.fingerprint, row.status, row.start_source = file.fingerprint, Status.QUEUED, file.start_source
         if file.stated_start:
             stated.take(row, datetime.fromisoformat(file.stated_start), file.start_source, site)
-        row.save()
-        file.delete()
+        queued.append(row)
+    Footage.objects.bulk_create(queued, batch_size=ROWS_A_QUERY)
+    for rows in _rows(files):
+        rows.delete()
     analysis.wake(camera.id)
 
 

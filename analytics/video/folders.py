@@ -33,6 +33,7 @@ class Entry:
     size: int
     path: Path
     member: str = ""  # its name in the archive at `path`, if it is in one
+    error: str = ""  # why it cannot be opened, if it is an archive that could not be listed
 
     @property
     def full_name(self) -> str:
@@ -58,11 +59,18 @@ def natural(name: str) -> list[str | int]:
 def entries(paths: Iterable[Path]) -> list[Entry]:
     found: dict[tuple[Path, str], Entry] = {}
     for name, path in chain.from_iterable(map(_files, paths)):
-        inside = members(path, name) if is_archive(name) else [Entry(name, path.stat().st_size, path)]
-        found |= {(entry.path, entry.member): entry for entry in inside}
+        found |= {(entry.path, entry.member): entry for entry in _inside(name, path)}
         if len(found) > MAX_FILES:
             raise InputError(f"Bring at most {MAX_FILES:,} files at a time.")
     return sorted(found.values(), key=lambda entry: natural(entry.name))
+
+
+def _inside(name: str, path: Path) -> list[Entry]:
+    """One bad archive must not keep out the rest of a disk."""
+    try:
+        return members(path, name) if is_archive(name) else [Entry(name, path.stat().st_size, path)]
+    except InputError as error:
+        return [Entry(name, 0, path, error=str(error))]
 
 
 def _files(root: Path) -> Iterator[tuple[str, Path]]:
@@ -115,6 +123,8 @@ class Opener:
 
     @contextmanager
     def open(self, entry: Entry) -> Iterator[IO[bytes]]:
+        if entry.error:
+            raise InputError(entry.error)
         with _errors(entry.name):
             if entry.member and not (self._archive and self._archive.filename == str(entry.path)):
                 self.close()

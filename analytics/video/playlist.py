@@ -51,15 +51,25 @@ class Playlist:
         return VideoFile(part.path, self._rate, needed_rate=self._needed_rate)
 
     def _unpacked(self, entries: list[folders.Entry]) -> list[Part]:
-        parts = [Part(it.name, it.path, start_from_name(it.full_name)) for it in entries]
-        if any(entry.member for entry in entries):
-            folder = Path(self._open.enter_context(tempfile.TemporaryDirectory()))
-            with closing(folders.Opener()) as opener:
-                for number, (entry, part) in enumerate(zip(entries, parts, strict=True)):
-                    if entry.member:
-                        part.path = folder / str(number)
+        parts, folder = [], None
+        with closing(folders.Opener()) as opener:
+            for number, entry in enumerate(entries):
+                part = Part(entry.name, entry.path, start_from_name(entry.full_name))
+                try:
+                    if entry.member or entry.error:
+                        folder = folder or self._open.enter_context(tempfile.TemporaryDirectory())
+                        part.path = Path(folder, str(number))
                         opener.unpack(entry, part.path)
+                    parts.append(part)
+                except InputError as error:
+                    if len(entries) == 1:
+                        raise
+                    self._leave_out(part, error)
         return parts
+
+    def _leave_out(self, part: Part, error: InputError) -> None:
+        self.complete = False
+        self.warnings.append(f"{part.name} was left out. {error}")
 
     def _in_order(self, parts: list[Part]) -> list[Part]:
         files = []
@@ -67,8 +77,7 @@ class Playlist:
             try:
                 found = survey(part.path, self._rate)
             except InputError as error:
-                self.complete = False
-                self.warnings.append(f"{part.name} was left out. {error}")
+                self._leave_out(part, error)
                 continue
             part.start = part.start or found.recorded_at
             files.append(channels.File(number, part.name, _unix(part.start), found.duration, found.picture))

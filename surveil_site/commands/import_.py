@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import click
@@ -17,6 +18,9 @@ def import_(paths: tuple[Path, ...], dry_run: bool, camera: str | None) -> None:
 
     from analytics.cameras import disk_import, imports
 
+    for number in (signal.SIGTERM, signal.SIGHUP):  # as at Ctrl-C, what has been unpacked is removed
+        if signal.getsignal(number) != signal.SIG_IGN:  # under nohup
+            signal.signal(number, signal.default_int_handler)
     console = Console(stderr=True)
     with disk_import.planned(
         paths, camera, Progress(console=console, transient=True, disable=not console.is_terminal)

@@ -85,6 +85,12 @@ def test_files_are_read_in_place_and_new_ones_join_their_camera(
     assert not yard[2].path.exists() and before == {path: path.read_bytes() for path in export.iterdir()}
 
 
+def test_a_damaged_zip_keeps_out_only_itself(db, export):
+    (export / "cut.zip").write_bytes(b"PK")
+    assert any("cut.zip cannot be unpacked" in line for line in from_disk(export))
+    assert files_by_camera() == SORTED
+
+
 def test_the_same_bytes_in_other_folders_are_other_files(db, views, tmp_path):
     for day, name in ("01", "gate"), ("01", "yard"), ("02", "gate"):
         (folder := tmp_path / f"2026-03-{day}/10/{name}").mkdir(parents=True)
@@ -164,7 +170,7 @@ def test_a_zip_that_would_grow_without_bound_is_refused(tmp_path):
     ) as archive:
         archive.writestr("a.mp4", bytes(folders.SMALL_BYTES + 1))
     with pytest.raises(InputError, match="would grow more than"):
-        folders.entries([path])
+        folders.members(path, path.name)
 
 
 def test_a_chosen_folder_shows_its_plan_in_a_browser(page, site, export):
