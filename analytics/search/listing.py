@@ -37,7 +37,7 @@ def _lines(query: Query, visits: bool, zone: tzinfo) -> Iterator[str]:
     for hits, summaries, speeds in matches.every_with_speed(query, visits):
         colours = np.ravel_multi_index(summaries["colours"].T, (256,) * MAX_COLOURS)
         columns = (
-            list(map(str, hits["id"].tolist())),
+            hits["id"].astype(str),
             moments(hits["at"], zone),
             moments(np.where(hits["remains"], np.nan, hits["at"] + hits["stay"]), zone),
             numbers(hits["stay"]),
@@ -45,13 +45,13 @@ def _lines(query: Query, visits: bool, zone: tzinfo) -> Iterator[str]:
             *(_looked_up(summaries[kind], names.get) for kind in ("activity", "shape")),
             *(numbers(100 * summaries[name].astype(float)) for name in ("speed", "size")),
             numbers(summaries["unusual"]),
-            [str(footage or "") for footage in summaries["footage"].tolist()],
+            _looked_up(summaries["footage"], lambda footage: footage or None),
             numbers(_seconds_in_undated_files(hits)),
             _looked_up(summaries["label"], LABELS.__getitem__),
             _looked_up(colours, lambda code: colour_names(code.to_bytes(MAX_COLOURS))),
             numbers(speeds),
         )
-        yield "\r\n".join([*map(",".join, zip(*map(list, columns), strict=True)), ""])
+        yield "\r\n".join([*map(",".join, zip(*(it.tolist() for it in columns), strict=True)), ""])
 
 
 def _seconds_in_undated_files(hits: Array) -> Array:
