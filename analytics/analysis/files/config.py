@@ -41,13 +41,8 @@ def of_footage(footage: Footage, followers: Sequence[Footage]) -> tuple[Config, 
         spans=footage.spans,
         real_time=footage.real_time,
         started_at=footage.started_at,
-        followers=list(map(as_follower, followers)),
+        followers=[Follower(it.path, it.rate, it.started_at) for it in followers if it.started_at],
     )
-
-
-def as_follower(footage: Footage) -> Follower:
-    assert footage.started_at
-    return Follower(footage.path, footage.rate, footage.started_at)
 
 
 class Controller:

@@ -169,21 +169,26 @@ def _analyse(lease: Lease, footage: Footage) -> None:
     controller, show = config.Controller(footage), partial(events.publish_picture, footage.camera_id)
     configs = config.of_footage(footage, followers)
     session = child.stream(lease.beat, process.analyse, *configs, steer=controller.control, on_bytes=show)
-    with _sharing_blame([footage, *followers]), _tidying(files), closing(session):
+    told = [footage, *followers]
+    with _sharing_blame(told), _tidying(told), closing(session):
         for parts in session:
             assert isinstance(parts, list)
-            reached, followers = followers[: len(parts) - 1], followers[len(parts) - 1 :]
+            reached, told = told[: len(parts)], told[len(parts) - 1 :]
             with lease.writing():
-                *_, footage = files = _still_following(_current(footage), reached)
+                *_, footage = files = _as_told(_current(footage), reached)
                 updates.store(files, parts, controller.seconds_left(files, parts[-1].progress))
 
 
-def _still_following(footage: Footage, reached: list[Footage]) -> list[Footage]:
-    """The file, and the rows of those that its session has gone on into."""
-    rows = sequence.followers(footage, len(reached))
-    if list(map(config.as_follower, rows)) != list(map(config.as_follower, reached)):
+def _as_told(footage: Footage, reached: list[Footage]) -> list[Footage]:
+    """The rows of an update's files, which the session joined by the starts that it was told."""
+    rows = [footage, *sequence.followers(footage, len(reached) - 1)]
+    if len(reached) > 1 and list(map(_placing, rows)) != list(map(_placing, reached)):
         raise Withdrawn
-    return [footage, *rows]
+    return rows
+
+
+def _placing(footage: Footage) -> tuple[object, ...]:
+    return footage.id, footage.rate, footage.started_at
 
 
 def _begin(footage: Footage) -> Footage:

@@ -7,7 +7,7 @@ from django.db import connection
 from django.forms import model_to_dict
 from django.test.utils import CaptureQueriesContext
 
-from analytics.analysis.files import footage, job, process
+from analytics.analysis.files import dating, footage, job, process
 from analytics.jobs import child, leases
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage, Status
@@ -112,6 +112,20 @@ def test_a_file_that_is_cancelled_while_its_task_runs_is_left_out(camera, parts,
     analyse(camera)
     assert [(it.status, it.analysed) for it in camera.footage.exclude(frames=20)] == [("cancelled", False)]
     assert not files[2].tracks.exists()
+
+
+def test_a_file_that_is_moved_away_while_its_task_runs_leaves_the_run(camera, parts, monkeypatch):
+    files, stream = add(camera, parts), child.stream
+
+    def moving(beat, function, *args, **options):
+        if function is process.analyse:
+            monkeypatch.setattr(child, "stream", stream)
+            dating.set_start(files[0], NOON - timedelta(hours=1))
+        return stream(beat, function, *args, **options)
+
+    monkeypatch.setattr(child, "stream", moving)
+    analyse(camera)
+    assert [file.offset for file in camera.footage.all()] == [0, 0, 4, 8, 12]
 
 
 def test_a_file_that_breaks_the_task_fails_alone(camera, parts, monkeypatch):
