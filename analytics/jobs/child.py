@@ -6,11 +6,14 @@ Live cameras share children: one process could use little more than one core, be
 process for each camera would cost several times the memory.
 """
 
+import ctypes
+import gc
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -31,6 +34,7 @@ MessageKind = Literal["start", "control", "cancel", "item", "end"]
 NICENESS = 5
 PATIENCE = 180.0  # seconds without an item; a first run also compiles the kernels
 TASKS_BEFORE_ANOTHER = 8  # in every shared child, before another is started
+TRIM_AFTER = 1.0  # seconds of a task
 GRACE = 3.0  # seconds for the last items, when a service manager stops the whole group of processes
 
 _children: list["Child"] = []
@@ -192,7 +196,7 @@ class Task(threading.Thread):
         self.cancelled = False
 
     def run(self) -> None:
-        _current.controls, failure = self.controls, None
+        _current.controls, failure, began = self.controls, None, time.monotonic()
         try:
             for item in self.function(*self.args):
                 if self.cancelled:
@@ -201,6 +205,15 @@ class Task(threading.Thread):
         except Exception as error:
             failure = error if isinstance(error, InputError) else ChildFailed(traceback.format_exc())
         self.channel.send(self.id, "end", failure)
+        if time.monotonic() - began > TRIM_AFTER:
+            _trim()
+
+
+def _trim() -> None:
+    """Or a reused child keeps growing: large arrays linger in cycles, and glibc keeps what is freed."""
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def controls() -> Iterator[Any]:
