@@ -27,7 +27,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from benchmarks import rtsp
-from benchmarks.speed import repeated
+from benchmarks.clips import repeated
 from tests.support.servers import Postgres, Redis, wait_for
 from tests.support.site import PASSWORD, Site
 

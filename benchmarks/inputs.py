@@ -9,12 +9,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import av
 import click
 
 from analytics.simulation import Route, Scene, walker
 from analytics.simulation.site import site_scene
-from benchmarks.speed import DECODE, cost, repeated
+from benchmarks.clips import encoded, repeated
+from benchmarks.speed import DECODE, cost
 from tests.support import effects
 
 # In a small process of its own, since a child's peak memory starts from its parent's.
@@ -24,21 +24,6 @@ subprocess.run(sys.argv[1:], check=True, capture_output=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
-
-
-def encoded(source: Path, out: Path, codec: str, size: tuple[int, int], megabits: int) -> Path:
-    """Its first four seconds, with no B-frames, as cameras are commonly set."""
-    options = {"preset": "ultrafast" if codec == "libx265" else "veryfast", "bf": "0", "g": "50"}
-    with av.open(str(out), "w") as output, av.open(str(source)) as container:
-        rate = container.streams.video[0].average_rate
-        stream = output.add_stream(codec, rate, options | {"x265-params": "log-level=none:bframes=0"})
-        (stream.width, stream.height), stream.bit_rate = size, megabits * 10**6
-        for frame in container.decode(video=0):
-            if frame.time >= 4:
-                break
-            output.mux(stream.encode(frame.reformat(*size)))
-        output.mux(stream.encode())
-    return out
 
 
 def inputs(source: Path, folder: Path) -> Iterator[tuple[str, Path, int]]:
@@ -52,8 +37,8 @@ def inputs(source: Path, folder: Path) -> Iterator[tuple[str, Path, int]]:
     )
     night = Scene([], [effects.light(0.15)], seconds=30, size=(640, 360), noise=5)
     yield "A generated empty night, 360p", night.write(out), 5
-    yield "1080p HEVC", encoded(source, out, "libx265", (1920, 1080), 3), 2
-    yield "4K H.264", encoded(source, out, "libx264", (3840, 2160), 12), 1
+    yield "1080p HEVC", encoded(source, out, (1920, 1080), 3, codec="libx265", seconds=4), 2
+    yield "4K H.264", encoded(source, out, (3840, 2160), 12, seconds=4), 1
     site_scene(60).write(out)
     yield "The generated site, 360p", out, 6
     yield "The generated site, 360p", out, 60

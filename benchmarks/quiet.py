@@ -16,7 +16,7 @@ from analytics.video.files import VideoFile
 from analytics.video.pixels import fit, to_bgr
 from analytics.vision.detection.detector import Detector
 from analytics.vision.records import Track
-from benchmarks.speed import repeated
+from benchmarks.clips import repeated
 from benchmarks.tracks import follow
 
 LONG_SECONDS = 10

@@ -1,23 +1,25 @@
-"""The cost of a whole default analysis: python -m benchmarks.speed DATA_FOLDER [--dvr-scan PROGRAM]
+"""The cost of a whole default analysis, beside its peers: python -m benchmarks.speed DATA [--peers VENV]
 
-Each speed/*.mp4 in the folder is repeated to last some minutes. One that is smaller than 1080p is also
-enlarged to that. Every figure is of a whole process, start-up included, so kernels are compiled first.
+Every figure is of a whole process, start-up included, so kernels are compiled first. The peers' environment
+holds `dvr-scan`, and what `bytetrack.py` needs.
 """
 
 import os
 import resource
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-import av
 import click
+
+from benchmarks.clips import encoded
+from benchmarks.clips import repeated as repeated
 
 ROUNDS = 3  # a shared machine's speed drifts by a tenth from one minute to the next
 DECODE = """
@@ -26,6 +28,15 @@ with av.open(sys.argv[1]) as container:
     container.streams.video[0].thread_count = 1
     for frame in container.decode(video=0): pass
 """
+DVR_SCAN = (
+    "-so",
+    "-q",
+    "--ignore-user-config",
+    "-df",
+    "3",
+    "-fs",
+    "2",
+)  # it shrinks and skips, as Surveil does
 
 
 class Cost(NamedTuple):
@@ -33,9 +44,10 @@ class Cost(NamedTuple):
     wall: float
 
 
-def cost(*command: str | Path, one_core: bool = False) -> Cost:
+def cost(*command: str | Path, one_core: bool = False, **environment: str) -> Cost:
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, preexec_fn=_pin if one_core else None)
+    options = {"preexec_fn": _pin if one_core else None, "env": os.environ | environment}
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return Cost(cpu, time.perf_counter() - started)
@@ -45,85 +57,57 @@ def _pin() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
-def analysis(video: Path, out: Path, one_core: bool = False) -> Cost:
-    return cost(sys.executable, "-m", "surveil_site", "analyze", video, "--out", out, one_core=one_core)
+def analysis(video: Path, out: Path, one_core: bool = False, **environment: str) -> Cost:
+    command = sys.executable, "-m", "surveil_site", "analyze", video, "--out", out
+    return cost(*command, one_core=one_core, **environment)
 
 
-def one_round(video: Path, out: Path) -> tuple[Cost, Cost, Cost]:
-    return (
-        cost(sys.executable, "-c", DECODE, video),
-        analysis(video, out),
-        analysis(video, out, one_core=True),
-    )
+def clips(data: Path, folder: Path, seconds: float) -> Iterator[tuple[str, Path]]:
+    source, short, long = min(data.glob("speed/*.mp4")), folder / "short.mp4", folder / "long.mp4"
+    yield "Busy 720p, 15 fps", repeated(encoded(source, short, (1280, 720), 1, rate=15), long, seconds)
+    yield "Busy 720p, 25 fps", repeated(source, long, seconds)
+    yield "Busy 1080p, 25 fps", repeated(encoded(source, short, (1920, 1080), 4), long, seconds / 2)
+    yield "`ir_yard`, mostly empty", data / "quiet" / "ir_yard" / "video.mp4"
 
 
-def repeated(source: Path, out: Path, seconds: float) -> Path:
-    """The same packets again and again, so that they cost the decoder what they did."""
-    with av.open(str(out), "w") as output, av.open(str(source)) as container:
-        original = container.streams.video[0]
-        stream, length = output.add_stream_from_template(original), original.duration or 0
-        for turn in range(max(1, round(seconds / float(length * (original.time_base or 0))))):
-            container.seek(0)
-            for packet in container.demux(original):
-                if packet.pts is not None and packet.dts is not None:
-                    packet.pts, packet.dts = packet.pts + turn * length, packet.dts + turn * length
-                    packet.stream = stream
-                    output.mux(packet)
-    return out
-
-
-def enlarged(source: Path, out: Path) -> Path:
-    """At 1080p and 4 Mbit/s with no B-frames, as cameras are commonly set."""
-    with av.open(str(out), "w") as output, av.open(str(source)) as container:
-        options = {"preset": "veryfast", "bf": "0", "g": "50"}
-        stream = output.add_stream("libx264", container.streams.video[0].average_rate, options)
-        stream.width, stream.height, stream.bit_rate = 1920, 1080, 4_000_000
-        for frame in container.decode(video=0):
-            output.mux(stream.encode(frame.reformat(1920, 1080)))
-        output.mux(stream.encode())
-    return out
-
-
-def clips(data: Path, folder: Path, seconds: float) -> Iterator[tuple[str, Path, bool]]:
-    """With whether each is as it was recorded. DVR-Scan is too slow to run on the others as well."""
-    for source in sorted(data.glob("speed/*.mp4")):
-        analysis(source, folder)
-        yield source.stem, repeated(source, folder / "long.mp4", seconds), True
-        with av.open(str(source)) as container:
-            height = container.streams.video[0].height
-        if height < 1080:
-            large = enlarged(source, folder / "large.mp4")
-            yield f"{source.stem}, enlarged to 1080p", repeated(large, folder / "long.mp4", seconds), False
+def runs(video: Path, out: Path, model: Path, peers: Path | None) -> dict[str, Callable[[], Cost]]:
+    ours = {
+        "bare": partial(cost, sys.executable, "-c", DECODE, video),
+        "on": partial(analysis, video, out, SURVEIL_DETECTOR=str(model)),
+        "off": partial(analysis, video, out, SURVEIL_DETECTOR="off"),
+    }
+    if not peers:
+        return ours
+    return ours | {
+        "dvr": partial(cost, peers / "bin/dvr-scan", "-i", video, *DVR_SCAN),
+        "byte": partial(cost, peers / "bin/python", Path(__file__).with_name("bytetrack.py"), model, video),
+    }
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--dvr-scan",
-    type=click.Path(exists=True),
-    default=shutil.which("dvr-scan"),
-    help="That program, in an environment of its own.",
-)
-@click.option("--minutes", default=5.0, show_default=True, help="The length of each clip.")
-def main(data: Path, dvr_scan: str | None, minutes: float) -> None:
-    print("| Clip | Decoding, s | Surveil, s | Over decoding | Two-core gain | DVR-Scan over Surveil |")
-    print("|---|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, video, original in clips(data, Path(folder), 60 * minutes):
-            rounds = [one_round(video, Path(folder)) for _ in range(ROUNDS)]
-            bare, whole, pinned = (
-                Cost(*map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)
+@click.option("--peers", type=click.Path(exists=True, path_type=Path), envvar="PEERS", help="Their venv.")
+@click.option("--minutes", default=5.0, show_default=True, help="The length of each busy clip.")
+def main(data: Path, peers: Path | None, minutes: float) -> None:
+    print(
+        "| CPU time over bare decoding | Decoding, s | Surveil | With no detector | DVR-Scan | ByteTrack |",
+        end="",
+    )
+    print(" ByteTrack over Surveil |\n|---|" + "--:|" * 6)
+    model = data / "models" / "yolox_nano.onnx"
+    with tempfile.TemporaryDirectory() as name:
+        for number, (clip, video) in enumerate(clips(data, Path(name), 60 * minutes)):
+            analysis(min(data.glob("speed/*.mp4")), Path(name), SURVEIL_DETECTOR=str(model))
+            commands = runs(video, Path(name), model, None if number else peers)
+            rounds = [{name: run().cpu for name, run in commands.items()} for _ in range(ROUNDS)]
+            pairs = [(name, "bare") for name in ("on", "off", "dvr", "byte")] + [("byte", "on")]
+            ratios = (
+                f"{median(it[one] / it[other] for it in rounds):.2f}" if one in commands else ""
+                for one, other in pairs
             )
-            peer = dvr_scan and original and cost(dvr_scan, "-i", video, "-so", "-q", "--ignore-user-config")
-            lead = f"{peer.cpu / whole.cpu:.1f}" if peer else "not run"
             print(
-                f"| {name} | {bare.cpu:.1f} | {whole.cpu:.1f} | {whole.cpu / bare.cpu:.2f} "
-                f"| {pinned.wall / whole.wall:.2f} | {lead} |",
-                flush=True,
+                f"| {clip} | {median(it['bare'] for it in rounds):.1f} |", " | ".join(ratios), "|", flush=True
             )
-    print(f"\nEach clip is repeated to last {minutes:g} minutes. Times are CPU time, start-up included,")
-    print(f"and the median of {ROUNDS} rounds.")
-    print("The gain is in wall time: the same analysis held to one core, over one that is not.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Compile options for every Numba kernel.
 
 Kernels are serial and release the GIL: `parallel=True` aborts under threads on machines without TBB.
-The cache does not notice a change in another file, so tunable numbers are passed as arguments.
+Constants are frozen into the cached code, so tunable numbers are passed as arguments.
 """
 
 import atexit
@@ -11,22 +11,25 @@ import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
+import numpy as np
 from filelock import FileLock
 from numba.core import caching, config, event
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
+P = TypeVar("P", bound=NamedTuple)
 
 # Python's division check would stop loops from being vectorised.
-_OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: F) -> F:
     """A loop that is called from Python."""
-    return cast(F, numba.njit(**_OPTIONS)(function))
+    return _cached(function, **_OPTIONS)
 
 
 def pixel_kernel(function: F) -> F:
@@ -34,12 +37,33 @@ def pixel_kernel(function: F) -> F:
 
     It runs without Numba's reference counts, whose atomic steps cost as much as a pixel's arithmetic.
     """
-    return cast(F, numba.njit(fastmath=True, _nrt=False, **_OPTIONS)(function))
+    return _cached(function, fastmath=True, _nrt=False, **_OPTIONS)
 
 
 def rule(function: F) -> F:
     """A step that is inlined into kernels, on the CPU and the GPU alike. Elsewhere it is plain Python."""
     return cast(F, register_jitable(forceinline=True, error_model="numpy")(function))
+
+
+def as_record(parameters: P) -> P:
+    """For kernels. A record is passed as one pointer, where a long tuple is slow to pass and to compile."""
+    fields = [
+        (name, type(np.ravel(value)[0]), np.shape(value)) for name, value in parameters._asdict().items()
+    ]
+    return cast(P, np.array([tuple(parameters)], fields)[0])
+
+
+def _cached(function: F, **options: object) -> F:
+    dispatcher = numba.njit(**options)(function)
+    dispatcher._cache = _Cache(function)
+    return cast(F, dispatcher)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: object, context: object) -> object:
+        """Numba's own first imports the whole compiler and SciPy, which takes longer than loading every kernel."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 def _cache_folder() -> str:

@@ -3,29 +3,11 @@
 from calendar import day_abbr
 from collections import defaultdict
 from datetime import datetime
-from typing import Annotated
-
-from pydantic import Field
 
 DAY_MINUTES = 24 * 60
-MAX_PERIODS = 70
 
 # Periods of (weekday with Monday as 0, first minute, minute after the last). None at all means always.
 Schedule = tuple[tuple[int, int, int], ...]
-
-Period = tuple[
-    Annotated[int, Field(ge=0, le=6)],
-    Annotated[int, Field(ge=0, lt=DAY_MINUTES)],
-    Annotated[int, Field(ge=0, le=DAY_MINUTES)],
-]
-Periods = Annotated[
-    list[Period],
-    Field(
-        max_length=MAX_PERIODS,
-        description="[weekday from Monday as 0, first minute, end minute] on the site's clock. "
-        "A period that ends at or before its start runs past midnight. None at all means always.",
-    ),
-]
 
 
 def in_schedule(schedule: Schedule, local: datetime | None) -> bool:

@@ -5,8 +5,8 @@ The detector confirms, names and splits. It is blind to much, so finding nothing
 
 from typing import NamedTuple
 
+import lap
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from analytics.core.arrays import Array, Image
 from analytics.vision.detection.detector import FAMILIES, LABELS
@@ -47,10 +47,9 @@ def fuse(pool: Array, count: int, t: float, look: Look, frame: Planes, p: Parame
     found, support = look.found[wanted], support[wanted]
     explained = _explained(hypotheses, found, mask)
     costs = _costs(hypotheses, t, found, support, explained >= p.min_explained, frame, p)
+    _, chosen, _ = lap.lapjv(costs, extend_cost=True, cost_limit=p.detection_null_cost)
     pairs = [
-        pair
-        for pair in zip(*linear_sum_assignment(costs), strict=True)
-        if costs[pair] < p.detection_null_cost
+        pair for pair in enumerate(chosen.tolist()) if pair[1] >= 0 and costs[pair] < p.detection_null_cost
     ]
     crowding = np.minimum(np.sum(containment(corners(found), corners(found)), axis=1) - 1, 1)
     missed, unmatched = (

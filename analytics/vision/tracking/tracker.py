@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from analytics.core.arrays import Array, Image
+from analytics.core.kernels import as_record
 from analytics.video.frame import Size
 from analytics.vision.tracking import (
     appearance,
@@ -45,6 +46,7 @@ class Tracker:
     def __init__(self, size: Size, smallest: float, parameters: Parameters = DEFAULTS) -> None:
         """`smallest` is the least area of an object, in pixels."""
         self._size, self._smallest, self._p = size, smallest, parameters
+        self._record = as_record(parameters)
         self._pool = np.zeros(MAX_HYPOTHESES + 1, HYPOTHESIS)
         self._sightings = np.zeros(2 * MAX_HYPOTHESES, SIGHTING)
         self._counts = np.zeros(3, np.int64)
@@ -58,7 +60,7 @@ class Tracker:
     def update(
         self, t: float, dt: float, picture: Image, mask: Image, detect: Detect | None = None
     ) -> list[Sighting]:
-        self.divisions, p = [], self._p
+        self.divisions, p = [], self._record
         blobs = find_blobs(mask, self._smallest / 3)  # a fragment may be smaller than an object
         if not len(blobs) and not len(self.hypotheses):
             return []
@@ -83,7 +85,7 @@ class Tracker:
 
     def _match(self, t: float, blobs: Array, frame: Planes) -> tuple[Array, Array]:
         """Returns the blobs as they were joined and cut, and how many hypotheses are in each."""
-        hypotheses, prior, p = self.hypotheses, (self.sizes.scales, self.sizes.usual), self._p
+        hypotheses, prior, p = self.hypotheses, (self.sizes.scales, self.sizes.usual), self._record
         splitting.mark_usual(blobs, *prior, p)
         blobs = blobs[: matching.join_halves(blobs, self.sizes.scales, self.sizes.usual[0], p)]
         blobs = blobs[: matching.join_fragments(hypotheses, t, blobs, p)]
@@ -100,8 +102,8 @@ class Tracker:
 
     def _assign(self, t: float, blobs: Array, frame: Planes) -> Array:
         costs, owners = np.empty((len(self.hypotheses), len(blobs))), np.zeros(len(blobs), np.int64)
-        appearance.match_costs(self.hypotheses, t, blobs, frame, costs, self._p)
-        matching.assign(self.hypotheses, blobs, costs, owners, self._p)
+        appearance.match_costs(self.hypotheses, t, blobs, frame, costs, self._record)
+        matching.assign(self.hypotheses, blobs, costs, owners, self._record)
         return owners
 
     def _look(self, t: float, frame: Planes, detect: Detect) -> None:

@@ -10,7 +10,6 @@ from ninja.pagination import paginate
 
 from analytics.accounts import access
 from analytics.accounts.encryption import decrypt
-from analytics.core.schedules import Periods
 from analytics.models.accounts import Role
 from analytics.models.notifications import Channel, Delivery, Event, Outcome, Rule
 from analytics.notifications import rules
@@ -20,6 +19,7 @@ from analytics.vision.records import Kind
 from analytics.web.api.people import CameraChoice, CamerasOut
 from analytics.web.forms.mail import MailForm
 from analytics.web.forms.rules import RuleForm, saved_account
+from analytics.web.forms.schedules import Periods
 from analytics.web.forms.validation import filled
 
 router = Router(tags=["Notifications"])

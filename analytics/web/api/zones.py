@@ -11,12 +11,12 @@ from analytics.accounts import access
 from analytics.cameras import zones
 from analytics.core.checks import Id
 from analytics.core.errors import Conflict
-from analytics.core.schedules import Periods
 from analytics.media import privacy
 from analytics.models.accounts import Role
 from analytics.models.zones import Zone
 from analytics.tracks.labels import LabelChoice, LabelsOut
 from analytics.vision import zones as plain
+from analytics.web.forms.schedules import Periods
 
 router = Router(tags=["Zones"])
 

@@ -1,12 +1,27 @@
-from typing import Any
+from typing import Annotated, Any
 
 from django import forms
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
-from analytics.core.schedules import Period, Periods, Schedule
+from analytics.core.schedules import DAY_MINUTES, Schedule
 
+MAX_PERIODS = 70
+
+Period = tuple[
+    Annotated[int, Field(ge=0, le=6)],
+    Annotated[int, Field(ge=0, lt=DAY_MINUTES)],
+    Annotated[int, Field(ge=0, le=DAY_MINUTES)],
+]
+Periods = Annotated[
+    list[Period],
+    Field(
+        max_length=MAX_PERIODS,
+        description="[weekday from Monday as 0, first minute, end minute] on the site's clock. "
+        "A period that ends at or before its start runs past midnight. None at all means always.",
+    ),
+]
 _periods = TypeAdapter[list[Period]](Periods)
 
 
