@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
@@ -46,11 +47,14 @@ def rule(function: F) -> F:
 
 
 def as_record(parameters: P) -> P:
-    """For kernels. A record is passed as one pointer, where a long tuple is slow to pass and to compile."""
-    fields = [
-        (name, type(np.ravel(value)[0]), np.shape(value)) for name, value in parameters._asdict().items()
-    ]
-    return cast(P, np.array([tuple(parameters)], fields)[0])
+    """The same values, which kernels get by one pointer: a long tuple is slow to pass and to compile.
+
+    Numba reads a record from its `data`. NumPy's own would spell out its format there for each call.
+    """
+    values = parameters._asdict()
+    fields = [(name, np.array(value).dtype, np.shape(value)) for name, value in values.items()]
+    array = np.array(tuple(parameters), fields)
+    return cast(P, SimpleNamespace(**values, data=array.tobytes(), _numba_type_=numba.from_dtype(array.dtype)))
 
 
 def _cached(function: F, **options: object) -> F:
@@ -61,7 +65,7 @@ def _cached(function: F, **options: object) -> F:
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: object, context: object) -> object:
-        """Numba's own first imports the whole compiler and SciPy, which takes longer than loading every kernel."""
+        """Numba's own first imports the whole compiler and SciPy, which is slower than all the loading."""
         rtsys.initialize(context)
         return self._load_overload(signature, context)
 

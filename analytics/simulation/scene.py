@@ -66,7 +66,7 @@ class Scene:
     def frames(self, times: Sequence[float] | None = None) -> Iterator[Frame]:
         """What decoding would give, without the cost and loss of encoding; at any rising `times`."""
         for index, t in enumerate(self.times() if times is None else times, start=1):
-            yield Frame(index, t, self.size, self._exposed(t))
+            yield Frame(index, t, self.size, self._exposed(t), rate=self.rate)
 
     def write(self, path: Path | str) -> Path:
         """Encode as H.264, in the container that the name implies."""

@@ -17,12 +17,12 @@ from analytics.core import cpus
 from analytics.video.containers import RAW
 from analytics.video.decoding import Decoder, Packet, Picture
 from analytics.video.entries import EntryPoints
+from analytics.video.sampling import EARLY
 
 MAX_DECODERS = 4  # with more, the analysis is the bottleneck
 BATCH_PIXELS = 8_000_000  # packets cross in batches, since waking a thread costs as much as a small frame
 MIN_BATCHES = 3
 MAX_PIXELS = 75_000_000  # of pictures that wait for the reader
-EARLY = 0.25  # a frame this share of a period early counts as on time
 
 
 class Demuxed(NamedTuple):

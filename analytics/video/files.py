@@ -120,7 +120,8 @@ class VideoFile:
         self._damaged += picture.damaged
         self._faulty = self._faulty or self._reader.faulty
         self.progress = max(self.progress, min(self._reader.position / self._bytes, 0.999))
-        return Frame(self.frame_count, self._clock.t, self.size, picture.source, after_gap, picture.damaged)
+        t, source = self._clock.t, picture.source
+        return Frame(self.frame_count, t, self.size, source, after_gap, picture.damaged, self.rate)
 
     def _stamp(self, picture: Decoded | None) -> float | None:
         return None if self._rate or self._is_raw or not picture else picture.stamp

@@ -17,10 +17,14 @@ class Frame:
     source: av.VideoFrame
     after_gap: bool = False  # nothing was seen between the last frame and this one
     damaged: bool = False  # decoded from incomplete data, so it may be smeared
+    rate: float = 0  # frames a second, as the source states it; 0 if unknown
 
     def yuv(self, size: Size) -> Image:
         """The upright picture as a fresh (3, height, width) array of Y, U and V, in video range."""
         return to_yuv(self.source, size)
+
+    def luma(self, size: Size) -> Image:
+        return to_yuv(self.source, size, count=1)[0]
 
     def jpeg(self, box: Region | None = None, longest: int = 1280) -> bytes:
         """The picture, or a box of it, from the source's full resolution. It is never enlarged."""

@@ -55,8 +55,9 @@ def inside(box: Region) -> Region:
     return left, top, right - left, bottom - top
 
 
-def to_yuv(source: av.VideoFrame, size: Size, region: Region | None = None) -> Image:
-    picture = np.empty((3, size[1], size[0]), np.uint8)
+def to_yuv(source: av.VideoFrame, size: Size, region: Region | None = None, count: int = 3) -> Image:
+    """The first `count` planes."""
+    picture = np.empty((count, size[1], size[0]), np.uint8)
     _draw(source, list(picture), region)
     return picture
 
@@ -86,7 +87,7 @@ def yuv_to_jpeg(picture: Image) -> bytes:
 def _draw(source: av.VideoFrame, outs: list[Image], region: Region | None = None) -> None:
     turns = _turns(source)
     source = _planar(source)
-    for plane, out, levels in zip(planes(source), outs, _TO_VIDEO_RANGE, strict=True):
+    for plane, out, levels in zip(planes(source), outs, _TO_VIDEO_RANGE, strict=False):
         if region:
             plane = np.rot90(_crop(np.rot90(plane, turns), region), -turns)
         if turns:  # after shrinking, when there is less to turn

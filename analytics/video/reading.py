@@ -10,6 +10,7 @@ import av
 from analytics.video.ahead import Decoded, DecoderPool, Demuxed
 from analytics.video.containers import UNINDEXED, kind, main_stream, nominal_rate, open_file
 from analytics.video.decoding import KeyPacket, Packet
+from analytics.video.sampling import even_rate
 
 MAX_READ_ERRORS = 100  # in a row
 
@@ -22,6 +23,7 @@ class Reader:
             self._open = self._open.pop_all()
         self.kind = kind(self.container)
         self.step = 1 / nominal_rate(self.stream)
+        needed_rate = needed_rate and even_rate(needed_rate, 1 / self.step)
         self._pool = DecoderPool(
             self.stream, lambda: main_stream(self._open.enter_context(open_file(path))), needed_rate
         )

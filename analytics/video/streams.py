@@ -13,10 +13,12 @@ from analytics.video import logins
 from analytics.video.addresses import Address
 from analytics.video.clock import MIN_GAP, TICK
 from analytics.video.connections import HLS_PATIENCE, PATIENCE, SILENT, Arrival, Connection, connect
+from analytics.video.containers import nominal_rate
 from analytics.video.decoding import Decoder, Picture
 from analytics.video.frame import Frame
 from analytics.video.pixels import upright_size
 from analytics.video.recorder import Recorder
+from analytics.video.sampling import even_rate
 
 logger = logging.getLogger(__name__)
 
@@ -37,10 +39,10 @@ class VideoStream:
     def __init__(self, address: Callable[[], Address], needed_rate: float, recorder: Recorder) -> None:
         self.recorder = recorder
         self.problem = ""  # why there are no frames
-        self.dropped = 0.0  # frames, of `needed_rate` a second
+        self.dropped = 0.0  # frames, of those that would have been analysed
         self.lag = 0.0  # seconds
         self.alive_at = 0.0  # when the camera last gave a picture, or was on its way to one
-        self._address, self._needed_rate = address, needed_rate
+        self._address, self._needed_rate, self._source_rate = address, needed_rate, 0.0
         self._queue: SimpleQueue[tuple[Connection, Decoder, Arrival]] = SimpleQueue()
         self._closed = threading.Event()
         self._decoder: Decoder | None = None
@@ -82,7 +84,7 @@ class VideoStream:
         return self.lag > FAR_BEHIND or (self.lag > BEHIND and self._late > FAR_BEHIND)
 
     def _drop(self, t: float) -> None:
-        self.dropped += min(max(t - self._t, 0) * self._needed_rate, 1)
+        self.dropped += min(max(t - self._t, 0) * even_rate(self._needed_rate, self._source_rate), 1)
         self._late += min(max(t - self._t, 0), BEHIND)
         self._t = max(self._t, t)
         self.alive_at = self._pictured_at = time.time()
@@ -96,7 +98,9 @@ class VideoStream:
         self.alive_at = self._pictured_at = time.time()
         self.problem, self._late = "", 0.0
         size = upright_size(picture.source, connection.pixel_aspect)
-        return Frame(self._index, self._t, size, picture.source, after_gap, picture.damaged)
+        return Frame(
+            self._index, self._t, size, picture.source, after_gap, picture.damaged, self._source_rate
+        )
 
     def _start_receiver(self) -> None:
         self._receiver = threading.Thread(target=self._keep_receiving, name="receiver", daemon=True)
@@ -138,7 +142,9 @@ class VideoStream:
             return "The stream could not be read."
 
     def _pass_on(self, connection: Connection, address: Address, is_timed: bool) -> str:
-        decoder, began = Decoder(connection.stream, self._needed_rate), time.time()
+        self._source_rate = nominal_rate(connection.stream)
+        decoder = Decoder(connection.stream, even_rate(self._needed_rate, self._source_rate))
+        began = time.time()
         account, has_keyframe = logins.account(address), False
         self._untimed_read = None if is_timed else (address, time.monotonic())
         for arrival in connection.arrivals():

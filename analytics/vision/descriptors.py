@@ -25,13 +25,10 @@ def _shares(centres: tuple[int, ...]) -> Array:
     return np.array([np.interp(np.arange(256), centres, one) for one in np.eye(len(centres))], np.float32).T
 
 
-_SHARES = _LUMA_WEIGHT * _shares(_LUMA), _shares(_CHROMA), _shares(_CHROMA)
-
-
-def histogram(samples: Array, weights: Array) -> Array:
-    """Of shape (BANDS, BINS), from YUV samples of shape (3, rows, columns). BANDS must divide the rows."""
-    bins = np.concatenate([shares[plane] for shares, plane in zip(_SHARES, samples, strict=True)], axis=2)
-    return np.asarray((weights.reshape(BANDS, 1, -1) @ bins.reshape(BANDS, -1, BINS))[:, 0])
+# What each level of Y, U and V adds to each bin.
+SHARES = np.zeros((3, 256, BINS), np.float32)
+SHARES[0, :, : len(_LUMA)] = _LUMA_WEIGHT * _shares(_LUMA)
+SHARES[1, :, len(_LUMA) : -len(_CHROMA)] = SHARES[2, :, -len(_CHROMA) :] = _shares(_CHROMA)
 
 
 def encode(counts: Array) -> bytes:

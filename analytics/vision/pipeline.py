@@ -8,8 +8,8 @@ import numpy as np
 
 from analytics.core import state
 from analytics.core.state import StaleState, State
-from analytics.video.ahead import EARLY
 from analytics.video.frame import Frame, Size
+from analytics.video.sampling import EARLY, even_rate
 from analytics.vision.background.foreground import WARMUP_SECONDS, analysis_size
 from analytics.vision.background.quality import Quality
 from analytics.vision.detection.detector import Detector
@@ -18,6 +18,8 @@ from analytics.vision.records import Record, Stay
 from analytics.vision.settings import Settings
 from analytics.vision.stages import GROUPS, Sample, Stages
 from analytics.vision.zones import Zone
+
+MAX_EMPTY_PERIOD = 0.27  # seconds
 
 
 class Pipeline:
@@ -68,8 +70,8 @@ class Pipeline:
 
     def push(self, frame: Frame) -> Iterator[Record]:
         self._keyframe |= bool(frame.source.key_frame)
-        # A little early is on time, or jitter in the timestamps would skip frames that are wanted.
-        if not (self._every_frame or frame.after_gap or frame.t >= self._due - EARLY * self._period):
+        self._period = 1 / even_rate(self._settings.analysis_rate, frame.rate)
+        if not (self._every_frame or frame.after_gap or self._is_due(frame.t)):
             return
         sample = self._sample(frame)
         if self._stages:
@@ -78,6 +80,14 @@ class Pipeline:
         self._warmup.append(sample._replace(frame=None))
         if sum(sample.dt for sample in self._warmup) >= WARMUP_SECONDS:
             yield from self._begin()
+
+    def _is_due(self, t: float) -> bool:
+        """While nothing is in view, every second turn is enough to see something come."""
+        empty = (
+            self._stages and not len(self._stages.tracker.hypotheses) and 2 * self._period < MAX_EMPTY_PERIOD
+        )
+        # A little early is on time, or jitter in the timestamps would skip frames that are wanted.
+        return t >= self._due + (bool(empty) - EARLY) * self._period
 
     def _sample(self, frame: Frame) -> Sample:
         first = self._last == -np.inf

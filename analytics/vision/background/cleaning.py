@@ -67,9 +67,9 @@ class Cleaner:
         blobs = self._canvas.trace(parameters.THRESHOLD.min_area)
         measured = cues.measure(blobs, picture, background, self._history, self._clutter, self._edge)
         kept = cues.are_objects(measured) & ~self._snow.flakes(blobs.table["area"], measured, dt)
-        self.objects = blobs.paint(kept, np.zeros_like(distances))
+        self.objects = blobs.paint(kept, np.zeros(distances.shape, np.uint8))
         np.bitwise_or(self._canvas.inside, self.objects, out=self._history[CHANGED])
-        self.mask = without_shadows(self.objects, blobs.table[kept], picture, background)
+        self.mask = without_shadows(self.objects, blobs.table.compress(kept), picture, background)
 
     def _note_arrivals(self, picture: Image, background: Image, distances: Image, dt: float) -> None:
         p = parameters.THRESHOLD

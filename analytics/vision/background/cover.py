@@ -51,6 +51,8 @@ class Cover:
         # Dimmer light weakens every edge alike, so the best-kept ones tell what flat is.
         gains = np.sort(detail[edges] / known_detail[edges])
         flat = view & (detail < p.flat * min(max(gains[int(0.9 * len(gains))], MIN_GAIN), 1))
+        if np.count_nonzero(flat) <= p.release * p.area * np.count_nonzero(view):
+            return 0.0, 0.0
         regions = cv2.connectedComponents(flat.view(np.uint8), connectivity=4)[1]
         largest = flat & (regions == np.bincount(regions[flat], minlength=1).argmax())
         return float(largest.sum() / view.sum()), float(largest[edges].mean())

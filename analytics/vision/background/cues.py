@@ -30,6 +30,7 @@ from analytics.vision.background.outlines import Blobs, contrast
 SURROUNDINGS = 5  # pixels
 NOISE = 3.0  # levels, added to denominators
 SAMPLED_SIDE = 16  # larger blobs are sampled sparsely
+_RAMPS = np.array(parameters.CUES)
 
 
 def measure(
@@ -42,9 +43,19 @@ def measure(
 
 
 def are_objects(cues: Array) -> Array:
-    usual, decisive = np.array(parameters.CUES).T
-    penalties = np.maximum((cues[:, : len(usual)] - usual) / (decisive - usual), 0).sum(axis=1)
-    return np.asarray(penalties < 1 + parameters.THRESHOLD.lasting * np.minimum(2 * cues[:, LASTING], 1))
+    verdicts = np.empty(len(cues), bool)
+    _weigh(cues, _RAMPS, parameters.THRESHOLD.lasting, verdicts)
+    return verdicts
+
+
+@pixel_kernel
+def _weigh(cues: Array, ramps: Array, lasting: float, verdicts: Array) -> None:
+    for index in range(len(cues)):
+        penalty = 0.0
+        for cue in range(len(ramps)):
+            usual, decisive = ramps[cue, 0], ramps[cue, 1]
+            penalty += max((cues[index, cue] - usual) / (decisive - usual), 0.0)
+        verdicts[index] = penalty < 1 + lasting * min(2 * cues[index, LASTING], 1.0)
 
 
 @pixel_kernel

@@ -58,7 +58,8 @@ class Exposure:
     def is_far_off(self, dt: float) -> bool:
         """Whether the light has stayed so far from the background's that it is better learned afresh."""
         p = parameters.EXPOSURE
-        far_off = any(not 1 / p.max_gain < gain < p.max_gain for gain in self._fit[:, 0].tolist())
+        gains = self._fit[:, 0].tolist()
+        far_off = max(*gains, 1 / min(gains)) >= float(p.max_gain)
         self._far_off_seconds = self._far_off_seconds + dt if far_off else 0.0
         return bool(self._far_off_seconds > p.max_gain_seconds)
 

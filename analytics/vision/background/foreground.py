@@ -13,7 +13,7 @@ from analytics.vision.background.cleaning import Cleaner
 from analytics.vision.background.exposure import Exposure
 from analytics.vision.background.idle import Idle
 from analytics.vision.background.learning_rate import LearningRate
-from analytics.vision.background.light import NEIGHBOURS, level, measure_cells
+from analytics.vision.background.light import level, measure_cells
 from analytics.vision.background.mixture import Mixture
 from analytics.vision.background.shake import find_shift, shifted
 from analytics.vision.background.similarity import compare_views
@@ -138,7 +138,7 @@ class Foreground:
 
     def _relight(self, picture: Image, background: Image) -> None:
         """Start afresh in the new light. Where objects hide the scene, the old background stands in."""
-        hidden = cv2.dilate(self._cleaner.objects, NEIGHBOURS, iterations=4) > 0
+        hidden = cv2.dilate(self._cleaner.objects, np.ones((9, 9))) > 0
         relit = np.where(hidden, self._exposure.relight(background), picture)
         self._mixture.absorb(relit, np.arange(hidden.size))
         self._cleaner.ghosts.forget()

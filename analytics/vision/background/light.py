@@ -4,7 +4,6 @@ Objects have outlines and light has none. The picture is cut into cells, and lig
 that are plainly background through every neighbour that is the background at a similar gain.
 """
 
-import cv2
 import numpy as np
 
 from analytics.core.arrays import Array, Image
@@ -21,7 +20,6 @@ DARK = f32(8)  # a little under black, so that ratios stay bounded in the darkes
 GREY = f32(128)
 AROUND = 6  # cells
 STRIP = 64  # pixels
-NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def measure_cells(picture: Image, background: Image) -> Array:
@@ -44,8 +42,8 @@ def level(picture: Image, background: Image, cells: Array, strictness: float = 1
         np.empty(kinds.size + 1, np.int32),
     )
     _fill_in(gains, kinds)
-    levelled, lowest, highest = picture.copy(), cv2.erode(gains, NEIGHBOURS), cv2.dilate(gains, NEIGHBOURS)
-    _level(levelled, background, lowest, highest, p, np.empty((2, STRIP), f32))
+    levelled = picture.copy()
+    _level(levelled, background, gains, p, np.empty((2, gains.shape[1] + 2), f32), np.empty((2, STRIP), f32))
     return levelled
 
 
@@ -143,18 +141,33 @@ def _fill_in(gains: Array, kinds: Image) -> None:
             gains[y, x] = total / count
 
 
+@rule
+def _gains_around(gains: Array, band: int, extremes: Array) -> None:
+    """The lowest and the highest in each 3 x 3 cells along a band."""
+    above, row, below = gains[max(band - 1, 0)], gains[band], gains[min(band + 1, len(gains) - 1)]
+    lowest, highest, across = extremes[0], extremes[1], len(row)
+    for x in range(across):
+        lowest[x + 1], highest[x + 1] = min(above[x], row[x], below[x]), max(above[x], row[x], below[x])
+    lowest[0], highest[0] = lowest[1], highest[1]
+    lowest[across + 1], highest[across + 1] = lowest[across], highest[across]
+    for x in range(across):
+        lowest[x] = min(lowest[x], lowest[x + 1], lowest[x + 2])
+        highest[x] = max(highest[x], highest[x + 1], highest[x + 2])
+
+
 @pixel_kernel
 def _level(
-    picture: Image, background: Image, lowest: Array, highest: Array, p: parameters.Light, bounds: Array
+    picture: Image, background: Image, gains: Array, p: parameters.Light, extremes: Array, bounds: Array
 ) -> None:
     """In place, strip by strip, skipping those where the light is as it was."""
-    (bands, across), (_, height, width) = lowest.shape, picture.shape
+    (bands, across), (_, height, width) = gains.shape, picture.shape
     for band in range((height + CELL - 1) // CELL):
+        _gains_around(gains, min(band, bands - 1), extremes)
         for strip in range((width + STRIP - 1) // STRIP):
             left, length, widest = strip * STRIP, min(STRIP, width - strip * STRIP), f32(0)
             for j in range((length + CELL - 1) // CELL):
-                at = np.uint32(min(band, bands - 1)), np.uint32(min(left // CELL + j, across - 1))
-                low, high = lowest[at], highest[at]
+                at = np.uint32(min(left // CELL + j, across - 1))
+                low, high = extremes[0, at], extremes[1, at]
                 widest = max(widest, f32(1) - low, high - f32(1))
                 for k in range(CELL):
                     bounds[0, CELL * j + k], bounds[1, CELL * j + k] = low, high

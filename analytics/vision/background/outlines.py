@@ -29,7 +29,7 @@ class Blobs(NamedTuple):
     probes: Array  # x and y two pixels inside the outline, then two pixels outside
 
     def paint(self, chosen: Array, image: Image, value: int = 255) -> Image:
-        _paint(self.table[chosen], self.runs, value, image)
+        _paint(self.table, chosen, self.runs, value, image)
         return image
 
 
@@ -48,7 +48,7 @@ class Canvas:
     def trace(self, min_area: float) -> Blobs:
         height, width = self.inside.shape
         count = _trace(self.padded, height, width, float(min_area), self._steps, *self._blobs)
-        return self._blobs._replace(table=self._blobs.table[:count])
+        return Blobs(self._blobs.table[:count], self._blobs.runs, self._blobs.probes)
 
 
 @rule
@@ -141,7 +141,7 @@ def _probe(steps: Array, height: int, width: int, probes: Array, count: int) -> 
 
 
 @pixel_kernel
-def _paint(table: Array, runs: Array, value: int, image: Image) -> None:
+def _paint(table: Array, chosen: Array, runs: Array, value: int, image: Image) -> None:
     for index in range(len(table)):
-        for run in range(table[index].run, table[index].run_end):
+        for run in range(table[index].run, table[index].run_end if chosen[index] else 0):
             image[runs[run, 0], runs[run, 1] : runs[run, 2]] = value

@@ -38,7 +38,9 @@ class Detail:
         if not self._frame or t - self._updated < p.DETAIL_RETRY:
             return
         clear = ~grown(dual.age > 0, 2)
-        if t - self._updated < p.DETAIL_PERIOD and np.count_nonzero(clear & self._missing) < p.MIN_AREA:
+        # The more that is missing and could now be seen, the sooner.
+        gain = np.count_nonzero(clear & self._missing) / clear.size
+        if t - self._updated < p.DETAIL_PERIOD * (1 - gain / p.DETAIL_MISSING):
             return
         if self._updated == -np.inf:
             zoom = min(max(round(self._frame.size[1] / len(clear)), 1), p.DETAIL_ZOOM)
@@ -71,7 +73,7 @@ class Detail:
         if self._luma is None:
             assert self._frame
             height, width = self._residual.shape
-            luma, (dx, dy) = self._frame.yuv((width, height))[0], self._shake
+            luma, (dx, dy) = self._frame.luma((width, height)), self._shake
             self._luma = shifted(luma, -dx * self.zoom, -dy * self.zoom, luma)
         return self._luma
 

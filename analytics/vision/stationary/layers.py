@@ -112,9 +112,15 @@ def _first_pass(
     for number in range(len(tiles)):
         tile, span = tiles[number], slice(number * TILE, (number + 1) * TILE)
         y, u, v, hold, out = pixels[0][span], pixels[1][span], pixels[2][span], held[span], missed[span]
-        for i in range(min(len(out), TILE)):
-            x = np.float32(y[i]), np.float32(u[i]), np.float32(v[i])
-            out[i] = update_first(tile, i, x, _ZERO if hold[i] else samples, p)
+        if samples > _ZERO:
+            for i in range(min(len(out), TILE)):
+                x = np.float32(y[i]), np.float32(u[i]), np.float32(v[i])
+                out[i] = update_first(tile, i, x, _ZERO if hold[i] else samples, p)
+        else:
+            for i in range(min(len(out), TILE)):
+                out[i] = not _matches(
+                    _load(tile, 0, i), (np.float32(y[i]), np.float32(u[i]), np.float32(v[i])), p
+                )
 
 
 @pixel_kernel

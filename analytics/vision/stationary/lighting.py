@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 
 from analytics.core.arrays import Array, Image
+from analytics.core.kernels import pixel_kernel
 from analytics.vision.stationary import parameters as p
 from analytics.vision.stationary.dual import DualForeground
 from analytics.vision.stationary.layers import BLACK
-from analytics.vision.stationary.regions import difference, quantile
+from analytics.vision.stationary.regions import quantile
 
 SPARSE = 37  # pixels between samples: a prime, so that they fall in all columns
 
@@ -28,14 +29,29 @@ def relit(picture: Image, gain: float) -> Image:
 
 def is_flooded(picture: Image, levelled: Image, last: Image, dual: DualForeground) -> bool:
     """Whether much of the picture has changed in a way that neither exposure nor a crowd explains."""
-    new, level, previous, old = (it[:, ::4, ::4] for it in (picture, levelled, last, dual.background))
-    dull, vivid = sorted(np.abs(it[1:] - BLACK[1]).mean() for it in (new, old))
-    if vivid > 4 * dull + 1:  # to or from infrared
+    changed, unexplained, *tints = _changes(picture, levelled, last, dual.background, dual.evidence, p.SAME)
+    if max(tints) > 4 * min(tints) + 1:  # to or from infrared
         return True
-    fresh = (dual.evidence[::4, ::4] == 0) & (difference(new, previous) < p.SAME)
-    if np.mean(fresh & (difference(level, old) > p.SAME)) < p.SWITCH_UNEXPLAINED:
-        return False
-    return bool(np.mean(fresh & (difference(new, old) > p.SAME)) > p.SWITCH_CHANGED)
+    return unexplained >= p.SWITCH_UNEXPLAINED and changed > p.SWITCH_CHANGED
+
+
+@pixel_kernel
+def _changes(
+    picture: Image, levelled: Image, last: Image, background: Image, evidence: Array, same: int
+) -> tuple[float, float, float, float]:
+    """The shares that have newly changed, as seen and once levelled; and the mean tint now and before."""
+    changed = unexplained = tint = old_tint = count = 0.0
+    for y in range(0, len(evidence), 4):
+        for x in range(0, evidence.shape[1], 4):
+            moved = seen = left = 0.0
+            for c in range(3):
+                new, old = float(picture[c, y, x]), float(background[c, y, x])
+                moved, seen = moved + abs(new - last[c, y, x]), seen + abs(new - old)
+                left += abs(levelled[c, y, x] - old)
+                tint, old_tint = tint + (c > 0) * abs(new - 128) / 2, old_tint + (c > 0) * abs(old - 128) / 2
+            fresh, count = evidence[y, x] == 0 and moved < same, count + 1
+            changed, unexplained = changed + (fresh and seen > same), unexplained + (fresh and left > same)
+    return changed / count, unexplained / count, tint / count, old_tint / count
 
 
 def follow_switch(picture: Image, covered: Array, dual: DualForeground) -> None:

@@ -37,7 +37,8 @@ SWITCH_TIME = 2.0  # seconds that tell a switch of lights from a smear or a flas
 
 # The background's fine detail
 DETAIL_ZOOM = 4  # times the grid's size, if the source has as much
-DETAIL_PERIOD, DETAIL_RETRY = 20.0, 2.0  # seconds between updates, and while part of it is missing
+DETAIL_PERIOD, DETAIL_RETRY = 20.0, 2.0  # seconds between updates, and while much of it is missing
+DETAIL_MISSING = 0.01  # of the picture, which is much
 
 # Objects
 MIN_EVIDENCE = 0.7  # seconds that propose an object

@@ -54,6 +54,9 @@ class Region:
         self.crop(whole)[:] = self.mask
         return whole
 
+    def parts(self) -> Iterator["Region"]:
+        return (Region(self.left + it.left, self.top + it.top, it.mask) for it in regions(self.mask, 1))
+
     def iou(self, other: "Region", shape: tuple[int, ...]) -> float:
         shared = 0 if distance(self.rect, other.rect) else self.share(other.spread(shape)) * self.area
         return shared / (self.area + other.area - shared)
@@ -111,7 +114,7 @@ def box_iou(a: Rect, b: Rect) -> float:
 
 
 def grown(mask: Array, by: int) -> Array:
-    return cv2.dilate(mask.view(np.uint8), SQUARE, iterations=by).view(bool)
+    return cv2.dilate(mask.view(np.uint8), SQUARE, iterations=by).view(bool) if by else mask
 
 
 def despeckled(mask: Array) -> Array:

@@ -216,9 +216,11 @@ class Scene:
     def _regions(self, evidence: Array) -> Iterator[Region]:
         """Parts that lie close together are one object, unless they came at different times."""
         for group in regions(evidence, self._min_area, p.JOIN):
-            parts = {
-                part: quantile(part.values(self.dual.age)) for part in regions(group.spread(self.shape), 1)
-            }
+            ages = group.values(self.dual.age)
+            if ages.max() - ages.min() < p.SAME_ONSET:
+                yield group
+                continue
+            parts = {part: quantile(part.values(self.dual.age)) for part in group.parts()}
             while parts:
                 age = parts[max(parts, key=lambda part: part.area)]
                 alike = [part for part in parts if abs(parts[part] - age) < p.SAME_ONSET]

@@ -186,7 +186,7 @@ def shrink(picture: Image) -> Image:
     """To the grid: a quarter of the pixels, as in the paper, or more where that would leave a bag too few."""
     side = min(picture.shape[1:])
     scale = next((scale for scale in (0.5, 0.625, 0.75) if scale * side >= p.MIN_ROWS), 1)
-    return np.stack([cv2.resize(plane, None, fx=scale, fy=scale) for plane in picture])
+    return np.array([cv2.resize(plane, None, fx=scale, fy=scale) for plane in picture])
 
 
 def first_background(warmup: Sequence[Image], times: Sequence[float]) -> Image:

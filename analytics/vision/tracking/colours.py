@@ -1,13 +1,13 @@
 """An object's colours, counted as it passes: their names, and the histogram behind its descriptor."""
 
+import math
 from dataclasses import dataclass, field
-from functools import cache
 
 import cv2
 import numpy as np
 
 from analytics.core.arrays import Array, Image
-from analytics.video.pixels import to_bgr
+from analytics.core.kernels import pixel_kernel, rule
 from analytics.vision import descriptors
 from analytics.vision.descriptors import BANDS, BINS
 from analytics.vision.records import Box, Colour, Label
@@ -15,7 +15,8 @@ from analytics.vision.records import Box, Colour, Label
 COLOURS = tuple(Colour)
 ROWS, COLUMNS = 24, 12  # of the points that are sampled in a box
 UPPER, LOWER = slice(4, 12), slice(14, 21)  # rows of a standing person's top, and of the legs
-BODY = slice(2, 22)  # the rows that are described
+BODY_TOP = 2  # rows above the described ones, and as many below
+BACKGROUND_WEIGHT = 0.02
 MAX_CAST = 0.3  # chroma over luma: ground that is more colourful has a colour of its own
 CAST_SHARE = 0.8  # of the ground's tint that is taken for the light's
 MONOCHROME = 1.2  # levels: the standard deviation of chroma in a picture that has no colours
@@ -24,10 +25,9 @@ HUE_WEIGHT = 2.0
 SECOND_SHARE = 0.6  # of the first colour's count, for a second to be named
 _NEUTRAL = (Colour.BLACK, Colour.GREY, Colour.WHITE)
 _WEIGHTS = np.array([1.0 if colour in _NEUTRAL else HUE_WEIGHT for colour in COLOURS])
-_ROW = np.arange(ROWS)[:, None]
-_DOWN, _ACROSS = (_ROW + 0.5) / ROWS, (np.arange(COLUMNS) + 0.5) / COLUMNS
 # The sides of a box hold more of the background and of neighbours.
-_CENTRALITY = np.tile(np.hanning(COLUMNS + 2)[1:-1], (ROWS, 1))
+_CENTRALITY = np.hanning(COLUMNS + 2)[1:-1]
+_BLACK, _GREY, _WHITE, _RED, _ORANGE, _YELLOW, _GREEN, _BLUE, _PURPLE, _PINK, _BROWN = range(len(COLOURS))
 
 
 @dataclass(slots=True)
@@ -38,20 +38,8 @@ class Palette:
     _named: dict[Label, tuple[Colour, ...]] = field(default_factory=dict, init=False)
 
     def add(self, picture: Image, mask: Image, box: Box, weight: float, coloured: bool) -> None:
-        left, top, width, height = np.multiply(box, mask.shape[::-1] * 2).tolist()
-        rows, columns = (top + height * _DOWN).astype(int), (left + width * _ACROSS).astype(int)
-        samples = picture[:, rows, columns]
-        weights = weight * _CENTRALITY * np.where(mask[rows, columns], 1, 0.02)
-        self.histogram += descriptors.histogram(samples[:, BODY], weights[BODY])
-        self.total += weights.sum()
-        if coloured:
-            around = np.s_[
-                max(int(top), 0) : int(top + 1.3 * height) + 1,
-                max(int(left - width / 2), 0) : int(left + 1.5 * width) + 1,
-            ]
-            luma, (u, v) = samples[0], _balanced(samples, picture[:, *around], mask[around])
-            cells = _ROW * len(COLOURS) + _table()[luma >> 2, u >> 1, v >> 1]
-            self.names += np.bincount(cells.ravel(), weights.ravel(), self.names.size).reshape(ROWS, -1)
+        names = self.names if coloured else self.names[:0]
+        self.total += _count(picture, mask, box, weight, descriptors.SHARES, self.histogram, names)
         self._named.clear()
 
     def merge(self, other: "Palette") -> None:
@@ -87,41 +75,70 @@ def has_colour(picture: Image) -> bool:
     return any(cv2.meanStdDev(plane)[1] > MONOCHROME for plane in coarse)
 
 
-def _balanced(samples: Array, around: Image, mask: Image) -> Array:
-    """U and V without the blue of shade or the orange of lamps, which show on the grey ground nearby."""
-    ground = ~mask
-    luma, u, v = np.array([cv2.mean(plane, ground)[0] for plane in around]) - (16, 128, 128)
-    if luma < 8 or u * v >= 0 or np.hypot(u, v) > MAX_CAST * luma:
-        return samples[1:]
-    cast = CAST_SHARE / luma * np.multiply.outer((u, v), samples[0] - 16.0)
-    return np.asarray((samples[1:] - cast).clip(0, 255), np.uint8)
+@pixel_kernel
+def _count(
+    picture: Image, mask: Image, box: Box, weight: float, shares: Array, histogram: Array, names: Array
+) -> float:
+    """Add to the histogram, and to `names` unless that is empty. Returns the sum of the weights."""
+    height, width = mask.shape
+    box = box[0] * width, box[1] * height, box[2] * width, box[3] * height
+    cast_u, cast_v = _cast(picture, mask, box)
+    total = 0.0
+    for row in range(ROWS):
+        y = min(int(box[1] + box[3] * (row + 0.5) / ROWS), height - 1)
+        band = (row - BODY_TOP) * BANDS // (ROWS - 2 * BODY_TOP)
+        for column in range(COLUMNS):
+            x = min(int(box[0] + box[2] * (column + 0.5) / COLUMNS), width - 1)
+            worth = np.float32(weight * _CENTRALITY[column] * (1 if mask[y, x] else BACKGROUND_WEIGHT))
+            luma, u, v = picture[0, y, x], picture[1, y, x], picture[2, y, x]
+            total += worth
+            for at in range(BINS if 0 <= band < BANDS else 0):
+                histogram[band, at] += worth * (shares[0, luma, at] + shares[1, u, at] + shares[2, v, at])
+            if len(names):
+                level = luma - 16.0
+                names[row, _name(level, u - 128.0 - cast_u * level, v - 128.0 - cast_v * level)] += worth
+    return total
 
 
-@cache
-def _table() -> Array:
-    """The name of every colour, by Y / 4, U / 2 and V / 2."""
-    grid = np.mgrid[2:256:4, 0:256:2, 0:256:2].astype(np.uint8)
-    hue, saturation, value = cv2.split(cv2.cvtColor(to_bgr(grid.reshape(3, 64, -1)), cv2.COLOR_BGR2HSV))
-    return _names(hue, saturation, value, cv2.multiply(saturation, value, scale=1 / 255)).reshape(
-        grid.shape[1:]
-    )
+@rule
+def _cast(picture: Image, mask: Image, box: Box) -> tuple[float, float]:
+    """The blue of shade or the orange of lamps, as the grey ground nearby shows it, per level of luma."""
+    (left, top, width, height), step = box, 1 + int(box[3] / ROWS)
+    luma = u = v = count = 0.0
+    for y in range(max(int(top), 0), min(int(top + 1.3 * height) + 1, len(mask)), step):
+        for x in range(max(int(left - width / 2), 0), min(int(left + 1.5 * width) + 1, mask.shape[1]), step):
+            if not mask[y, x]:
+                luma, count = luma + picture[0, y, x] - 16.0, count + 1
+                u, v = u + picture[1, y, x] - 128.0, v + picture[2, y, x] - 128.0
+    if luma <= 8 * count or u * v >= 0 or math.hypot(u, v) > MAX_CAST * luma:
+        return 0.0, 0.0
+    return CAST_SHARE * u / luma, CAST_SHARE * v / luma
 
 
-def _names(hue: Array, saturation: Array, value: Array, chroma: Array) -> Array:
-    """OpenCV's hue runs from 0 to 180."""
-    neutral = (chroma < 24) | (saturation < 56)
-    red = (hue < 8) | (hue >= 163)
-    rules = (
-        (Colour.BLACK, (neutral & (value < 75)) | (value < 45)),
-        (Colour.WHITE, neutral & (value > 175)),
-        (Colour.GREY, neutral),
-        (Colour.PINK, (red & (saturation < 120) & (value > 160)) | ((hue >= 152) & ~red & (value > 130))),
-        (Colour.RED, red),
-        (Colour.BROWN, (hue < 22) & ((value < 160) | (saturation < 120))),
-        (Colour.ORANGE, hue < 20),
-        (Colour.YELLOW, hue < 35),
-        (Colour.GREEN, hue < 85),
-        (Colour.BLUE, hue < 130),
-    )
-    numbers = [np.uint8(COLOURS.index(colour)) for colour, _ in rules]
-    return np.select([where for _, where in rules], numbers, np.uint8(COLOURS.index(Colour.PURPLE)))
+@rule
+def _hsv(luma: float, u: float, v: float) -> tuple[float, float, float]:
+    """Hue in degrees, chroma and value in levels, from video-range BT.601 with black and grey at zero."""
+    red = min(max(1.164 * luma + 1.596 * v, 0.0), 255.0)
+    green = min(max(1.164 * luma - 0.392 * u - 0.813 * v, 0.0), 255.0)
+    blue = min(max(1.164 * luma + 2.017 * u, 0.0), 255.0)
+    value = max(red, green, blue)
+    chroma = value - min(red, green, blue) + 1e-6
+    if value == red:
+        return 60 * (green - blue) / chroma + 360 * (green < blue), chroma, value
+    return 60 * ((blue - red) / chroma + 2 if value == green else (red - green) / chroma + 4), chroma, value
+
+
+@rule
+def _name(luma: float, u: float, v: float) -> int:
+    """An index into COLOURS."""
+    hue, chroma, value = _hsv(luma, u, v)
+    pale = chroma < 0.47 * value
+    if value < 45 or chroma < max(24, 0.22 * value):
+        return _BLACK if value < 75 else _WHITE if value > 175 else _GREY
+    if hue < 15 or hue >= 325:
+        return _PINK if pale and value > 160 else _RED
+    if hue < 43 and (value < 160 or pale):
+        return _BROWN
+    if hue >= 259:
+        return _PINK if hue >= 303 and value > 130 else _PURPLE
+    return _ORANGE if hue < 39 else _YELLOW if hue < 69 else _GREEN if hue < 169 else _BLUE

@@ -19,7 +19,7 @@ REPORT_SECONDS = 20.0  # how often a track that goes on is given out
 COLOUR_CHECK_SECONDS = 2.0
 DOUBTFUL_SECONDS = 1.5  # before a break in a track, in which it may have followed something else
 MAX_POINTS = 4096
-UNCONFIRMED_POINTS = 256
+FIRST_POINTS, UNCONFIRMED_POINTS = 64, 256
 _STEP = np.dtype([*POINT.descr, ("segment", "i4")])  # segment 0 holds the points that are in none
 _POINT_LENGTH = len(POINT.descr)
 
@@ -31,7 +31,7 @@ class OpenTrack:
     count: int = 0
     segment: int = 0  # negative between segments
     report_due: float = 0.0
-    steps: Array = field(default_factory=lambda: np.zeros(64, _STEP))
+    steps: Array = field(default_factory=lambda: np.zeros(FIRST_POINTS, _STEP))
     appearance: Appearance = field(default_factory=Appearance)
 
     def add(self, sighting: Sighting) -> None:
@@ -55,14 +55,15 @@ class OpenTrack:
 
     def _hold(self, steps: Array) -> None:
         self.count = len(steps)
-        self.steps = np.resize(steps, min(2 * self.count, max(MAX_POINTS, self.count + 1)))
+        self.steps = np.zeros(min(max(2 * self.count, FIRST_POINTS), max(MAX_POINTS, self.count + 1)), _STEP)
+        self.steps[: self.count] = steps
 
     def trim_start(self) -> None:
         """Before it was confirmed, the hypothesis may have followed a scrap that the object then passed."""
         steps = self.steps[: self.count]
         areas = steps["w"] * steps["h"]
-        if self.count:
-            self._hold(steps[np.argmax(areas > areas[-1] / 6) :])
+        if self.count and (first := np.argmax(areas > areas[-1] / 6)):
+            self._hold(steps[first:])
 
     def prepend(self, earlier: "OpenTrack") -> None:
         """Put the track of an object that was lost in front of this one."""
@@ -167,9 +168,13 @@ class TrackRecorder:
 
 
 def _segments(numbers: Array) -> Array:
-    edges = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
-    spans = np.column_stack([edges[:-1], edges[1:]])
-    return spans[(numbers[spans[:, 0]] > 0) & (spans[:, 1] - spans[:, 0] > 1)]
+    spans, start = [], 0
+    for number, run in groupby(numbers.tolist()):
+        stop = start + len(list(run))
+        if number > 0 and stop - start > 1:
+            spans.append((start, stop))
+        start = stop
+    return np.array(spans, int).reshape(-1, 2)
 
 
 def _thinned(steps: Array) -> Array:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from analytics.core.arrays import Array, Image
-from analytics.core.kernels import as_record, pixel_kernel, rule
+from analytics.core.kernels import pixel_kernel, rule
 from analytics.video.frame import Size
 from analytics.vision.detection.windows import Window, merged
 from analytics.vision.tracking.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP, find_blobs
@@ -70,7 +70,7 @@ class Steering:
     _survey_interval: float
 
     def __init__(self, size: Size, parameters: Parameters) -> None:
-        self._size, self._p, self._record = size, parameters, as_record(parameters)
+        self._size, self._p = size, parameters
         self._credit = parameters.pixel_reserve
         self._credited = self._surveyed = -math.inf
         self._survey_interval = parameters.min_survey_interval
@@ -89,7 +89,7 @@ class Steering:
         thrift = max(1.0, p.pixel_reserve / 4 / self._credit)
         lateness = np.empty(len(hypotheses))
         first = self._surveyed == -math.inf
-        if _lateness(hypotheses, t, thrift, lateness, self._record) < 1 and not first:
+        if _lateness(hypotheses, t, thrift, lateness, p) < 1 and not first:
             return []
         windows = [self._window(it, thrift) for it in hypotheses[lateness > EARLY]]
         # In a crowd the mask misses people, and hides them in the blobs of others.

@@ -45,14 +45,13 @@ class Tracker:
 
     def __init__(self, size: Size, smallest: float, parameters: Parameters = DEFAULTS) -> None:
         """`smallest` is the least area of an object, in pixels."""
-        self._size, self._smallest, self._p = size, smallest, parameters
-        self._record = as_record(parameters)
+        self._size, self._smallest, self._p = size, smallest, as_record(parameters)
         self._pool = np.zeros(MAX_HYPOTHESES + 1, HYPOTHESIS)
         self._sightings = np.zeros(2 * MAX_HYPOTHESES, SIGHTING)
         self._counts = np.zeros(3, np.int64)
         self._clutter = np.zeros((MAX_CLUTTER, 4))
         self._checked, self._checked_luma = -np.inf, np.zeros(size[::-1], np.uint8)
-        self._steering = Steering(size, parameters)
+        self._steering = Steering(size, self._p)
         self.hypotheses = self._pool[:0]
         self.divisions: list[Division] = []  # made by the latest update
         self.sizes = Sizes(size[1], parameters)
@@ -60,11 +59,11 @@ class Tracker:
     def update(
         self, t: float, dt: float, picture: Image, mask: Image, detect: Detect | None = None
     ) -> list[Sighting]:
-        self.divisions, p = [], self._record
+        self.divisions, p = [], self._p
         blobs = find_blobs(mask, self._smallest / 3)  # a fragment may be smaller than an object
         if not len(blobs) and not len(self.hypotheses):
             return []
-        frame = picture, mask, np.zeros_like(mask)
+        frame = picture, mask, np.zeros(mask.shape, np.uint8)
         kalman.predict(self.hypotheses, t, dt, self.sizes.slope, self._size[1], p)
         blobs, owners = self._match(t, blobs, frame)
         if detect:
@@ -85,7 +84,7 @@ class Tracker:
 
     def _match(self, t: float, blobs: Array, frame: Planes) -> tuple[Array, Array]:
         """Returns the blobs as they were joined and cut, and how many hypotheses are in each."""
-        hypotheses, prior, p = self.hypotheses, (self.sizes.scales, self.sizes.usual), self._record
+        hypotheses, prior, p = self.hypotheses, (self.sizes.scales, self.sizes.usual), self._p
         splitting.mark_usual(blobs, *prior, p)
         blobs = blobs[: matching.join_halves(blobs, self.sizes.scales, self.sizes.usual[0], p)]
         blobs = blobs[: matching.join_fragments(hypotheses, t, blobs, p)]
@@ -102,8 +101,8 @@ class Tracker:
 
     def _assign(self, t: float, blobs: Array, frame: Planes) -> Array:
         costs, owners = np.empty((len(self.hypotheses), len(blobs))), np.zeros(len(blobs), np.int64)
-        appearance.match_costs(self.hypotheses, t, blobs, frame, costs, self._record)
-        matching.assign(self.hypotheses, blobs, costs, owners, self._record)
+        appearance.match_costs(self.hypotheses, t, blobs, frame, costs, self._p)
+        matching.assign(self.hypotheses, blobs, costs, owners, self._p)
         return owners
 
     def _look(self, t: float, frame: Planes, detect: Detect) -> None:
