@@ -16,6 +16,7 @@ from analytics.video.files import VideoFile
 from analytics.video.pixels import fit, to_bgr
 from analytics.vision.detection.detector import Detector
 from analytics.vision.records import Track
+from analytics.vision.settings import Settings
 from benchmarks.clips import repeated
 from benchmarks.tracks import follow
 
@@ -58,7 +59,7 @@ def draw(video: Path, tracks: list[Track], out: Path) -> None:
 
 
 def tracks_of(video: Path, detector: Detector | None) -> list[Track]:
-    with VideoFile(video, needed_rate=10) as source:
+    with VideoFile(video, needed_rate=Settings.analysis_rate, needed_side=Settings.analysis_size) as source:
         return follow(source.frames(), detector)
 
 

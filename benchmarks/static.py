@@ -115,7 +115,7 @@ def analyse(path: Path, variant: str, detector: Detector | None) -> Counter[str]
     events = path.with_name("events.json")
     labels, alarms = json.loads(events.read_text()) if events.exists() else NOTHING, {}
     pipeline = Pipeline(SETTINGS, detector=detector)
-    with VideoFile(path, needed_rate=SETTINGS.analysis_rate) as video:
+    with VideoFile(path, needed_rate=SETTINGS.analysis_rate, needed_side=SETTINGS.analysis_size) as video:
         labels = varied_labels(labels, variant, video.size)
         for frame in video.frames():
             for record in pipeline.push(VARIANTS[variant].frame(frame)):

@@ -95,7 +95,9 @@ def copied_truth(truth: Array, size: tuple[int, int], copy: str) -> Array:
 
 
 def measure(clip: Path, detector: Detector | None, copy: str = "as recorded") -> Result:
-    with VideoFile(clip / "video.mp4", needed_rate=Settings.analysis_rate) as video:
+    with VideoFile(
+        clip / "video.mp4", needed_rate=Settings.analysis_rate, needed_side=Settings.analysis_size
+    ) as video:
         found, size, rate = follow(copied(video, copy), detector), video.size, video.rate
     truth = copied_truth(np.loadtxt(clip / "gt.txt", delimiter=",", ndmin=2), size, copy)
     rows = [np.empty((0, 6))]

@@ -5,11 +5,13 @@ Constants are frozen into the cached code, so tunable numbers are passed as argu
 """
 
 import atexit
+import hashlib
 import os
 import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar, cast
@@ -26,6 +28,7 @@ P = TypeVar("P", bound=NamedTuple)
 
 # Python's division check would stop loops from being vectorised.
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
+_kernels: list[Any] = []
 
 
 def kernel(function: F) -> F:
@@ -54,20 +57,33 @@ def as_record(parameters: P) -> P:
     values = parameters._asdict()
     fields = [(name, np.array(value).dtype, np.shape(value)) for name, value in values.items()]
     array = np.array(tuple(parameters), fields)
-    return cast(P, SimpleNamespace(**values, data=array.tobytes(), _numba_type_=numba.from_dtype(array.dtype)))
+    return cast(
+        P, SimpleNamespace(**values, data=array.tobytes(), _numba_type_=numba.from_dtype(array.dtype))
+    )
 
 
 def _cached(function: F, **options: object) -> F:
     dispatcher = numba.njit(**options)(function)
     dispatcher._cache = _Cache(function)
+    _kernels.append(dispatcher)
     return cast(F, dispatcher)
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        """Numba checks only a kernel's own file, but inlines rules and constants from those beside it."""
+        super().__init__(function)
+        self._cache_file._source_stamp = _sha256_of_sources(Path(function.__code__.co_filename).parent)
+
     def load_overload(self, signature: object, context: object) -> object:
         """Numba's own first imports the whole compiler and SciPy, which is slower than all the loading."""
         rtsys.initialize(context)
         return self._load_overload(signature, context)
+
+
+@cache
+def _sha256_of_sources(folder: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()
 
 
 def _cache_folder() -> str:
@@ -113,21 +129,18 @@ class _CompilerLock(event.Listener):  # type: ignore[misc]
 event.register("numba:compiler_lock", _CompilerLock())
 
 
-class _FirstCompilation(event.Listener):  # type: ignore[misc]
-    def __init__(self, callback: Callable[[], object]) -> None:
+class _Compilation(event.Listener):  # type: ignore[misc]
+    def __init__(self, callback: Callable[[float], object]) -> None:
         self._callback = callback
 
     def on_start(self, _: object) -> None:
-        callback, self._callback = self._callback, lambda: None
-        callback()
+        self._callback(sum(bool(it.overloads) for it in _kernels) / len(_kernels))
 
     def on_end(self, _: object) -> None:
         pass
 
 
-def when_compiling(callback: Callable[[], object]) -> AbstractContextManager[object]:
-    """Call it once, if any kernel is not in the cache."""
-    watching: AbstractContextManager[object] = event.install_listener(
-        "numba:compile", _FirstCompilation(callback)
-    )
+def when_compiling(callback: Callable[[float], object]) -> AbstractContextManager[object]:
+    """Whenever a kernel is not in the cache, call it with the share of the imported ones that are ready."""
+    watching: AbstractContextManager[object] = event.install_listener("numba:compile", _Compilation(callback))
     return watching

@@ -8,7 +8,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 import av
@@ -22,6 +22,7 @@ from analytics.video.sampling import EARLY
 MAX_DECODERS = 4  # with more, the analysis is the bottleneck
 BATCH_PIXELS = 8_000_000  # packets cross in batches, since waking a thread costs as much as a small frame
 MIN_BATCHES = 3
+MAX_UNFILTERED = 60  # frames. Deblocking is a fifth of decoding, but without it errors add up
 MAX_PIXELS = 75_000_000  # of pictures that wait for the reader
 
 
@@ -41,8 +42,8 @@ Decoded = Picture | Dropped
 
 
 class DecoderThread:
-    def __init__(self, stream: av.VideoStream, needed_rate: float | None) -> None:
-        self.decoder = Decoder(stream, needed_rate)
+    def __init__(self, stream: av.VideoStream, needed_rate: float | None, deblock: bool) -> None:
+        self.decoder, self.deblock = Decoder(stream, needed_rate, deblock), deblock
         self.executor = ThreadPoolExecutor(1, "decoder")
         self._rate = None if stream.container.format.name in RAW else needed_rate
         self._origin = float((stream.start_time or 0) * (stream.time_base or 0))
@@ -68,13 +69,21 @@ class DecoderThread:
 
 
 class DecoderPool:
-    """`reopen` gives the same stream with a codec of its own."""
+    """`reopen` gives the same stream with a codec of its own.
+
+    If the pictures are to be `shrunk` by far, short groups are decoded without deblocking.
+    """
 
     def __init__(
-        self, stream: av.VideoStream, reopen: Callable[[], av.VideoStream], needed_rate: float | None
+        self,
+        stream: av.VideoStream,
+        reopen: Callable[[], av.VideoStream],
+        needed_rate: float | None,
+        shrunk: bool,
     ) -> None:
-        self.threads = [DecoderThread(stream, needed_rate)]
-        self._reopen, self._needed_rate = reopen, needed_rate
+        self.threads: list[DecoderThread] = []  # the one that was given packets last is at the end
+        self._streams = chain([stream], iter(reopen, None))
+        self._needed_rate, self._max_group = needed_rate, MAX_UNFILTERED if shrunk else 0
         self._entries, self._count = EntryPoints(stream), min(cpus.available(), MAX_DECODERS)
         self._batch = min(max(BATCH_PIXELS // max(stream.width * stream.height, 1), 1), 16)
 
@@ -98,24 +107,43 @@ class DecoderPool:
 
     def _submitted(self, packets: Iterator[Demuxed]) -> Iterator[Future[list[Decoded]]]:
         sizes = chain([1, 1, 1, 2], repeat(self._batch))  # most callers want only its first picture
-        thread, size, batch, length = self.threads[0], next(sizes), list[Demuxed](), 0
-        for demuxed in packets:
-            if self._count > 1 and self._entries.is_entry(demuxed.packet) and length >= self._batch:
+        thread, size, batch, length = None, next(sizes), list[Demuxed](), 0
+        for demuxed, is_entry, is_short in self._with_groups(packets):
+            thread = thread or self._next_thread(not is_short)
+            if is_entry and (thread.deblock == is_short or (self._count > 1 and length >= self._batch)):
                 yield thread.executor.submit(thread.decode, batch)
                 yield thread.executor.submit(thread.finish, demuxed.packet)
-                thread, batch, length = self._after(thread), [], 0
+                thread, batch, length = self._next_thread(not is_short), [], 0
             batch.append(demuxed)
             length += 1
             if len(batch) >= size:
                 yield thread.executor.submit(thread.decode, batch)
                 size, batch = next(sizes), []
-        yield thread.executor.submit(thread.decode, batch)
-        yield thread.executor.submit(thread.finish, None)
+        if thread:
+            yield thread.executor.submit(thread.decode, batch)
+            yield thread.executor.submit(thread.finish, None)
 
-    def _after(self, thread: DecoderThread) -> DecoderThread:
-        if len(self.threads) < self._count:
-            self.threads.append(DecoderThread(self._reopen(), self._needed_rate))
-        return self.threads[(self.threads.index(thread) + 1) % self._count]
+    def _with_groups(self, packets: Iterator[Demuxed]) -> Iterator[tuple[Demuxed, bool, bool]]:
+        """With whether each is an entry point, and one whose group is short.
+
+        A short group has no other keyframe in it, so a resumed run gives the same pictures.
+        """
+        marked = ((it, self._entries.is_entry(it.packet)) for it in packets)
+        ahead = deque(islice(marked, self._max_group))
+        for following in chain(marked, repeat(None, len(ahead))):
+            ahead += [following] if following else []
+            demuxed, is_entry = ahead.popleft()
+            is_short = is_entry and next((entry for it, entry in ahead if it.packet.is_keyframe), False)
+            yield demuxed, is_entry, is_short
+
+    def _next_thread(self, deblock: bool) -> DecoderThread:
+        alike = [thread for thread in self.threads if thread.deblock == deblock]
+        if len(alike) < self._count:
+            self.threads.append(DecoderThread(next(self._streams), self._needed_rate, deblock))
+        else:
+            self.threads.remove(alike[0])
+            self.threads.append(alike[0])
+        return self.threads[-1]
 
 
 def _pixels(decoded: list[Decoded]) -> int:

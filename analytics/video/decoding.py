@@ -44,13 +44,19 @@ def has_pts(stream: av.VideoStream) -> bool:
 
 
 class Decoder:
-    """B-frames that nothing refers to are left undecoded, as long as `needed_rate` a second remain."""
+    """B-frames that nothing refers to are left undecoded, as long as `needed_rate` a second remain.
 
-    def __init__(self, stream: av.VideoStream, needed_rate: float | None = None) -> None:
+    Without `deblock`, only keyframes are exact, and the error grows with each frame after one.
+    """
+
+    def __init__(
+        self, stream: av.VideoStream, needed_rate: float | None = None, deblock: bool = True
+    ) -> None:
         self._codec = codec = stream.codec_context
         # Threads cost CPU time, and with slice threads H.264 neither conceals damage nor reports it.
         codec.thread_count = 1
         codec.options = {"max_pixels": str(int(PADDING * MAX_PIXELS))}
+        codec.options["skip_loop_filter"] = "default" if deblock else "nokey"
         self._max_damage = math.ceil(MAX_DAMAGE_SECONDS * nominal_rate(stream))  # frames
         self._unit = float(stream.time_base or 0)
         self._has_pts = has_pts(stream)

@@ -26,6 +26,7 @@ class VideoFile:
     """`rate`, in frames a second, replaces the file's own timing.
 
     With `needed_rate`, frames beyond that many a second may be counted and timed without being given.
+    With `needed_side`, pictures that are much larger than that may be decoded less exactly.
     """
 
     frame_count: int
@@ -37,12 +38,17 @@ class VideoFile:
     _clock: Clock
 
     def __init__(
-        self, path: Path | str, rate: float | None = None, *, needed_rate: float | None = None
+        self,
+        path: Path | str,
+        rate: float | None = None,
+        *,
+        needed_rate: float | None = None,
+        needed_side: int | None = None,
     ) -> None:
         if rate is not None and not MIN_RATE <= rate <= MAX_RATE:
             raise InputError(f"The frame rate must be from {MIN_RATE:g} to {MAX_RATE:g}, not {rate:g}.")
         self.path, self._rate = Path(path), rate
-        self._needed_rate = None if rate else needed_rate
+        self._needed_rate, self._needed_side = None if rate else needed_rate, needed_side
         self.frame_count = 0
         self.progress = 0.0
         self._damaged = 0  # frames
@@ -51,7 +57,9 @@ class VideoFile:
         self._mark = None  # the last keyframe given
         self._given = 0  # frames, from it on
         with ExitStack() as self._open:
-            self._reader = self._open.enter_context(closing(Reader(self.path, self._needed_rate)))
+            self._reader = self._open.enter_context(
+                closing(Reader(self.path, self._needed_rate, self._needed_side))
+            )
             self._probe()
             self._open = self._open.pop_all()
 
@@ -201,7 +209,7 @@ class VideoFile:
         raise InputError("The file has changed since its analysis began.")
 
     def _reopen(self) -> Reader:
-        return self._open.enter_context(closing(Reader(self.path, self._needed_rate)))
+        return self._open.enter_context(closing(Reader(self.path, self._needed_rate, self._needed_side)))
 
 
 def _times(count: float) -> str:

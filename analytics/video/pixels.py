@@ -62,6 +62,12 @@ def to_yuv(source: av.VideoFrame, size: Size, region: Region | None = None, coun
     return picture
 
 
+def sparse_luma(source: av.VideoFrame, longest: int) -> Array:
+    """Evenly spaced pixels as they are stored, neither averaged nor turned."""
+    luma = planes(_planar(source))[0]
+    return cv2.resize(luma, fit((source.width, source.height), longest), interpolation=cv2.INTER_NEAREST)
+
+
 def to_encodable(source: av.VideoFrame, size: Size) -> av.VideoFrame:
     """A new, upright frame in the format that every player takes."""
     frame = av.VideoFrame(*size, "yuv420p")

@@ -1,5 +1,6 @@
 """One pass through a file, from its start or from a keyframe."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from itertools import chain, dropwhile, takewhile
@@ -13,10 +14,11 @@ from analytics.video.decoding import KeyPacket, Packet
 from analytics.video.sampling import even_rate
 
 MAX_READ_ERRORS = 100  # in a row
+MIN_SHRINKING = 3  # times, after which it no longer shows whether a picture was deblocked
 
 
 class Reader:
-    def __init__(self, path: Path, needed_rate: float | None = None) -> None:
+    def __init__(self, path: Path, needed_rate: float | None = None, needed_side: int | None = None) -> None:
         with ExitStack() as self._open:
             self.container = self._open.enter_context(open_file(path))
             self.stream = main_stream(self.container)
@@ -24,8 +26,9 @@ class Reader:
         self.kind = kind(self.container)
         self.step = 1 / nominal_rate(self.stream)
         needed_rate = needed_rate and even_rate(needed_rate, 1 / self.step)
+        shrunk = MIN_SHRINKING * (needed_side or math.inf) <= max(self.stream.width, self.stream.height)
         self._pool = DecoderPool(
-            self.stream, lambda: main_stream(self._open.enter_context(open_file(path))), needed_rate
+            self.stream, lambda: main_stream(self._open.enter_context(open_file(path))), needed_rate, shrunk
         )
         self._losses = 0
         self.position = 0  # in bytes
@@ -43,7 +46,7 @@ class Reader:
     @property
     def late_start(self) -> int:
         """Packets before the first keyframe."""
-        return self._pool.threads[0].decoder.late_start
+        return sum(thread.decoder.late_start for thread in self._pool.threads)
 
     @property
     def reach(self) -> float:

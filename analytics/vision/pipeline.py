@@ -11,6 +11,8 @@ from analytics.core.state import StaleState, State
 from analytics.video.frame import Frame, Size
 from analytics.video.sampling import EARLY, even_rate
 from analytics.vision.background.foreground import WARMUP_SECONDS, analysis_size
+from analytics.vision.background.gate import MotionGate
+from analytics.vision.background.parameters import GATE
 from analytics.vision.background.quality import Quality
 from analytics.vision.detection.detector import Detector
 from analytics.vision.devices import require
@@ -18,8 +20,6 @@ from analytics.vision.records import Record, Stay
 from analytics.vision.settings import Settings
 from analytics.vision.stages import GROUPS, Sample, Stages
 from analytics.vision.zones import Zone
-
-MAX_EMPTY_PERIOD = 0.27  # seconds
 
 
 class Pipeline:
@@ -34,6 +34,7 @@ class Pipeline:
     _last_id: int
     _warmup: list[Sample]
     _quality: Quality
+    _gate: MotionGate
     _keyframe: bool  # whether one has come since the last sample
 
     def __init__(
@@ -56,6 +57,7 @@ class Pipeline:
         self._last_id = 0
         self._warmup = []
         self._quality, self._keyframe = Quality(), False
+        self._gate = MotionGate(settings.strictness)
         self._kept: State = {}  # of the stages that fit, while the others are learned again
         self._stages: Stages | None = None
 
@@ -71,7 +73,9 @@ class Pipeline:
     def push(self, frame: Frame) -> Iterator[Record]:
         self._keyframe |= bool(frame.source.key_frame)
         self._period = 1 / even_rate(self._settings.analysis_rate, frame.rate)
-        if not (self._every_frame or frame.after_gap or self._is_due(frame.t)):
+        if frame.after_gap:
+            self._due = frame.t
+        if not (self._every_frame or self._is_wanted(frame) or frame.after_gap):
             return
         sample = self._sample(frame)
         if self._stages:
@@ -81,23 +85,23 @@ class Pipeline:
         if sum(sample.dt for sample in self._warmup) >= WARMUP_SECONDS:
             yield from self._begin()
 
-    def _is_due(self, t: float) -> bool:
-        """While nothing is in view, every second turn is enough to see something come."""
-        empty = (
-            self._stages and not len(self._stages.tracker.hypotheses) and 2 * self._period < MAX_EMPTY_PERIOD
-        )
+    def _is_wanted(self, frame: Frame) -> bool:
         # A little early is on time, or jitter in the timestamps would skip frames that are wanted.
-        return t >= self._due + (bool(empty) - EARLY) * self._period
+        if frame.t < self._due - EARLY * self._period:
+            return False
+        on_time = abs(frame.t - self._due) < self._period
+        self._due = (self._due if on_time else frame.t) + self._period
+        at_rest = self._stages and self._stages.tracker.is_at_rest(frame.t - GATE.rest)
+        return not at_rest or frame.damaged or self._gate.passes(frame, max(self._size))
 
     def _sample(self, frame: Frame) -> Sample:
         first = self._last == -np.inf
         if first:
             self._size = analysis_size(frame.size, self._settings)
         dt = self._period if first or frame.after_gap else frame.t - self._last
-        on_time = abs(frame.t - self._due) < self._period
         picture, keyframe, self._keyframe = frame.yuv(self._size), self._keyframe, False
         damaged = self._quality.is_damaged(picture, frame.damaged, frame.t - self._last)
-        self._last, self._due = frame.t, (self._due if on_time else frame.t) + self._period
+        self._last = frame.t
         return Sample(frame.index, frame.t, dt, frame.after_gap, damaged, picture, frame, keyframe)
 
     def _begin(self) -> Iterator[Record]:

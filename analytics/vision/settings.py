@@ -25,7 +25,9 @@ class Settings:
     analysis_size: int = setting(
         384, 128, 4096, "Analysis size (pixels)", "The most that the picture's longer side is analysed at."
     )
-    analysis_rate: float = setting(10.0, 1.0, 60.0, "Analysis rate (frames a second)", "Others are skipped.")
+    analysis_rate: float = setting(
+        10.0, 1.0, 60.0, "Analysis rate (frames a second)", "At most. Others are skipped."
+    )
     gaussians: int = setting(3, 3, 5, "Gaussians a pixel (K)", "More suit water and foliage.", advanced=True)
     learning_time: float = setting(
         30.0, 1.0, 3600.0, "Learning time (s)", "How long the background takes to adapt.", advanced=True
@@ -33,6 +35,11 @@ class Settings:
     background_share: float = setting(
         0.7, 0.1, 0.99, "Background share (T)", "Higher lets more looks count as background.", advanced=True
     )
+
+    @property
+    def strictness(self) -> float:
+        """The factor on thresholds of change."""
+        return 2 ** ((5 - self.sensitivity) / 7)
 
     def __post_init__(self) -> None:
         for item in fields(self):

@@ -1,6 +1,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ COMPILING = "Compiling the analysis for this machine. That is done once, and tak
 @click.argument("videos", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
 @click.option("--out", required=True, metavar="DIR", type=Path, help="The folder for the results.")
 @click.option("--masks", is_flag=True, help="Also write masks.mkv. Implies --every-frame.")
-@click.option("--every-frame", is_flag=True, help="Analyse every frame, not ten a second.")
+@click.option("--every-frame", is_flag=True, help="Analyse every frame, not up to ten a second.")
 @click.option(
     "--static-after",
     default=Settings.static_after,
@@ -46,7 +47,6 @@ def analyze(
     **tuning: Any,
 ) -> None:
     """Find the tracks and alarms in a video file, or in several files, a folder or a zip as one recording."""
-    from analytics.core import kernels
     from analytics.video.playlist import Playlist
     from analytics.vision.detection import model
     from analytics.vision.pipeline import Pipeline
@@ -60,7 +60,7 @@ def analyze(
             raise InputError(status.message)
         pipeline = Pipeline(settings, every_frame=every_frame, device=device, detector=detector)
         try:
-            with _progress_bar() as progress, kernels.when_compiling(lambda: click.echo(COMPILING, err=True)):
+            with _progress_bar() as progress:
                 summary = write_report(source, pipeline, out, masks, progress, status)
         except OSError as error:
             raise InputError(f"The results cannot be written to {out}: {error.strerror}.") from None
@@ -75,12 +75,19 @@ def analyze(
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[float], None]]:
+    """On a terminal. The first run also has one for compiling."""
+    from analytics.core import kernels
+
+    say_once = cache(partial(click.echo, COMPILING, err=True))
     if not sys.stderr.isatty():
-        yield lambda _: None
+        with kernels.when_compiling(lambda _: say_once()):
+            yield lambda _: None
         return
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("Analysing", total=1)
-        yield lambda share: bar.update(task, completed=share)
+        compiling = bar.add_task("Compiling, once for this machine", total=1, visible=False)
+        analysing = bar.add_task("Analysing", total=1)
+        with kernels.when_compiling(lambda share: bar.update(compiling, completed=share, visible=True)):
+            yield lambda share: bar.update(analysing, completed=share)

@@ -54,7 +54,7 @@ class Foreground:
     def __init__(
         self, settings: Settings, zones: Sequence[Zone], warmup: Sequence[Image], device: str = "cpu"
     ) -> None:
-        self._settings, self._strictness = settings, 2 ** ((5 - settings.sensitivity) / 7)
+        self._settings, self._strictness = settings, settings.strictness
         self._ignored: Sequence[Zone] = [zone for zone in zones if zone.kind in UNTRACKED]
         self._view, self._make_mixture = View(), version_for(device, Mixture)
         self._idle = Idle(warmup[0], self._strictness)

@@ -11,6 +11,15 @@ import numpy as np
 T = TypeVar("T")
 
 
+class Gate(NamedTuple):
+    """Samples are two pixels apart."""
+
+    rest: float = 2.0  # seconds for which every object must have kept its place, for the gate to apply
+    change: float = 15.0  # * levels, in the mean of 2 x 2 samples
+    share: float = 0.0015  # of the samples. Dust changes less, and so does what is too far off to be fast
+    seconds: float = 0.39  # after which a frame passes anyway
+
+
 class Skip(NamedTuple):
     """A frame is skipped unless it passes one of these limits."""
 
@@ -230,4 +239,4 @@ IDLE, SHAKE, EXPOSURE, LIGHT = Idle(), Shake(), _single(Exposure()), _single(Lig
 MIXTURE, LEARNING, THRESHOLD = _single(Mixture()), Learning(), Threshold()
 CUES, SNOW, GHOSTS, SHADOWS = Cues(), Snow(), _single(Ghosts()), _single(Shadows())
 EDGES, VIEW, COVER, FREEZE = _single(Edges()), View(), Cover(), Freeze()
-TAMPER, QUALITY, DRIFT = Tamper(), Quality(), Drift()
+GATE, TAMPER, QUALITY, DRIFT = Gate(), Tamper(), Quality(), Drift()

@@ -165,6 +165,10 @@ class Tracker:
             self._keep(self.hypotheses[~self.hypotheses["ended"]])
         return boxes[:held], boxes[len(boxes) - retired :]
 
+    def is_at_rest(self, since: float) -> bool:
+        """Whether nothing has appeared or left its place since then."""
+        return max(self.hypotheses["rest_since"].tolist(), default=since) <= since
+
     def number_after(self, track_id: int) -> None:
         self._counts[IDS] = max(self._counts[IDS], track_id)
 
