@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from analytics.core import cpus, state
 from analytics.core.errors import InputError
+from analytics.simulation import Scene, walker
 from analytics.video import containers, decoding
 from analytics.video.entries import EntryPoints
 from analytics.video.files import VideoFile
@@ -128,7 +129,8 @@ def test_frames_that_are_not_needed_are_counted_and_timed_but_not_decoded(made):
     _, every = read(made("fast.mp4"))
     video, frames = read(made("fast.mp4"), needed_rate=10)
     assert (video.frame_count, video.complete) == (150, True)
-    assert [int(10 * frame.t + 0.25) for frame in frames] == list(range(60))
+    assert {int(25 / 3 * frame.t + 0.25) for frame in frames} == set(range(50))
+    assert len(frames) <= 50 + sum(frame.source.key_frame for frame in frames)
     assert fingerprints(frames) == fingerprints(every[frame.index - 1] for frame in frames)
 
 
@@ -153,6 +155,23 @@ def test_resuming_equals_one_run(made, name):
             state.restore(video, saved)
             assert fingerprints(video.frames()) == fingerprints(frames[stop:])
             assert (video.warnings, video.frame_count) == (whole.warnings, whole.frame_count)
+
+
+@pytest.mark.parametrize(("keyframe_seconds", "exact"), [(1, False), (8, True)])
+def test_deblocking_is_skipped_only_between_close_keyframes(tmp_path, keyframe_seconds, exact):
+    path = Scene([walker()], seconds=9, crf=32, keyframe_seconds=keyframe_seconds).write(tmp_path / "a.mp4")
+    (_, every), (_, frames) = read(path, needed_side=200), read(path, needed_side=100)
+    with VideoFile(path, needed_side=100) as video:
+        list(islice(video.frames(), 25))
+        saved = state.save(video)
+    errors = [
+        np.abs(a.yuv((106, 80)) - b.yuv((106, 80)).astype(int)).mean()
+        for a, b in zip(frames, every, strict=True)
+    ]
+    assert (max(errors) == 0, max(errors) < 1) == (exact, True)
+    with patch.object(cpus, "available", lambda: 3), VideoFile(path, needed_side=100) as video:
+        state.restore(video, saved)
+        assert fingerprints(video.frames()) == fingerprints(frames[25:])
 
 
 def read_on(core_count, path):

@@ -7,6 +7,8 @@ import pytest
 
 from analytics.core import checkpoint
 from analytics.simulation import Bag, Route, Scene, carried, walker
+from analytics.simulation.actors import Actor
+from analytics.simulation.looks import Car
 from analytics.vision.background.foreground import Foreground
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import AlarmRecord, Kind, Snapshot, Track
@@ -89,8 +91,25 @@ def test_a_state_that_does_not_fit_at_all_is_learned_again():
     assert [track.id for track in tracks(Scene([walker()], seconds=4).frames(), pipeline)] == [8]
 
 
-@pytest.mark.parametrize(("rate", "expected"), [(4, 16), (10, 40), (25, 40), (29.97, 40)])
-def test_frames_are_skipped_down_to_the_analysis_rate(rate, expected):
+def analysed_times(scene):
+    pipeline = Pipeline(Settings())
+    return np.array(
+        [it.t for frame in scene.frames() for it in pipeline.push(frame) if isinstance(it, Snapshot)]
+    )
+
+
+def test_an_empty_scene_is_analysed_less_often_and_an_arrival_at_once():
+    car = Actor(Car(), Route.across(0.6, t=14.05, speed=1.0))
+    scene = Scene([car], seconds=15)
+    times = analysed_times(scene)
+    assert np.diff(times[(times > 11) & (times < 14)]) == pytest.approx(0.4)
+    in_view = [t for t in scene.times() if any(box[0] + box[2] > 0.03 for box in scene.boxes(t).values())]
+    assert in_view
+    assert set(in_view) <= set(times)
+
+
+@pytest.mark.parametrize(("rate", "expected"), [(4, 16), (10, 40), (12, 40), (15, 30), (25, 34), (29.97, 40)])
+def test_frames_are_skipped_evenly_down_to_the_analysis_rate(rate, expected):
     pipeline = Pipeline(Settings())
     given = [it for frame in Scene(seconds=4, rate=rate, size=SMALL).frames() for it in pipeline.push(frame)]
     assert sum(isinstance(it, Snapshot) for it in [*given, *pipeline.flush()]) == pytest.approx(

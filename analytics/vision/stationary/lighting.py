@@ -13,13 +13,14 @@ from analytics.vision.stationary.regions import quantile
 SPARSE = 37  # pixels between samples: a prime, so that they fall in all columns
 
 
-def exposure(picture: Image, dual: DualForeground) -> float:
-    """The gain of the whole picture over the background, where the ground was last in view."""
-    new, old, age = (plane.ravel()[::SPARSE] for plane in (picture[0], dual.background[0], dual.age))
-    usable = (age == 0) & (old > 32) & (old < 220)
+def exposure(picture: Image, background: Image, age: Array | None = None) -> float:
+    """The gain of the whole picture over the background, where the ground was last in view. 1 if slight."""
+    new, old = (plane.ravel()[::SPARSE] for plane in (picture[0], background[0]))
+    usable = (old > 32) & (old < 220) & (age is None or age.ravel()[::SPARSE] == 0)
     if np.count_nonzero(usable) < usable.size / 10:
         return 1
-    return min(max(quantile((new[usable] - BLACK[0]) / (old[usable] - BLACK[0])), 0.25), 4)
+    gain = min(max(quantile((new[usable] - BLACK[0]) / (old[usable] - BLACK[0])), 0.25), 4)
+    return gain if abs(gain - 1) > p.MIN_GAIN_CHANGE else 1
 
 
 def relit(picture: Image, gain: float) -> Image:

@@ -137,7 +137,7 @@ class Scene:
         dx, dy = find_shift(picture[0], dual.background[0])
         picture = shifted(picture, -dx, -dy, dual.background)
         self.detail.show(picture, frame, (dx, dy))
-        if abs((gain := exposure(picture, dual)) - 1) > p.MIN_GAIN_CHANGE:
+        if (gain := exposure(picture, dual.background, dual.age)) != 1:
             dual.relight(gain)
             for it in self.objects:
                 it.template = relit(it.template, gain)

@@ -20,6 +20,7 @@ from analytics.vision.stationary.alarms import Rule, reason, rules_for
 from analytics.vision.stationary.cues import ZERO, contrast_cues
 from analytics.vision.stationary.dual import Pixel
 from analytics.vision.stationary.history import Sighting, occupant
+from analytics.vision.stationary.lighting import exposure, relit
 from analytics.vision.stationary.objects import StationaryObject
 from analytics.vision.stationary.regions import despeckled, difference, grown, regions
 from analytics.vision.stationary.scene import Scene
@@ -192,10 +193,13 @@ def shrink(picture: Image) -> Image:
 def first_background(warmup: Sequence[Image], times: Sequence[float]) -> Image:
     """The median of the warm-up, but for what was put down after its first second."""
     early = sum(t <= times[0] + 1 for t in times)
-    first, usual = (
-        median([shrink(picture) for picture in warmup[: end : -(-end // count)]])
+    opening, whole = (
+        [shrink(picture) for picture in warmup[: end : -(-end // count)]]
         for end, count in ((early, 3), (len(warmup), 15))
     )
+    # In one exposure, or the median would be darker wherever something dark stood for a while.
+    rough = median(whole)
+    first, usual = (median([relit(it, 1 / exposure(it, rough)) for it in some]) for some in (opening, whole))
     for region in regions(despeckled(difference(usual, first) > p.SAME), p.MIN_AREA, 1):
         if (
             contrast_cues(region.crop(usual) - ZERO, region.crop(first) - ZERO, region.mask)["came_outline"]

@@ -47,10 +47,7 @@ def fuse(pool: Array, count: int, t: float, look: Look, frame: Planes, p: Parame
     found, support = look.found[wanted], support[wanted]
     explained = _explained(hypotheses, found, mask)
     costs = _costs(hypotheses, t, found, support, explained >= p.min_explained, frame, p)
-    _, chosen, _ = lap.lapjv(costs, extend_cost=True, cost_limit=p.detection_null_cost)
-    pairs = [
-        pair for pair in enumerate(chosen.tolist()) if pair[1] >= 0 and costs[pair] < p.detection_null_cost
-    ]
+    pairs = _cheapest_pairs(costs, p.detection_null_cost)
     crowding = np.minimum(np.sum(containment(corners(found), corners(found)), axis=1) - 1, 1)
     missed, unmatched = (
         look.examined.copy(),
@@ -66,6 +63,13 @@ def fuse(pool: Array, count: int, t: float, look: Look, frame: Planes, p: Parame
         _measure(pool[count], t, found[at], support[at], crowding[at], mask, p)
         count += 1
     return count
+
+
+def _cheapest_pairs(costs: Array, limit: float) -> list[tuple[int, int]]:
+    if not costs.size:  # `lapjv` would write outside its arrays
+        return []
+    _, columns, _ = lap.lapjv(costs, extend_cost=True, cost_limit=limit)
+    return [(row, at) for row, at in enumerate(columns.tolist()) if at >= 0 and costs[row, at] < limit]
 
 
 def corners(boxes: Array) -> Array:

@@ -104,7 +104,7 @@ def test_a_car_that_stays_through_a_change_of_light_is_one_stay(walking):
 
 @with_and_without_a_walker
 def test_a_car_that_was_always_there_may_drive_off(walking):
-    tracks, alarms = analyse(slow(trial("leaves", 24, ONSET, walker_at=11 if walking else None)))
+    tracks, alarms = analyse(trial("leaves", 24, ONSET, walker_at=11 if walking else None).frames())
     assert (len(tracks), alarms) == (1 + walking, [])
 
 
