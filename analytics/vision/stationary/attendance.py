@@ -33,8 +33,10 @@ def attend(
         returned = bool(near and min(owner, default=1) < 1) or any(alike)
         it.company = min(max(it.company + (dt if returned or touched else -dt), 0), p.RETURNED)
         it.parted |= not it.company or it.clock > p.RETURNED + p.PARTED
-        if it.company == p.RETURNED:
-            it.clock = -dt if returned else it.clock - dt
+        if it.company == p.RETURNED and returned:  # the owner's last steps within reach are part of the wait
+            it.clock = -dt if staying else min(it.clock, p.LEAVING - dt)
+        elif it.company == p.RETURNED:
+            it.clock -= dt
     it.clock += dt
 
 

@@ -98,7 +98,8 @@ class StationaryObject:
         (x, y, width, height), (other_x, other_y, *_) = self.shape.rect, other.shape.rect
         close = np.hypot(x - other_x, y - other_y) < 3 * max(width, height)
         alike = _unlike(self.region.values(background).mean(axis=1), other.colour()) < p.OTHER_COLOUR
-        return bool(close and alike and 0.6 < other.shape.area / self.shape.area < 1.6)
+        in_turn = other.since > self.since - p.SAME_ONSET
+        return bool(close and alike and in_turn and 0.6 < other.shape.area / self.shape.area < 1.6)
 
 
 def _unlike(a: Array, b: Array) -> float:

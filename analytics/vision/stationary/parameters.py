@@ -75,6 +75,7 @@ REACH = 0.7  # of the owner's height: about an arm's length and a step
 STAYING = 1.5  # seconds in one place that tell someone who stays from someone who passes
 PARTED = 1.1  # seconds unattended, after which the owner has gone
 RETURNED = 3.0  # seconds for which someone like the owner must stay, to start the wait again
+LEAVING = 2.0  # seconds that it takes to walk out of reach
 SITTING = 0.6  # of their height, which someone who sits or crouches keeps
 MAX_PERSON_WIDTH = 0.8  # of their height, with what they carry
 RESEMBLANCE = 0.6  # intersection of colour histograms

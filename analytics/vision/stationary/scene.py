@@ -30,6 +30,7 @@ from analytics.vision.stationary.regions import (
     difference,
     distance,
     grown,
+    intersection,
     quantile,
     regions,
     union,
@@ -308,10 +309,15 @@ class Scene:
         other = (dual.age > 0) & (np.abs(dual.age - quantile(it.region.values(dual.age))) > p.SAME_ONSET)
         if (it.kind is Kind.REMOVED and it.score.solid) or it.region.area > p.MAX_AREA * other.size:
             self.absorb(it, despeckled(other))
-        elif cues["see_through"] > 0.5 or (cues["sharp"] < 0.2 and not it.score.solid):
+        elif cues["see_through"] > 0.5 or (cues["sharp"] < 0.2 and not (it.score.solid or self._is_tracked(it))):
             bodies = (one.region.rect for one in self.objects if one is not it and one.score.solid)
             if all(distance(rect, it.region.rect) > 1 for rect in bodies):  # or it may be their shadow
                 self.absorb(it, despeckled(other | (dual.picture[0] < dual.background[0] // 2)))
+
+    def _is_tracked(self, it: StationaryObject) -> bool:
+        """Someone with luggage and a reflection may have as soft an outline as light."""
+        boxes = (one.rect for one in self.sightings[0])
+        return any(intersection(box, it.region.rect) > box[2] * box[3] / 2 for box in boxes)
 
 
 def _is_part(region: Region, since: float, it: StationaryObject) -> bool:

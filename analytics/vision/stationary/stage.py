@@ -99,7 +99,7 @@ class StationaryObjects:
         for it in [it for it in self.scene.objects if it.gone]:
             self.scene.objects.remove(it)
             if it.alarm:
-                yield replace(it.alarm, cleared=t)
+                yield replace(it.alarm, cleared=max(t - it.bare, it.alarm.raised))
             elif self._is_vehicle(it) and it.clock >= p.MIN_STOP:
                 self._stops = [*self._stops, Stay(self.box(it), it.since, it.clock, None)][-p.MAX_STOPS :]
 
