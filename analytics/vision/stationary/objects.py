@@ -80,6 +80,9 @@ class StationaryObject:
         shown = np.count_nonzero(body < Pixel.STATIC) > (1 - p.MAX_CHANGED) * body.size
         self.bare = self.bare + dt if shown or np.mean(bare) > 1 - p.MAX_CHANGED else 0
 
+    def restart_wait(self) -> None:
+        self.clock, self.parted, self.company = min(self.clock, p.PARTED), False, p.PARTED
+
     def could_be(self, region: Region) -> bool:
         """It may have slumped, been nudged or been relit. Someone who stands in front of it is larger."""
         return 0.4 < region.area / self.region.area < 2 and region.rect[3] < 1.4 * self.region.rect[3] + 1

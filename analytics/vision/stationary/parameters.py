@@ -56,6 +56,7 @@ GONE_AFTER = 2.3  # seconds for which its ground must show: a passer-by may be a
 MAX_HIDDEN = 120.0  # seconds, for an object that has not been reported
 ABSORB_GHOST_AFTER = 4.0  # seconds; also for a change of light
 ABSORB_AFTER = 600.0  # seconds, for a door or a lawfully parked car
+NEARER = 3  # times nearer to a replaced background than to the present one, for it to have returned
 MAX_OBJECTS = 64
 MIN_STOP, MAX_STOPS = 5.0, 20  # seconds that make a vehicle's stop worth listing, and how many are listed
 

@@ -35,12 +35,14 @@ from analytics.vision.stationary.regions import (
     regions,
     union,
 )
+from analytics.vision.stationary.replaced import ReplacedBackground
 from analytics.vision.stationary.score import score
 
 
 class Scene:
     dual: DualForeground
     detail: Detail
+    _replaced: ReplacedBackground
     objects: list[StationaryObject]
     since_gap: int  # ticks
     _tick: int
@@ -55,6 +57,7 @@ class Scene:
         self.shape = background.shape[1:]
         self.dual = version_for(device, DualForeground)(background)
         self.detail = Detail(self.shape)
+        self._replaced = ReplacedBackground(background)
         self.objects = []
         self.watched = np.ones(self.shape, bool)
         self.since_gap = HISTORY
@@ -82,6 +85,7 @@ class Scene:
             it.observe(self.dual, dt)
             it.gone |= it.bare >= p.GONE_AFTER or (it.hidden > p.MAX_HIDDEN and not it.alarmed)
         if self._tick % 2:
+            self._replaced.restore(self.dual, t)
             self._note_sizes()
             self._propose(t)
         if present := [it for it in self.objects if not it.gone and not it.bare]:
@@ -140,6 +144,7 @@ class Scene:
         self.detail.show(picture, frame, (dx, dy))
         if (gain := exposure(picture, dual.background, dual.age)) != 1:
             dual.relight(gain)
+            self._replaced.picture = relit(self._replaced.picture, gain)
             for it in self.objects:
                 it.template = relit(it.template, gain)
         levelled = level(picture, dual.background, measure_cells(picture, dual.background), p.LIGHT_STEP)
@@ -262,7 +267,8 @@ class Scene:
         if other and not it.alarm:
             it.measures, it.detections, it.measured = [], [], -np.inf
             it.fixed = self.is_credible(it)
-            it.age, it.clock, it.parted, it.company = 0, min(it.clock, p.PARTED), False, p.PARTED
+            it.age = 0
+            it.restart_wait()
 
     def _measure(self, it: StationaryObject, t: float, detector: Detector | None) -> None:
         hopeless = it.score.confidence < p.HOPELESS
@@ -288,6 +294,13 @@ class Scene:
         if any(one.label in VEHICLES and box_iou(one.rect, it.shape.rect) > 0.5 for one in self.sightings[0]):
             cues["vehicle_now"] = max(cues.get("vehicle_now", 0), 0.6)
         it.score = score(cues)
+        if (
+            hopeless
+            and len(it.measures) > 1
+            and it.kind is Kind.ABANDONED
+            and it.score.confidence >= p.HOPELESS
+        ):
+            it.restart_wait()  # it was taken for a person, so nobody looked for its owner
 
     def _tidy(self, t: float) -> None:
         credible = [it for it in self.objects if self.is_credible(it) and not it.alarmed]
@@ -297,21 +310,24 @@ class Scene:
                 gap.moved = thing.moved = True
         for it in self.objects:
             if it.measured == t and it.age > p.ABSORB_GHOST_AFTER and not self.is_credible(it):
-                self._absorb_if_harmless(it)
+                self._absorb_if_harmless(it, t)
             elif it.clock > p.ABSORB_AFTER and not (it.hidden or it.alarm or it.awaited):
                 self.absorb(it)
         for it in [it for it in self.objects if not it.alarmed][: -p.MAX_OBJECTS]:
             self.absorb(it)
 
-    def _absorb_if_harmless(self, it: StationaryObject) -> None:
+    def _absorb_if_harmless(self, it: StationaryObject, t: float) -> None:
         """A ghost, or light. Pixels that may be something else are left, and will be proposed anew."""
         dual, cues = self.dual, it.cues()
         other = (dual.age > 0) & (np.abs(dual.age - quantile(it.region.values(dual.age))) > p.SAME_ONSET)
         if (it.kind is Kind.REMOVED and it.score.solid) or it.region.area > p.MAX_AREA * other.size:
             self.absorb(it, despeckled(other))
-        elif cues["see_through"] > 0.5 or (cues["sharp"] < 0.2 and not (it.score.solid or self._is_tracked(it))):
+        elif cues["see_through"] > 0.5 or (
+            cues["sharp"] < 0.2 and not (it.score.solid or self._is_tracked(it))
+        ):
             bodies = (one.region.rect for one in self.objects if one is not it and one.score.solid)
             if all(distance(rect, it.region.rect) > 1 for rect in bodies):  # or it may be their shadow
+                self._replaced.remember(self._mask([it]), dual.background, t)
                 self.absorb(it, despeckled(other | (dual.picture[0] < dual.background[0] // 2)))
 
     def _is_tracked(self, it: StationaryObject) -> bool:
