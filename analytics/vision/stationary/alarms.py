@@ -67,6 +67,8 @@ def reason(it: StationaryObject, rule: Rule, possible: bool) -> str:
 def _doubt(it: StationaryObject) -> str:
     if it.moved:
         return "it seems only to have been moved aside"
+    if it.in_caption:
+        return "it may be part of the camera's clock"
     if it.kind is Kind.PARKED:
         return "it may not be a vehicle"
     return next((words for words, cues in DOUBTS.items() if it.score.doubt in cues), "its outline is unclear")

@@ -30,6 +30,7 @@ class StationaryObject:
     age: float = 0  # seconds since it took its present shape
     score: Score = field(default_factory=Score)
     moved: bool = False  # it and another are two places of one thing
+    in_caption: bool = False  # it has the place, size and lack of colour of a burnt-in clock's digit
     fixed: bool = False  # its shape is final, so whatever settles beside it is another object
     changed: bool = False  # it no longer matches its template
     hidden: float = 0  # seconds since it last did

@@ -68,6 +68,7 @@ SIZES = 400  # moving blobs that tell how tall things are at each row
 CUE_SIZE = 28  # pixels across an object while its cues are measured
 DETECTOR_SIDE = 128  # pixels
 SOLID = 0.2  # of the cues for an outline, from -1 to 1
+CAPTION_BAND, CAPTION_HEIGHT = 0.12, 0.06  # of the height: how far in a burnt-in digit lies, and its size
 ALARM_CONFIDENCE, POSSIBLE_CONFIDENCE = 0.45, 0.05  # at the middle sensitivity
 SENSITIVITY_STEP = 0.4  # log-odds
 

@@ -293,7 +293,10 @@ class Scene:
         cues = it.cues()
         if any(one.label in VEHICLES and box_iou(one.rect, it.shape.rect) > 0.5 for one in self.sightings[0]):
             cues["vehicle_now"] = max(cues.get("vehicle_now", 0), 0.6)
-        it.score = score(cues)
+        it.score, it.in_caption = (
+            score(cues),
+            cues["tint"] < 0.5 and _fits_caption(it.shape.rect, self.shape[0]),
+        )
         if (
             hopeless
             and len(it.measures) > 1
@@ -334,6 +337,11 @@ class Scene:
         """Someone with luggage and a reflection may have as soft an outline as light."""
         boxes = (one.rect for one in self.sightings[0])
         return any(intersection(box, it.region.rect) > box[2] * box[3] / 2 for box in boxes)
+
+
+def _fits_caption(rect: Rect, rows: int) -> bool:
+    _, top, _, height = rect
+    return height < p.CAPTION_HEIGHT * rows and max(top, rows - top - height) > (1 - p.CAPTION_BAND) * rows
 
 
 def _is_part(region: Region, since: float, it: StationaryObject) -> bool:

@@ -111,7 +111,7 @@ class StationaryObjects:
             it.overstay, it.awaited = it.overstay if it.awaited else it.clock, bool(rules)
             # A vehicle's limit runs from the start of the zone's hours.
             it.overstay = min(it.overstay + dt, it.clock) if rule else 0
-            possible = it.moved or it.score.confidence < self._alarm_confidence
+            possible = it.moved or it.in_caption or it.score.confidence < self._alarm_confidence
             if not rule or not self._is_due(it, rule) or (possible and it.alarm):
                 continue
             if it.alarm and it.alarm.kind != it.kind:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from analytics.core import checkpoint
-from analytics.simulation import Actor, Bag, Car, Route, Scene, carried, standing
+from analytics.simulation import Actor, Bag, Car, Route, Scene, carried, standing, walker
 from analytics.simulation.demo import DEMO_ZONES, EPISODE_SECONDS, demo_scene
 from analytics.video.files import VideoFile
 from analytics.vision.detection.detector import DETECTION, LABELS
@@ -210,6 +210,17 @@ def test_a_vehicle_that_stopped_outside_any_zone_is_one_stay(until):
     assert not alarms(pipeline, stories.parks(light=light).scene.frames(seconds(0, until)))
     (stay,) = pipeline.stays()
     assert (stay.wait, stay.seconds) == (None, pytest.approx(min(until, 21) - 7, abs=2))
+
+
+def test_a_clocks_digit_that_changes_as_someone_passes_is_only_possible():
+    def digit(picture, t):
+        picture[8:18, 152:164] = 0
+        return picture
+
+    passer = walker(Route.at(0.2, 0.16, 9, speed=0.1).to(0.5, 0.16).wait(1).to(1.1, 0.3))
+    scene = Scene([passer], [effects.during(digit, 12.5)], seconds=26)
+    given = records(watching(), scene.frames(seconds(0, 26)))
+    assert [(one.possible, one.reason[-6:]) for one in given] == [(True, "clock.")]
 
 
 def test_a_thing_moved_aside_is_only_possible_and_says_why():
