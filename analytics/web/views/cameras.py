@@ -1,5 +1,5 @@
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
@@ -11,7 +11,6 @@ from analytics.core.errors import Conflict
 from analytics.media import privacy
 from analytics.models.accounts import Role
 from analytics.web import responses
-from analytics.web.charts import timeline
 from analytics.web.forms.validation import parse
 
 
@@ -23,10 +22,6 @@ class Wait(Schema):
 def picture(request: HttpRequest, camera_id: int) -> HttpResponse:
     camera = access.camera(request, camera_id)
     return responses.jpeg(privacy.picture(camera.picture, privacy.hidden(camera.id)))
-
-
-def activity(request: HttpRequest, camera_id: int) -> JsonResponse:
-    return JsonResponse(timeline.figure(access.camera(request, camera_id), undated="undated" in request.GET))
 
 
 def edit(request: HttpRequest, camera_id: int) -> HttpResponse:
@@ -61,7 +56,6 @@ def delete(request: HttpRequest, camera_id: int) -> HttpResponse:
 
 urlpatterns = [
     path("cameras/<int:camera_id>/picture.jpg", picture, name="camera-picture"),
-    path("cameras/<int:camera_id>/timeline", activity, name="camera-timeline"),
     path("cameras/<int:camera_id>/settings", edit, name="camera-settings"),
     path("cameras/<int:camera_id>/wait", set_wait, name="camera-wait"),
     path("cameras/<int:camera_id>/delete", delete, name="camera-delete"),

@@ -175,17 +175,6 @@ def test_a_change_of_settings_marks_results_outdated_until_they_are_analysed_aga
     assert camera.tracks.count() == 1
 
 
-def test_the_timeline_shows_a_gap_between_files_and_links_each_point(camera, walk, viewer):
-    files = [analysed(camera, walk, "<b>.mp4", start=NOON + timedelta(hours=hours)) for hours in (0, 1)]
-    figure = viewer.get(f"/cameras/{camera.id}/timeline").json()
-    (gap,), (trace,) = figure["layout"]["shapes"], figure["data"]
-    assert (gap["x0"], gap["x1"]) == ("2026-03-01T12:00:14.000", "2026-03-01T13:00:00.000")
-    assert {(link[0], link[2]) for link in trace["customdata"] if link} == {
-        (file.id, "&lt;b&gt;.mp4") for file in files
-    }
-    assert max(filter(None, trace["y"])) == 1
-
-
 def test_removing_a_camera_removes_its_files(camera, walk, admin, django_capture_on_commit_callbacks):
     file = analysed(camera, walk)
     with django_capture_on_commit_callbacks(execute=True):
