@@ -297,12 +297,8 @@ class Scene:
             score(cues),
             cues["tint"] < 0.5 and _fits_caption(it.shape.rect, self.shape[0]),
         )
-        if (
-            hopeless
-            and len(it.measures) > 1
-            and it.kind is Kind.ABANDONED
-            and it.score.confidence >= p.HOPELESS
-        ):
+        revised = hopeless and len(it.measures) > 1 and it.score.confidence >= p.HOPELESS
+        if revised and it.kind is Kind.ABANDONED:
             it.restart_wait()  # it was taken for a person, so nobody looked for its owner
 
     def _tidy(self, t: float) -> None:

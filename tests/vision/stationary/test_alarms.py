@@ -166,7 +166,7 @@ def test_a_taken_thing_that_is_put_back_clears_its_alarm():
     there = [standing(Bag(), 0.46, 0.7, until=11.5), standing(Bag(), 0.46, 0.7, since=24.5)]
     scene = Scene([*there, stories.visitor(11, 1), stories.visitor(24, 1)])
     (alarm,) = alarms(watching(), scene.frames(seconds(0, 36)))
-    assert (alarm.kind, alarm.cleared) == (Kind.REMOVED, pytest.approx(27, abs=2))
+    assert (alarm.kind, alarm.cleared) == (Kind.REMOVED, pytest.approx(24, abs=1))
 
 
 MORNINGS, NOONS = ((0, 8 * 60, 11 * 60),), ((0, 11 * 60, 13 * 60),)
