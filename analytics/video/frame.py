@@ -24,7 +24,7 @@ class Frame:
         return to_yuv(self.source, size)
 
     def luma(self, size: Size) -> Image:
-        return to_yuv(self.source, size, count=1)[0]
+        return to_yuv(self.source, size, count=1).squeeze(0)
 
     def jpeg(self, box: Region | None = None, longest: int = 1280) -> bytes:
         """The picture, or a box of it, from the source's full resolution. It is never enlarged."""

@@ -58,6 +58,7 @@ class Pipeline:
         self._warmup = []
         self._quality, self._keyframe = Quality(), False
         self._gate = MotionGate(settings.strictness)
+        self.unchanged = 0  # frames that were due, and found to need no analysis
         self._kept: State = {}  # of the stages that fit, while the others are learned again
         self._stages: Stages | None = None
 
@@ -74,8 +75,8 @@ class Pipeline:
         self._keyframe |= bool(frame.source.key_frame)
         self._period = 1 / even_rate(self._settings.analysis_rate, frame.rate)
         if frame.after_gap:
-            self._due = frame.t
-        if not (self._every_frame or self._is_wanted(frame) or frame.after_gap):
+            self._due = frame.t + self._period
+        elif not (self._every_frame or self._is_wanted(frame)):
             return
         sample = self._sample(frame)
         if self._stages:
@@ -92,7 +93,9 @@ class Pipeline:
         on_time = abs(frame.t - self._due) < self._period
         self._due = (self._due if on_time else frame.t) + self._period
         at_rest = self._stages and self._stages.tracker.is_at_rest(frame.t - GATE.rest)
-        return not at_rest or frame.damaged or self._gate.passes(frame, max(self._size))
+        passes = not at_rest or frame.damaged or self._gate.passes(frame, max(self._size))
+        self.unchanged += not passes
+        return passes
 
     def _sample(self, frame: Frame) -> Sample:
         first = self._last == -np.inf

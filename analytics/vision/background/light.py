@@ -43,7 +43,7 @@ def level(picture: Image, background: Image, cells: Array, strictness: float = 1
     )
     _fill_in(gains, kinds)
     levelled = picture.copy()
-    _level(levelled, background, gains, p, np.empty((2, gains.shape[1] + 2), f32), np.empty((2, STRIP), f32))
+    _level(levelled, background, gains, p, np.empty((2, cells.shape[2] + 2), f32), np.empty((2, STRIP), f32))
     return levelled
 
 

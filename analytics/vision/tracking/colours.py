@@ -91,7 +91,7 @@ def _count(
             x = min(int(box[0] + box[2] * (column + 0.5) / COLUMNS), width - 1)
             worth = np.float32(weight * _CENTRALITY[column] * (1 if mask[y, x] else BACKGROUND_WEIGHT))
             luma, u, v = picture[0, y, x], picture[1, y, x], picture[2, y, x]
-            total += worth
+            total += float(worth)
             for at in range(BINS if 0 <= band < BANDS else 0):
                 histogram[band, at] += worth * (shares[0, luma, at] + shares[1, u, at] + shares[2, v, at])
             if len(names):

@@ -56,9 +56,9 @@ def fuse(pool: Array, count: int, t: float, look: Look, frame: Planes, p: Parame
     for index, at in pairs:
         _measure(hypotheses[index], t, found[at], support[at], crowding[at], mask, p)
         missed[index] = unmatched[at] = False
-    for index in np.flatnonzero(missed):
+    for index in np.flatnonzero(missed).tolist():
         _miss(hypotheses[index], t, explained[index], p)
-    for at in np.flatnonzero(unmatched)[: len(pool) - 1 - count]:
+    for at in np.flatnonzero(unmatched)[: len(pool) - 1 - count].tolist():
         _begin(pool, count, t, found[at], p)
         _measure(pool[count], t, found[at], support[at], crowding[at], mask, p)
         count += 1

@@ -198,8 +198,8 @@ def test_memory_is_flat_over_the_hours_of_a_day(watch):
         if hour == 6:
             tracemalloc.start()
         tracks = len(track_ids(watch.feed(frames, 0, 10, late=3600 * hour)))
-        if hour in (12, 23):
+        if hour in (11, 12, 13, 21, 22, 23):  # a picture more or less is held, as the stages take turns
             gc.collect()
             held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert tracks == 1 and held[1] - held[0] < 100_000
+    assert tracks == 1 and min(held[3:]) - min(held[:3]) < 100_000
