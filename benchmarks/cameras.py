@@ -1,7 +1,7 @@
 """How many live cameras this machine holds: python -m benchmarks.cameras DATA_FOLDER
 
 The first of speed/*.mp4 is encoded as a camera would, and played through a real RTSP server to a real site
-with every detector on. One wall watches every camera, and pages are fetched all the while. The server, the
+that labels and records. One wall watches every camera, and pages are fetched all the while. The server, the
 cameras and that wall share the machine with Surveil. Each frame carries its number in a corner, so its delay
 is measured from leaving the camera to reaching the wall's socket; drawing it is not included.
 """
@@ -13,7 +13,7 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ import psutil
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from analytics.video.sampling import even_rate
 from benchmarks import rtsp
 from benchmarks.clips import repeated
 from tests.support.servers import Postgres, Redis, wait_for
@@ -44,12 +45,14 @@ class Kind(NamedTuple):
     codec: str
     bit_rate: int
     ladder: tuple[int, ...]
+    busy_every: int = 1  # cameras; the others see the empty scene, with a sensor's noise
 
 
 KINDS = {
-    "360p": Kind("640 x 360, 10 fps, H.264", (640, 360), 10, "libx264", 400_000, (32, 40, 48)),
-    "1080p": Kind("1080p, 25 fps, H.264", (1920, 1080), 25, "libx264", 4_000_000, (12, 15)),
-    "hevc": Kind("1080p, 25 fps, HEVC", (1920, 1080), 25, "libx265", 2_000_000, (9, 12)),
+    "360p": Kind("360p, 10 fps, all busy", (640, 360), 10, "libx264", 400_000, (16, 24, 32, 40, 48)),
+    "quarter": Kind("360p, 10 fps, a quarter busy", (640, 360), 10, "libx264", 400_000, (32, 48, 64, 100), 4),
+    "1080p": Kind("1080p, 25 fps, H.264", (1920, 1080), 25, "libx264", 4_000_000, (6, 9, 12, 15)),
+    "hevc": Kind("1080p, 25 fps, HEVC", (1920, 1080), 25, "libx265", 2_000_000, (4, 6, 9, 12)),
 }
 
 
@@ -60,15 +63,26 @@ class Result(NamedTuple):
     page: float
     cores: float
     megabytes: float
+    labelled: float  # the share of the latest tracks
+    wanted_rate: float = 10
     starved: bool = False  # the cameras leave no time for learning
 
     @property
     def holds(self):
-        keeps_up = self.dropped < 0.01 and self.rate > 9.5 and not self.starved
+        keeps_up = self.dropped < 0.01 and self.rate > 0.95 * self.wanted_rate and not self.starved
         return keeps_up and self.delay < 0.25 and self.page < 0.2
 
 
-def encode(source, kind, out):
+def empty_scene(source, kind):
+    with av.open(source) as original:
+        frames = islice(original.decode(video=0), 0, None, 25)
+        return np.median(
+            [it.to_ndarray(width=kind.size[0], height=kind.size[1], format="rgb24") for it in frames], 0
+        )
+
+
+def encode(source, kind, out, empty=None):
+    random = np.random.default_rng(0)
     options = {"g": str(2 * kind.rate)} | (X265 if "265" in kind.codec else {"preset": "veryfast", "bf": "0"})
     with av.open(source) as original, av.open(out, "w") as output:
         stream = output.add_stream(kind.codec, kind.rate, options)
@@ -77,6 +91,10 @@ def encode(source, kind, out):
         for frame in original.decode(video=0):
             if frame.time >= number / kind.rate - 0.001 and number < FRAMES:
                 picture = frame.to_ndarray(width=kind.size[0], height=kind.size[1], format="rgb24")
+                if empty is not None:
+                    picture = (
+                        (empty + random.normal(0, 2, (*empty.shape[:2], 1))).clip(0, 255).astype(np.uint8)
+                    )
                 bits = 255 * (number >> np.arange(BITS) & 1)
                 picture[:cell, : BITS * cell] = np.repeat(bits, cell)[:, None]
                 output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
@@ -180,29 +198,35 @@ def measure(site, browser, wall, seconds):
         np.percentile(pages, 95),
         (usage(site)[0] - cpu) / elapsed,
         usage(site)[1],
+        np.mean([it["label"] != "unknown" for it in site.get("/api/search", limit=200)["items"]] or [0]),
     )
 
 
-def climb(stack, site, server, video, kind, seconds):
+def climb(stack, site, server, videos, kind, seconds):
     """More and more cameras, until they are not held."""
     browser, sources, cameras = sign_in(site), [], {}
     for n in range(PHASES):
-        sources.append(rtsp.Camera(video, server.url(n), first=n * (2 * kind.rate + 3)))
+        sources.append(
+            rtsp.Camera(videos[n % kind.busy_every > 0], server.url(n), first=n * (2 * kind.rate + 3))
+        )
         stack.callback(sources[-1].stop)
     for rung, wanted in enumerate(kind.ladder):
         for n in range(len(cameras), wanted):
             cameras[site.add_camera(f"Camera {n}", url=server.url(n % PHASES))] = sources[n % PHASES]
         wall = Wall(site, browser, cameras)
+        busy = list(cameras)[:: kind.busy_every]
         with suppress(AssertionError):  # it is then measured as it is, and fails
             wait_for(lambda: time.sleep(1) or counters(site)[:, 0].min() > 110, 60)
             if kind.size == (640, 360):
-                wait_for(lambda: time.sleep(3) or have_learned(site, cameras), 120)
-        starved = kind.size == (640, 360) and not have_learned(site, cameras)
-        result = measure(site, browser, wall, seconds)._replace(starved=starved)
+                wait_for(lambda: time.sleep(3) or have_learned(site, busy), 120)
+        starved = kind.size == (640, 360) and not have_learned(site, busy)
+        result = measure(site, browser, wall, seconds)._replace(
+            starved=starved, wanted_rate=even_rate(10, kind.rate)
+        )
         yield f"{wanted}{', not all with a tree' * starved}", result
-        if rung == 0 and kind.size == (640, 360):
+        if rung == 0 and kind.size == (640, 360) and kind.busy_every == 1:
             uploads = site.add_camera("Uploads")
-            long = repeated(video, video.with_name("long.mp4"), 600)
+            long = repeated(videos[0], videos[0].with_name("long.mp4"), 600)
             threading.Thread(target=site.upload, args=[uploads, long]).start()
             yield f"{wanted} and an upload", measure(site, browser, wall, seconds)
             site.api.delete(f"/api/cameras/{uploads}")
@@ -211,14 +235,14 @@ def climb(stack, site, server, video, kind, seconds):
             return
 
 
-def run(video, kind, mode, seconds):
+def run(videos, kind, mode, seconds):
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         server = rtsp.Server(folder)
         stack.callback(server.stop)
-        for cameras, it in climb(stack, start_site(stack, folder, mode), server, video, kind, seconds):
+        for cameras, it in climb(stack, start_site(stack, folder, mode), server, videos, kind, seconds):
             print(
-                f"| {kind.label} | {mode} | {cameras} | {it.dropped:.2%} | {it.rate:.1f} "
+                f"| {kind.label} | {mode} | {cameras} | {it.dropped:.2%} | {it.labelled:.0%} "
                 f"| {1000 * it.delay:.0f} | {1000 * it.page:.0f} | {it.cores:.2f} | {it.megabytes:.0f} "
                 f"| {'yes' if it.holds else 'no'} |",
                 flush=True,
@@ -232,16 +256,20 @@ def run(video, kind, mode, seconds):
 @click.option("--cameras", multiple=True, type=int, help="The numbers to try, in place of the usual ones.")
 @click.option("--seconds", default=10.0, show_default=True, help="The length of each measurement.")
 def main(data, kinds, modes, cameras, seconds):
+    os.environ["SURVEIL_DETECTOR"] = str(data / "models" / "yolox_nano.onnx")
     print(
-        "| Footage | Mode | Cameras | Dropped | Analysed fps | Frame to wall, p95 ms | Pages, p95 ms "
+        "| Footage | Mode | Cameras | Dropped | Labelled | Frame to wall, p95 ms | Pages, p95 ms "
         "| Cores | MB | Held |\n|---|---|--:|--:|--:|--:|--:|--:|--:|---|"
     )
     with tempfile.TemporaryDirectory() as folder:
         for name in kinds:
             kind = KINDS[name]._replace(ladder=cameras or KINDS[name].ladder)
-            video = encode(min(data.glob("speed/*.mp4")), kind, Path(folder, f"{name}.mp4"))
+            source = min(data.glob("speed/*.mp4"))
+            videos = [encode(source, kind, Path(folder, "busy.mp4"))]
+            if kind.busy_every > 1:
+                videos.append(encode(source, kind, Path(folder, "empty.mp4"), empty_scene(source, kind)))
             for mode in modes:
-                run(video, kind, mode, seconds)
+                run(videos, kind, mode, seconds)
     print(
         f"\nOn {os.cpu_count()} cores. Held means under 1% dropped, under 250 ms to the wall and pages under "
         "200 ms. Cores and MB are of all of Surveil's processes, learning included. "

@@ -138,7 +138,9 @@ class Session(ABC, Generic[U]):
             self.pipeline.accept(number := self._accepting.pop())
             self.collect(self.alarms.accept(number, frame.t))
         self.size, self.pipeline.detector = frame.size, self.detector if self.may_detect() else None
+        unchanged = self.pipeline.unchanged
         self.collect(self.pipeline.push(frame), frame)
+        self.results.analysed += self.pipeline.unchanged - unchanged
 
     def collect(self, records: Iterable[Record], frame: Frame | None = None) -> None:
         for record in records:

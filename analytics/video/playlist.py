@@ -27,9 +27,13 @@ class Playlist:
     """Files follow their starts if all have one, and else their names, end to end."""
 
     def __init__(
-        self, paths: Sequence[Path], rate: float | None = None, needed_rate: float | None = None
+        self,
+        paths: Sequence[Path],
+        rate: float | None = None,
+        needed_rate: float | None = None,
+        needed_side: int | None = None,
     ) -> None:
-        self._rate, self._needed_rate = rate, needed_rate
+        self._rate, self._needed_rate, self._needed_side = rate, needed_rate, needed_side
         self.frame_count, self.seconds, self.progress = 0, 0.0, 0.0
         self.complete = True
         self.warnings: list[str] = []
@@ -48,7 +52,7 @@ class Playlist:
         self._open.close()
 
     def _video(self, part: Part) -> VideoFile:
-        return VideoFile(part.path, self._rate, needed_rate=self._needed_rate)
+        return VideoFile(part.path, self._rate, needed_rate=self._needed_rate, needed_side=self._needed_side)
 
     def _unpacked(self, entries: list[folders.Entry]) -> list[Part]:
         parts, folder = [], None

@@ -53,7 +53,8 @@ def analyze(
     from analytics.vision.report import write_report
 
     settings, every_frame = Settings(**tuning), every_frame or masks
-    with closing(Playlist(videos, rate, None if every_frame else settings.analysis_rate)) as source:
+    needed = (None, None) if every_frame else (settings.analysis_rate, settings.analysis_size)
+    with closing(Playlist(videos, rate, *needed)) as source:
         model.download(data.location(), wait=True)
         status, detector = model.status(data.location()), model.load(data.location())
         if status.state == model.State.BROKEN:

@@ -19,6 +19,7 @@ from analytics.video.files import VideoFile
 from analytics.video.frame import Frame
 from analytics.video.survey import Survey, survey
 from analytics.vision.records import Snapshot, Stay
+from analytics.vision.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,14 @@ def checkpoint_prefix(path: Path) -> Path:
 
 
 def analyse(config: Config, file: FileConfig) -> Iterator[list[FileUpdate] | bytes]:
-    with VideoFile(file.path, file.rate, needed_rate=config.settings.analysis_rate) as video:
+    with _open(file, config.settings) as video:
         yield from FileSession(config, file, video).run()
+
+
+def _open(file: FileConfig, settings: Settings) -> VideoFile:
+    return VideoFile(
+        file.path, file.rate, needed_rate=settings.analysis_rate, needed_side=settings.analysis_size
+    )
 
 
 class FileSession(Session[list[FileUpdate]]):
@@ -116,7 +123,7 @@ class FileSession(Session[list[FileUpdate]]):
         yield from self._frames_of_file()
         while self.finished and (file := self._next_file()):
             self._parts.append(self._part())
-            with VideoFile(file.path, file.rate, needed_rate=self.config.settings.analysis_rate) as video:
+            with _open(file, self.config.settings) as video:
                 self._begin(file, video)
                 self.config = replace(self.config, checkpoint_prefix=checkpoint_prefix(file.path))
                 self._set_clock()
