@@ -218,7 +218,7 @@ def climb(stack, site, server, videos, kind, seconds):
         with suppress(AssertionError):  # it is then measured as it is, and fails
             wait_for(lambda: time.sleep(1) or counters(site)[:, 0].min() > 110, 60)
             if kind.size == (640, 360):
-                wait_for(lambda: time.sleep(3) or have_learned(site, busy), 120)
+                wait_for(lambda busy=busy: time.sleep(3) or have_learned(site, busy), 120)
         starved = kind.size == (640, 360) and not have_learned(site, busy)
         result = measure(site, browser, wall, seconds)._replace(
             starved=starved, wanted_rate=even_rate(10, kind.rate)
