@@ -22,7 +22,7 @@ from analytics.video.sampling import EARLY
 MAX_DECODERS = 4  # with more, the analysis is the bottleneck
 BATCH_PIXELS = 8_000_000  # packets cross in batches, since waking a thread costs as much as a small frame
 MIN_BATCHES = 3
-MAX_UNFILTERED = 60  # frames. Deblocking is a fifth of decoding, but without it errors add up
+MAX_UNFILTERED = 40  # frames. Deblocking is a fifth of decoding, but without it errors add up
 MAX_PIXELS = 75_000_000  # of pictures that wait for the reader
 
 
