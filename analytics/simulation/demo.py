@@ -40,7 +40,7 @@ def demo_scene(episode: int) -> Scene:
 def street_scene(window: Box, seconds: float) -> Scene:
     """The story's first seconds, as a camera further along the road sees them."""
     return replace(
-        street.seen_through(_story(0, seconds + site.LONGEST_STAY), window), seconds=seconds, rate=STREET_RATE
+        street.seen_through(_story(0, seconds + site.MAX_STAY), window), seconds=seconds, rate=STREET_RATE
     )
 
 

@@ -145,20 +145,6 @@ class Pallet:
         return [face for block in blocks for face in block.faces(0.0)]
 
 
-@dataclass(frozen=True)
-class Slab:
-    """A plain upright rectangle: a post or wall to pass behind, a door, or the simplest moving object."""
-
-    name: ClassVar[str] = "slab"
-    width: float = 0.5
-    height: float = 4.0
-    colour: Colour = (70, 74, 82)
-
-    def faces(self, pose: Pose) -> list[Face]:
-        half = self.width / 2
-        return [(self.colour, polygon((-half, 0), (half, 0), (half, self.height), (-half, self.height)))]
-
-
 def _wheels(angle: float, axles: tuple[float, ...], width: float, radius: float) -> list[Face]:
     near = math.copysign(width / 2, math.cos(angle))
     return [

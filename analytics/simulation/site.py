@@ -14,7 +14,7 @@ SHADOW = 0.25
 STROLLING, RUNNING, DRIVING = 0.042, 0.135, 0.22  # pictures a second
 WESTBOUND, EASTBOUND, PAVEMENT = 0.62, 0.795, 0.48  # heights in the picture
 DOOR: Point = (0.3, 0.225)
-LONGEST_STAY = 60.0
+MAX_STAY = 60.0
 SIZE, METRE = (640, 360), 1 / 24
 
 
@@ -28,7 +28,7 @@ class Flow:
 
     def actors(self, since: float, until: float, seed: int) -> Iterator[Actor]:
         """Each arrival has its own seed, so that any stretch of time can be made without what came before."""
-        for slot in range(max(int((since - LONGEST_STAY) // self.gap), 0), int(until // self.gap) + 1):
+        for slot in range(max(int((since - MAX_STAY) // self.gap), 0), int(until // self.gap) + 1):
             random = Random(f"{seed} {self.name} {slot}")
             speed = (STROLLING if self.on_foot else DRIVING) * random.uniform(0.92, 1.08)
             route = Route.at(*self.way[0], (slot + random.uniform(0, 0.55)) * self.gap, speed)

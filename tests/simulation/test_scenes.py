@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analytics.simulation import Bag, Route, Scene, Slab, carried, scenery, walker
+from analytics.simulation import Bag, Route, Scene, carried, scenery, walker
 from analytics.simulation.demo import demo_scene
 from analytics.simulation.site import site_scene
+from tests.support.looks import Slab
 from tests.support.trials import CLUTTER, LIGHT, TAMPERING, trial
 
 

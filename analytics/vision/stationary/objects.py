@@ -55,7 +55,7 @@ class StationaryObject:
     def may_be_someone(self) -> bool:
         if self.alarmed or not self.fixed:
             return not self.alarmed
-        return self.score.confidence < 0.5 and (
+        return self.score.confidence < p.LIKELY and (
             self.changed or (self.score.solid and self.kind is not Kind.REMOVED)
         )
 

@@ -1,6 +1,6 @@
 """Evidence proposes objects. Each is scored, and followed until it goes or becomes background."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import product
 
 import cv2
@@ -8,18 +8,14 @@ import numpy as np
 
 from analytics.core.arrays import Array, Image
 from analytics.video.frame import Frame
-from analytics.vision.background.light import level, measure_cells
-from analytics.vision.background.shake import find_shift, shifted
 from analytics.vision.detection.detector import Detector
-from analytics.vision.devices import version_for
 from analytics.vision.records import VEHICLES, Kind
 from analytics.vision.stationary import parameters as p
 from analytics.vision.stationary.attendance import attend
 from analytics.vision.stationary.cues import Shape, appearance, detections, ramp
-from analytics.vision.stationary.detail import Detail
-from analytics.vision.stationary.dual import HISTORY, DualForeground, Pixel
+from analytics.vision.stationary.dual import HISTORY, Pixel
+from analytics.vision.stationary.grid import Grid
 from analytics.vision.stationary.history import Origin, Sighting, trace, visitors
-from analytics.vision.stationary.lighting import exposure, follow_switch, is_flooded, relit
 from analytics.vision.stationary.objects import StationaryObject
 from analytics.vision.stationary.regions import (
     Rect,
@@ -35,36 +31,19 @@ from analytics.vision.stationary.regions import (
     regions,
     union,
 )
-from analytics.vision.stationary.replaced import ReplacedBackground
 from analytics.vision.stationary.score import score
 
 
-class Scene:
-    dual: DualForeground
-    detail: Detail
-    _replaced: ReplacedBackground
-    objects: list[StationaryObject]
+class Scene(Grid):
     since_gap: int  # ticks
-    _tick: int
-    _sizes: Array  # the bottom row and the height of the latest moving blobs
-    _last: Image  # the last picture that was looked at
     sightings: list[list[Sighting]]  # for each tick, latest first
-    _flood: list[Image]  # the pictures since much of the view changed
-    _paused: float  # seconds since then
-    _idle: float  # seconds without an update
+    _sizes: Array  # the bottom row and the height of the latest moving blobs
 
     def __init__(self, background: Image, min_area: float, min_confidence: float, device: str) -> None:
-        self.shape = background.shape[1:]
-        self.dual = version_for(device, DualForeground)(background)
-        self.detail = Detail(self.shape)
-        self._replaced = ReplacedBackground(background)
-        self.objects = []
+        super().__init__(background, min_area, device)
         self.watched = np.ones(self.shape, bool)
-        self.since_gap = HISTORY
-        self._min_area, self._min_confidence = max(min_area, p.MIN_AREA), min_confidence
-        self._tick, self._last, self.sightings, self._flood = 0, background, [], []
-        self._sizes = np.zeros((0, 2))
-        self._paused = self._idle = 0.0
+        self.since_gap, self.sightings, self._sizes = HISTORY, [], np.zeros((0, 2))
+        self._min_confidence = min_confidence
 
     def update(
         self,
@@ -117,57 +96,6 @@ class Scene:
         self.detail.forget(where)
         it.gone = True
 
-    def _mask(self, objects: Iterable[StationaryObject]) -> Array:
-        mask = np.zeros(self.shape, bool)
-        for it in objects:
-            it.region.crop(mask)[it.region.mask] = True
-        return grown(mask, 1)
-
-    def _is_idle(self, picture: Image, dt: float) -> bool:
-        """An empty scene that has not changed needs only an occasional update."""
-        empty = not self.objects and not self._flood and self._idle + dt < p.IDLE_PERIOD
-        if empty and self._tick > 1 and np.count_nonzero(despeckled(self.dual.age > 0)) < self._min_area:
-            changed = cv2.absdiff(*(it.reshape(-1, self.shape[1]) for it in (picture, self._last))) > p.STEADY
-            if np.count_nonzero(despeckled(changed)) < p.MIN_AREA:
-                self._idle += dt
-                self.dual.unlearned += dt
-                return True
-        self.dual.known += self._idle
-        self._idle = 0
-        return False
-
-    def _update_pixels(self, picture: Image, frame: Frame | None, dt: float) -> bool:
-        """False while a change of the whole view may yet turn out to be a smear or a flash."""
-        dual, last, self._last = self.dual, self._last, picture
-        dx, dy = find_shift(picture[0], dual.background[0])
-        picture = shifted(picture, -dx, -dy, dual.background)
-        self.detail.show(picture, frame, (dx, dy))
-        if (gain := exposure(picture, dual.background, dual.age)) != 1:
-            dual.relight(gain)
-            self._replaced.picture = relit(self._replaced.picture, gain)
-            for it in self.objects:
-                it.template = relit(it.template, gain)
-        levelled = level(picture, dual.background, measure_cells(picture, dual.background), p.LIGHT_STEP)
-        if is_flooded(picture, levelled, picture if self._flood else shifted(last, -dx, -dy, last), dual):
-            self._flood.append(picture)
-            if self._paused + dt < p.SWITCH_TIME:
-                self._paused += dt
-                return False
-            self._follow_switch(picture)
-            levelled = picture
-        self._flood = []
-        dual.update(
-            levelled, dt, (dual.evidence > 0) & (dual.age < p.ABSORB_AFTER) | self._mask(self.objects)
-        )
-        return True
-
-    def _follow_switch(self, picture: Image) -> None:
-        covered = self._mask(self.objects) | despeckled(self.dual.evidence > 0)
-        follow_switch(np.median(self._flood, axis=0).astype(np.uint8), covered, self.dual)
-        self.detail.forget(~covered)
-        for it in self.objects:
-            it.template = it.region.crop(picture).copy()
-
     def _note_sizes(self) -> None:
         moving = despeckled((self.dual.age > 0) & (self.dual.evidence == 0))
         boxes = map(cv2.boundingRect, contours(grown(moving, 1)))
@@ -186,7 +114,7 @@ class Scene:
         claiming = [
             it
             for it in self.objects
-            if (it.fixed or it.score.confidence > 0.5) and not it.changed and not it.gone
+            if (it.fixed or it.score.confidence > p.LIKELY) and not it.changed and not it.gone
         ]
         unmatched = [it for it in self.objects if it not in claiming and not it.gone]
         evidence = (
@@ -197,11 +125,13 @@ class Scene:
         resting = (dual.states == Pixel.STATIC) & dual.steady
         for region in sorted(self._regions(evidence), key=lambda region: -region.area):
             fitting = (it for it in unmatched if not self.is_credible(it) or it.could_be(region))
-            overlaps = {it: iou for it in fitting if (iou := it.region.iou(region, self.shape)) > 0.05}
+            overlaps = {
+                it: iou for it in fitting if (iou := it.region.iou(region, self.shape)) > p.MIN_OVERLAP
+            }
             match = max(overlaps, key=lambda it: (self.is_credible(it), overlaps[it]), default=None)
             if match:
                 unmatched.remove(match)
-            if region.share(resting) < 0.6:
+            if region.share(resting) < p.RESTING:
                 continue
             since = t - quantile(region.values(dual.age))
             if match and self.is_credible(match) and not self._stands_apart(region):
@@ -319,11 +249,10 @@ class Scene:
         """A ghost, or light. Pixels that may be something else are left, and will be proposed anew."""
         dual, cues = self.dual, it.cues()
         other = (dual.age > 0) & (np.abs(dual.age - quantile(it.region.values(dual.age))) > p.SAME_ONSET)
+        soft = cues["sharp"] < p.SOFT and not it.score.solid
         if (it.kind is Kind.REMOVED and it.score.solid) or it.region.area > p.MAX_AREA * other.size:
             self.absorb(it, despeckled(other))
-        elif cues["see_through"] > 0.5 or (
-            cues["sharp"] < 0.2 and not (it.score.solid or self._is_tracked(it))
-        ):
+        elif cues["see_through"] > p.SEE_THROUGH or (soft and not self._is_tracked(it)):
             bodies = (one.region.rect for one in self.objects if one is not it and one.score.solid)
             if all(distance(rect, it.region.rect) > 1 for rect in bodies):  # or it may be their shadow
                 self._replaced.remember(self._mask([it]), dual.background, t)
@@ -341,7 +270,7 @@ def _fits_caption(rect: Rect, rows: int) -> bool:
 
 
 def _is_part(region: Region, since: float, it: StationaryObject) -> bool:
-    smaller = region.area < it.region.area or it.score.confidence < 0.5
+    smaller = region.area < it.region.area or it.score.confidence < p.LIKELY
     return (
         smaller
         and distance(region.rect, it.region.rect) <= 2 * p.JOIN

@@ -13,7 +13,6 @@ from analytics.simulation import (
     Person,
     Route,
     Scene,
-    Slab,
     Truck,
     carried,
     standing,
@@ -22,6 +21,7 @@ from analytics.simulation import (
 from analytics.vision.records import Kind
 from analytics.vision.zones import Zone, ZoneKind
 from tests.support import effects
+from tests.support.looks import Slab
 from tests.support.trials import trial
 
 WAIT = 6

@@ -10,7 +10,6 @@ from analytics.simulation import (
     Car,
     Route,
     Scene,
-    Slab,
     carried,
     group,
     scenery,
@@ -23,6 +22,7 @@ from analytics.vision.pipeline import Pipeline
 from analytics.vision.settings import Settings
 from benchmarks import mot
 from benchmarks.tracks import truth_rows
+from tests.support.looks import Slab
 from tests.support.trials import CLUTTER, trial
 from tests.vision.tracking.running import feet, follows, one_each, tracks
 from tests.vision.tracking.test_tracker import follow
