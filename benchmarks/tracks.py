@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import av
 import click
@@ -23,10 +24,12 @@ from analytics.vision.detection.detector import Detector
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import Label, Track
 from analytics.vision.settings import Settings
+from analytics.vision.tracking.tracker import DEFAULTS
 from benchmarks import mot
 
 SITE_SECONDS = 600
 WORTH_COPYING = 0.3  # a MOTA below this is a failure on any copy
+SPENT = 9e5  # the detector's savings, as a lasting crowd leaves them
 MARGIN = 0.08  # that is cropped from each side
 # As FFmpeg's filters.
 COPIES = {
@@ -114,15 +117,21 @@ def measure(clip: Path, detector: Detector | None, copy: str = "as recorded") ->
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
     detector = Detector(data / "models" / "yolox_nano.onnx")
-    print(f"| Clip | Detector | {' | '.join(map(str.capitalize, COPIES))} | Tracks | People labelled so |")
-    print("|---|---|" + "--:|" * (len(COPIES) + 2))
+    columns = *map(str.capitalize, COPIES), "Savings spent", "Tracks", "People labelled so"
+    print("| Clip | Detector |", " | ".join(columns), "|")
+        f"| Clip | Detector | {' | '.join(map(str.capitalize, COPIES))} | Savings spent | Tracks | People labelled so |"
+    )
+    print("|---|---|" + "--:|" * (len(COPIES) + 3))
     for clip in sorted(path.parent for path in data.glob("tracks/*/gt.txt")):
         for model in (detector, None):
             results = [measure(clip, model)]
             if results[0].score.mota > WORTH_COPYING:
                 results += [measure(clip, model, copy) for copy in list(COPIES)[1:]]
+            if model:
+                with patch("analytics.vision.stages.DEFAULTS", DEFAULTS._replace(first_credit=SPENT)):
+                    results.append(measure(clip, model))
             scores = " | ".join(f"{it.score.mota:.2f} / {it.score.idf1:.2f}" for it in results)
-            scores += " |" * (len(COPIES) - len(results))
+            scores += " |" * (len(COPIES) + 1 - len(results))
             labelled = f"{results[0].labelled:.0%}" if model else ""
             print(
                 f"| {clip.name} | {'yes' if model else 'no'} | {scores} | {results[0].tracks} | {labelled} |",

@@ -1,5 +1,6 @@
 """Frames in, records out. Uploads, live cameras, the command line and the benchmarks all drive this."""
 
+import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
@@ -21,6 +22,8 @@ from analytics.vision.settings import Settings
 from analytics.vision.stages import GROUPS, Sample, Stages
 from analytics.vision.zones import Zone
 
+MAX_COUNTED_RATE = 30  # frames a second; some sources state far more than they have
+
 
 class Pipeline:
     """`origin` is the time at t == 0 in the site's time zone; without it, zones apply at all hours.
@@ -29,6 +32,7 @@ class Pipeline:
     """
 
     _size: Size
+    _pixel_rate: float  # of the source, a second
     _due: float
     _last: float
     _last_id: int
@@ -52,7 +56,7 @@ class Pipeline:
         self._settings = settings
         self._make_stages = partial(Stages, settings, zones, origin=origin, device=device)
         self._every_frame, self._period = every_frame, 1 / settings.analysis_rate
-        self._size = (0, 0)
+        self._size, self._pixel_rate = (0, 0), 0.0
         self._due = self._last = -np.inf
         self._last_id = 0
         self._warmup = []
@@ -101,6 +105,7 @@ class Pipeline:
         first = self._last == -np.inf
         if first:
             self._size = analysis_size(frame.size, self._settings)
+            self._pixel_rate = math.prod(frame.size) * min(frame.rate, MAX_COUNTED_RATE)
         dt = self._period if first or frame.after_gap else frame.t - self._last
         picture, keyframe, self._keyframe = frame.yuv(self._size), self._keyframe, False
         damaged = self._quality.is_damaged(picture, frame.damaged, frame.t - self._last)
@@ -110,7 +115,8 @@ class Pipeline:
     def _begin(self) -> Iterator[Record]:
         samples, self._warmup = self._warmup, []
         sound = [sample for sample in samples if not sample.damaged] or samples
-        self._stages = self._make_stages(self._size, [it.picture for it in sound], [it.t for it in sound])
+        pictures, times = [it.picture for it in sound], [it.t for it in sound]
+        self._stages = self._make_stages(self._size, pictures, times, self._pixel_rate)
         self._stages.number_after(self._last_id)
         self._stages.restore(self._kept)
         self._kept = {}
@@ -154,7 +160,7 @@ class Pipeline:
         self._last_id = max(self._last_id, last_id)
         if saved.get("stages"):
             blank = np.zeros((3, *self._size[::-1]), np.uint8)
-            stages = self._make_stages(self._size, [blank], [0.0])
+            stages = self._make_stages(self._size, [blank], [0.0], self._pixel_rate)
             self._kept = stages.restore(saved["stages"])
             if len(self._kept) == sum(map(len, GROUPS)):
                 self._stages, self._kept = stages, {}

@@ -27,7 +27,7 @@ from analytics.vision.settings import Settings
 from analytics.vision.stationary import StationaryObjects
 from analytics.vision.tracking.recorder import TrackRecorder
 from analytics.vision.tracking.thumbnails import View, crop
-from analytics.vision.tracking.tracker import Tracker
+from analytics.vision.tracking.tracker import DEFAULTS, Tracker
 from analytics.vision.tracking.visits import Visits
 from analytics.vision.zones import UNTRACKED, Zone
 
@@ -79,15 +79,18 @@ class Stages:
         size: Size,
         warmup: Sequence[Image],
         times: Sequence[float],
+        pixel_rate: float,
         origin: datetime | None,
         device: str,
     ) -> None:
+        """`pixel_rate` is the source's pixels a second."""
         self._origin = origin
         self._ignorable = self._ignored = [zone for zone in zones if zone.kind in UNTRACKED]
         self.foreground = Foreground(settings, zones, warmup, device)
         self.tamper = Tamper(self.foreground)
         self.drift = Drift()
-        self.tracker = Tracker(size, settings.smallest_object / 100 * size[0] * size[1])
+        tuning = DEFAULTS._replace(pixel_rate=max(DEFAULTS.pixel_rate, DEFAULTS.source_share * pixel_rate))
+        self.tracker = Tracker(size, settings.smallest_object / 100 * size[0] * size[1], tuning)
         self.recorder = TrackRecorder()
         self.visits = Visits(zones)
         self.lines = Lines(zones)

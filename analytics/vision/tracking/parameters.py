@@ -151,5 +151,7 @@ class Parameters(NamedTuple):
     unknown_height: float = 92.0  # the same for a blob, which may hold smaller objects
     min_detail: float = 0.65  # the share of those heights that is kept when the budget runs low
     survey_pixels: float = 90e3  # of a look at the whole picture
-    pixel_rate: float = 75e3  # of the detector's input a second, in the long run
+    pixel_rate: float = 75e3  # of the detector's input a second, in the long run, at the least
+    source_share: float = 1 / 180  # of the source's pixels, if that is more: about half the cost of decoding
+    first_credit: float = 9e6  # pixels
     pixel_reserve: float = 9e6  # the most that is saved up in quiet times, for busy ones

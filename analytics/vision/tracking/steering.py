@@ -71,14 +71,14 @@ class Steering:
 
     def __init__(self, size: Size, parameters: Parameters) -> None:
         self._size, self._p = size, parameters
-        self._credit = parameters.pixel_reserve
+        self._credit = parameters.first_credit
         self._credited = self._surveyed = -math.inf
         self._survey_interval = parameters.min_survey_interval
 
     def look(self, hypotheses: Array, t: float, mask: Image, detect: Detect) -> Look | None:
         p = self._p
-        self._credit = min(self._credit + (t - self._credited) * p.pixel_rate, p.pixel_reserve)
-        self._credited = t
+        earned = 0 if self._credited == -math.inf else (t - self._credited) * p.pixel_rate
+        self._credit, self._credited = min(self._credit + earned, p.pixel_reserve), t
         if self._credit <= 0 or not (windows := self._windows(hypotheses, t, mask)):
             return None
         self._credit -= sum(window.cost for window in windows)

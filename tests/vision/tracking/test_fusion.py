@@ -74,7 +74,7 @@ def test_resuming_gives_the_result_of_one_run():
 
 def test_the_detector_keeps_to_its_budget_and_still_labels(monkeypatch):
     small = tracker.DEFAULTS._replace(pixel_rate=20e3, pixel_reserve=100e3)
-    monkeypatch.setattr(tracker.Tracker.__init__, "__defaults__", (small,))
+    monkeypatch.setattr("analytics.vision.stages.DEFAULTS", small)
     pipeline = detecting()
     found = tracks(Scene(ABREAST, seconds=7).frames(), pipeline)
     assert pipeline.detector.pixels < 100e3 + 7 * 20e3 + 50e3
