@@ -119,9 +119,7 @@ def main(data: Path) -> None:
     detector = Detector(data / "models" / "yolox_nano.onnx")
     columns = *map(str.capitalize, COPIES), "Savings spent", "Tracks", "People labelled so"
     print("| Clip | Detector |", " | ".join(columns), "|")
-        f"| Clip | Detector | {' | '.join(map(str.capitalize, COPIES))} | Savings spent | Tracks | People labelled so |"
-    )
-    print("|---|---|" + "--:|" * (len(COPIES) + 3))
+    print("|---|---|" + "--:|" * len(columns))
     for clip in sorted(path.parent for path in data.glob("tracks/*/gt.txt")):
         for model in (detector, None):
             results = [measure(clip, model)]

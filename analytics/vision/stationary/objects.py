@@ -23,6 +23,7 @@ class StationaryObject:
     origin: Origin = field(default_factory=Origin)
     visitors: list[int] = field(default_factory=list)  # track ids, likeliest first
     owner: int | None = None  # the first of them, if that is sure
+    carried: bool = False  # a person's track was beside it as it began, and no track came to rest on it
     owner_colours: Array = field(default_factory=lambda: np.zeros(1, np.float32))
     measures: list[Cues] = field(default_factory=list)
     detections: list[Cues] = field(default_factory=list)

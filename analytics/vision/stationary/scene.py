@@ -9,13 +9,13 @@ import numpy as np
 from analytics.core.arrays import Array, Image
 from analytics.video.frame import Frame
 from analytics.vision.detection.detector import Detector
-from analytics.vision.records import VEHICLES, Kind
+from analytics.vision.records import VEHICLES, Kind, Label
 from analytics.vision.stationary import parameters as p
 from analytics.vision.stationary.attendance import attend
 from analytics.vision.stationary.cues import Shape, appearance, detections, ramp
 from analytics.vision.stationary.dual import HISTORY, Pixel
 from analytics.vision.stationary.grid import Grid
-from analytics.vision.stationary.history import Origin, Sighting, trace, visitors
+from analytics.vision.stationary.history import Origin, Sighting, occupant, trace, visitors
 from analytics.vision.stationary.objects import StationaryObject
 from analytics.vision.stationary.regions import (
     Rect,
@@ -187,6 +187,8 @@ class Scene(Grid):
         tracks, sure = visitors(it.region, self.dual, self.sightings)
         it.visitors = list(dict.fromkeys(it.visitors + tracks))
         it.owner = tracks[0] if sure and it.visitors == tracks else None
+        labels = {one.label for tick in self.sightings for one in tick if one.track_id in tracks}
+        it.carried = (sure or Label.PERSON in labels) and not occupant(it.region.rect, self.sightings)
 
     def _reshape(self, it: StationaryObject, region: Region) -> None:
         """Luggage is rigid, so until it is reported a new shape starts its measures and its wait again."""
@@ -224,7 +226,7 @@ class Scene(Grid):
         if any(one.label in VEHICLES and box_iou(one.rect, it.shape.rect) > 0.5 for one in self.sightings[0]):
             cues["vehicle_now"] = max(cues.get("vehicle_now", 0), 0.6)
         it.score, it.in_caption = (
-            score(cues),
+            score(cues, it.carried),
             cues["tint"] < 0.5 and _fits_caption(it.shape.rect, self.shape[0]),
         )
         revised = hopeless and len(it.measures) > 1 and it.score.confidence >= p.HOPELESS

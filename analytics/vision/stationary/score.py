@@ -47,11 +47,15 @@ def oriented(cues: Cues) -> Cues:
     }
 
 
-def score(cues: Cues) -> Score:
-    """Multinomial logistic regression: an object, a vehicle, or neither."""
+def score(cues: Cues, carried: bool = False) -> Score:
+    """Multinomial logistic regression: an object, a vehicle, or neither.
+
+    What a person has `carried` there is no vehicle, unless the detector sees one.
+    """
     cues = oriented(cues)
     values, table = np.array([cues[name] for name in weights.SCORE]), np.array(list(weights.SCORE.values()))
     odds = np.exp(values @ table[:, :2])
+    odds[1] *= not carried or cues["vehicle"] > 0
     thing, vehicle = (odds / (1 + odds.sum())).tolist()
     solid = min(cues["outline"], cues["stands_out"]) > p.SOLID
     if vehicle > thing and not cues["went"]:

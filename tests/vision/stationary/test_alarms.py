@@ -13,11 +13,11 @@ from analytics.vision.detection.detector import DETECTION, LABELS
 from analytics.vision.pipeline import Pipeline
 from analytics.vision.records import AlarmRecord, Kind, Label, Snapshot, Track
 from analytics.vision.settings import Settings
-from analytics.vision.stationary import StationaryObjects
+from analytics.vision.stationary import StationaryObjects, weights
 from analytics.vision.stationary import scene as scoring
 from analytics.vision.stationary.dual import DualForeground
 from analytics.vision.stationary.regions import box_iou
-from analytics.vision.stationary.score import Score
+from analytics.vision.stationary.score import Score, score
 from analytics.vision.zones import Zone, ZoneKind, raster
 from tests.support import effects
 from tests.vision.stationary import stories
@@ -316,3 +316,12 @@ def test_the_demo_shows_each_kind_once():
         (Kind.PARKED, False),
         (Kind.REMOVED, True),
     ]
+
+
+def test_what_a_person_carried_is_no_vehicle_unless_the_detector_sees_one():
+    cues = {name: usual for name, (_, _, usual) in weights.SCORE.items()}
+    cues |= {"came_outline": 0.7, "came_ground": 0.7, "gain": -1, "tint": 1, "unknown_ground": 0}
+    cues |= {"small_for_row": 0, "carrier_taller": 0, "departed": 0, "flat": 0.3}
+    assert score(cues).kind is Kind.PARKED
+    assert score(cues, carried=True).kind is Kind.ABANDONED
+    assert score(cues | {"vehicle_now": 0.6}, carried=True).kind is Kind.PARKED
