@@ -1,7 +1,9 @@
 """The review queue: which alarms it holds, in what order, and how their verdicts add up."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any, Literal
 
 from django.db.models import Case, Count, Prefetch, Q, QuerySet, When
@@ -11,7 +13,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from analytics.accounts import access
 from analytics.core.checks import MAX_YEAR, MIN_YEAR, Id
-from analytics.models.alarms import OPEN, URGENT, Alarm, State
+from analytics.models.alarms import OPEN, URGENT, Alarm, Review, State
 from analytics.models.cameras import Camera
 from analytics.models.demo import REAL_CAMERAS
 from analytics.models.footage import Footage
@@ -73,15 +75,23 @@ def in_order(alarms: QuerySet[Alarm]) -> QuerySet[Alarm]:
 
 def table(alarms: QuerySet[Alarm]) -> Iterator[tuple[object, ...]]:
     """Rows of `COLUMNS`."""
-    zone = Site.get().zone
-    for it in in_order(alarms).prefetch_related("reviews").iterator(500):
-        history = " | ".join(
-            f"{review.at.astimezone(zone):%Y-%m-%d %H:%M:%S} {review}{review.note and ': '}{review.note}"
-            for review in it.reviews.all()
-        )
-        times = it.since_at, it.raised_at, it.cleared_at
-        place = (it.footage.name, it.raised_s) if it.footage else (None, None)
-        yield it.id, it.camera.name, it.kind, it.state, *times, *place, it.reason, history
+    names = ("id", "camera__name", "kind", "state", "since_at", "raised_at", "lasted", "footage__name")
+    # Plain values: making a model of each row would take most of the time.
+    rows = in_order(alarms).prefetch_related(None).values_list(*names, "raised_s", "reason").iterator(500)
+    while batch := list(islice(rows, 500)):
+        histories = _histories([row[0] for row in batch])
+        for *head, raised, lasted, file, second, reason in batch:
+            cleared = None if raised is None or lasted is None else raised + timedelta(seconds=lasted)
+            place = (None, None) if file is None else (file, second)
+            yield *head, raised, cleared, *place, reason, " | ".join(histories.get(head[0], ()))
+
+
+def _histories(alarm_ids: list[int]) -> dict[int, list[str]]:
+    zone, histories = Site.get().zone, defaultdict(list)
+    for it in Review.objects.filter(alarm__in=alarm_ids):
+        entry = f"{it.at.astimezone(zone):%Y-%m-%d %H:%M:%S} {it}{it.note and ': '}{it.note}"
+        histories[it.alarm_id].append(entry)
+    return histories
 
 
 def verdicts(alarms: QuerySet[Alarm], *by: str) -> QuerySet[Alarm, dict[str, Any]]:
