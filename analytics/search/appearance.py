@@ -15,10 +15,10 @@ from analytics.vision import descriptors
 from analytics.vision.descriptors import BANDS
 from analytics.vision.records import Label, family
 
-# Histograms of unrelated objects overlap this much, so likeness is counted from here.
+# Histograms of unrelated objects overlap this much, so similarity is counted from here.
 UNRELATED = 0.75
-ALIKE = 0.75  # the likeness from which an upper or lower half is said to match
-# These are added to the likeness.
+ALIKE = 0.75  # the similarity from which an upper or lower half is said to match
+# These are added to the similarity.
 OTHER_FAMILY, SIDE_BY_SIDE, CONTINUES = -0.5, -0.2, 0.2
 MAX_OVERLAP, MAX_GAP = 1.0, 10.0  # seconds, between a track and one that continues it
 LOOK_BACK = 600.0  # seconds before the example, for tracks that may last into it
@@ -43,7 +43,7 @@ def scores(example: Example, batch: Batch, rows: Array) -> Array:
     overlap = descriptors.unit_rows(batch.descriptors[rows]) @ descriptors.vectors([example.descriptor])[0]
     differs = np.array([not _may_be_same(example.label, label) for label in LABELS])
     found, ids = (
-        _likeness(overlap) + OTHER_FAMILY * differs[batch.summaries["label"][rows]],
+        _similarity(overlap) + OTHER_FAMILY * differs[batch.summaries["label"][rows]],
         batch.summaries["id"][rows],
     )
     if example.neighbours:
@@ -55,7 +55,7 @@ def scores(example: Example, batch: Batch, rows: Array) -> Array:
 
 def similarity(example: Example, track: Track) -> float:
     """Its score, kept between 0 and 1."""
-    score = _likeness(descriptors.similarity(example.descriptor, [track.descriptor]))[0]
+    score = _similarity(descriptors.similarity(example.descriptor, [track.descriptor]))[0]
     score += OTHER_FAMILY * (not _may_be_same(example.label, Label(track.label)))
     return round(float(np.clip(score + dict(example.neighbours).get(track.id, 0), 0, 1)), 3)
 
@@ -70,7 +70,7 @@ def matched_on(example: Example, track: Track) -> list[str]:
 
 def _colours_in_common(example: Example, track: Track) -> list[str]:
     own, other = descriptors.vectors([example.descriptor, track.descriptor]).reshape(2, BANDS, -1)
-    bands = _likeness(BANDS * (own * other).sum(axis=1))
+    bands = _similarity(BANDS * (own * other).sum(axis=1))
     halves = [half.mean() >= ALIKE for half in np.array_split(bands, 2)]
     pairs = list(zip(example.colours.split(), track.colours.split(), strict=False))
     if example.label == track.label == Label.PERSON and len(pairs) == 2:
@@ -85,7 +85,7 @@ def _colours_in_common(example: Example, track: Track) -> list[str]:
     return ["similar shades"] if all(halves) else [it for it, ok in zip(names, halves, strict=True) if ok]
 
 
-def _likeness(overlap: Array) -> Array:
+def _similarity(overlap: Array) -> Array:
     return (overlap - UNRELATED) / (1 - UNRELATED)
 
 
