@@ -67,6 +67,8 @@ def test_alarms_are_reviewed_by_key_singly_and_in_bulk_and_settings_are_previewe
     expect(page.locator(f"[data-shown='{ids[0]}']")).to_be_visible()
     page.keyboard.press("c")
     expect(page.locator("#queue")).to_contain_text("3 alarms to review")
+    expect(page.locator(f"[data-shown='{ids[1]}']")).to_be_visible()
+    wait_for(lambda: not page.locator("review-desk").evaluate("desk => desk.paused"))
     for key in "xjjxa":
         page.keyboard.press(key)
     expect(page.locator("#toasts")).to_contain_text("2 alarms acknowledged")

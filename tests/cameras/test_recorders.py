@@ -1,8 +1,10 @@
 """Adding a recorder's channels, and trusting certificates, as an admin does."""
 
+import asyncio
 import hashlib
 import re
 from base64 import b64decode, b64encode
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -136,7 +138,11 @@ class Onvif(BaseHTTPRequestHandler):
         )
 
 
-def test_onvif_gives_each_sources_substream_and_only_the_typed_host_is_contacted(admin):
+def test_onvif_gives_each_sources_substream_and_only_the_typed_host_is_contacted(admin, monkeypatch):
+    # Once any test has used the browser, Playwright keeps an event loop running in this thread.
+    monkeypatch.setattr(
+        asyncio, "run", lambda work, run=asyncio.run: ThreadPoolExecutor(1).submit(run, work).result()
+    )
     with RtspCamera(PASSWORD) as recorder, Receiver(Onvif) as device, Hook() as elsewhere:
         device.elsewhere, device.rtsp_port, device.redirect = elsewhere, recorder.port, None
         pages = [find(admin, "onvif", device.port, after=after)[1] for after in (0, 1, 2)]

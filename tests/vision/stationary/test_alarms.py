@@ -234,7 +234,7 @@ def test_a_thing_moved_aside_is_only_possible_and_says_why():
     [(5, 0.3, [True]), (9, 0.3, [False]), (1, 0.6, [True]), (5, 0.03, []), (9, 0.03, [True])],
 )
 def test_sensitivity_moves_the_thresholds(sensitivity, confidence, possible, monkeypatch):
-    monkeypatch.setattr(scoring, "score", lambda cues: Score(confidence=confidence, doubt="upright"))
+    monkeypatch.setattr(scoring, "score", lambda *_: Score(confidence=confidence, doubt="upright"))
     pipeline = Pipeline(Settings(static_after=3, sensitivity=sensitivity))
     given = records(pipeline, stories.left_bag().scene.frames(seconds(0, 14, rate=2.5)))
     assert [one.possible for one in given] == possible
@@ -244,7 +244,7 @@ def test_sensitivity_moves_the_thresholds(sensitivity, confidence, possible, mon
 def test_a_possible_change_is_promoted_and_cleared_under_one_id(monkeypatch):
     scene, pipeline = stories.fetched().scene, watching()
     with monkeypatch.context() as patch:
-        patch.setattr(scoring, "score", lambda cues: Score(confidence=0.2))
+        patch.setattr(scoring, "score", lambda *_: Score(confidence=0.2))
         (doubtful,) = records(pipeline, scene.frames(seconds(0, 16)))
     raised, cleared = records(pipeline, scene.frames(seconds(16, 30)))
     assert [one.possible for one in (doubtful, raised, cleared)] == [True, False, False]
