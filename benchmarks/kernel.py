@@ -86,10 +86,10 @@ def show(name: str, size: str, costs: Array) -> Array:
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
-    clips = {path.parent.name: path for path in sorted(data.glob("*/*/video.mp4"))}
+    clips = {path.parent.name: path for path in sorted(data.glob("masks/*/video.mp4"))}
     clips |= {path.stem: path for path in sorted(data.glob("speed/*.mp4"))}
     if not clips:
-        raise click.ClickException(f"There is no KIND/NAME/video.mp4 or speed/NAME.mp4 in {data}.")
+        raise click.ClickException(f"There is no masks/NAME/video.mp4 or speed/NAME.mp4 in {data}.")
     cv2.setNumThreads(1)
     print("| Clip | Analysed at | MOG2 | Mixture | Speed | Clean mask | Share of MOG2 |")
     print("|---|---|--:|--:|--:|--:|--:|")

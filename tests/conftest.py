@@ -16,12 +16,16 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
-# They mostly wait for real servers, so they go first and the other files run beside them.
-SLOWEST = ("test_running.py", "test_running_sites.py", "test_streams.py", "test_faults.py")
+# The longest go first. Those among them that need no kernels run while the first compiles them.
+FIRST = (
+    "test_running.py", "test_real_cameras.py", "test_api_fuzz.py", "test_streams.py", "test_access.py",
+    "test_faults.py", "test_running_sites.py", "test_review_in_browser.py", "test_release_0_1_0.py",
+    "test_in_browser.py", "test_browser.py", "test_full_disk.py",
+)  # fmt: skip
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: item.path.name not in SLOWEST)
+    items.sort(key=lambda item: FIRST.index(item.path.name) if item.path.name in FIRST else len(FIRST))
 
 
 def pytest_configure(config):

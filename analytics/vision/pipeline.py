@@ -143,6 +143,11 @@ class Pipeline:
         """When each thing began that has raised no alarm and yet may, so that its footage can be kept."""
         return self._stages.static.causes() + self._stages.visits.causes() if self._stages else []
 
+    def economise(self) -> None:
+        """For a live camera on a busy machine: keep the detector for labels."""
+        if self._stages:
+            self._stages.tracker.steering.economise()
+
     def accept(self, alarm_id: int) -> None:
         """Take the object of a left, taken or parked alarm into the background."""
         if self._stages:

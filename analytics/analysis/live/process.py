@@ -33,7 +33,9 @@ SETTLED = 5.0  # seconds after which something that stands still is worth a chec
 MAX_SETBACK = 30.0  # seconds; a clock that is put back by less is waited out
 # The end of a warm-up is a burst of work, so cameras that are added together begin theirs in turn.
 WARM_UPS_APART = 0.4
-LOAD_WINDOW, MAX_LOAD_FOR_DETECTION = 2.0, 0.6  # seconds, and the share of them spent on analysis
+LOAD_WINDOW = 2.0  # seconds
+# Of the share of them spent on analysis: beyond the first the detector only labels, then it rests.
+MAX_LOAD_FOR_MEASURING, MAX_LOAD_FOR_DETECTION = 0.4, 0.7
 AROUND_SIGHTING = 3.0  # seconds of video
 TOO_SLOW = "The machine is too slow for this camera, and drops so many frames that objects are missed."
 SEAM = 2.0  # seconds between periods that count as one
@@ -242,6 +244,8 @@ class StreamSession(Session[StreamUpdate]):
         return datetime.fromtimestamp(seconds, self.stream.time_zone)
 
     def push(self, frame: Frame) -> None:
+        if self.pipeline and self._scheduler.load > MAX_LOAD_FOR_MEASURING:
+            self.pipeline.economise()
         with self._scheduler.turn():
             super().push(frame)
 

@@ -106,6 +106,10 @@ class Steering:
             windows.append(Window(0, 0, *self._size, math.sqrt(p.survey_pixels / math.prod(self._size))))
         return merged(windows)
 
+    def economise(self) -> None:
+        """Give up most of the savings, so that little is looked at but what has no label yet."""
+        self._credit = min(self._credit, self._p.pixel_reserve / 32)
+
     def found_someone(self, t: float) -> None:
         """Surveys that find what the blobs did not are worth repeating."""
         if t == self._surveyed:

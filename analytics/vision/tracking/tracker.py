@@ -37,7 +37,7 @@ class Tracker:
     VERSION: ClassVar = 4
     hypotheses: Array
     sizes: Sizes
-    _steering: Steering
+    steering: Steering
     _counts: Array
     _clutter: Array
     _checked: float
@@ -51,7 +51,7 @@ class Tracker:
         self._counts = np.zeros(3, np.int64)
         self._clutter = np.zeros((MAX_CLUTTER, 4))
         self._checked, self._checked_luma = -np.inf, np.zeros(size[::-1], np.uint8)
-        self._steering = Steering(size, self._p)
+        self.steering = Steering(size, self._p)
         self.hypotheses = self._pool[:0]
         self.divisions: list[Division] = []  # made by the latest update
         self.sizes = Sizes(size[1], parameters)
@@ -106,14 +106,14 @@ class Tracker:
         return owners
 
     def _look(self, t: float, frame: Planes, detect: Detect) -> None:
-        if not (look := self._steering.look(self.hypotheses, t, frame[1], detect)):
+        if not (look := self.steering.look(self.hypotheses, t, frame[1], detect)):
             return
         large = look.found["w"] * look.found["h"] >= self._smallest
         count = fuse(
             self._pool, len(self.hypotheses), t, look._replace(found=look.found[large]), frame, self._p
         )
         if count > len(self.hypotheses):
-            self._steering.found_someone(t)
+            self.steering.found_someone(t)
         self.hypotheses = self._pool[:count]
 
     def _check_stirring(self, t: float, luma: Image, mask: Image) -> None:

@@ -1,6 +1,6 @@
 """Tracking with a detector."""
 
-from dataclasses import astuple, replace
+from dataclasses import astuple, replace, replace
 
 import numpy as np
 import pytest
@@ -79,6 +79,15 @@ def test_the_detector_keeps_to_its_budget_and_still_labels(monkeypatch):
     found = tracks(Scene(ABREAST, seconds=7).frames(), pipeline)
     assert pipeline.detector.pixels < 100e3 + 7 * 20e3 + 50e3
     assert found and {it.label for it in found} == {Label.PERSON}
+
+
+def test_a_pipeline_that_economises_still_labels_and_looks_far_less():
+    after_warm_up = [replace(it, route=it.route.shifted(dt=11)) for it in ABREAST]
+    usual, sparing, frames = detecting(), detecting(), list(Scene(after_warm_up, seconds=18).frames())
+    tracks(frames, usual)
+    found = tracks((sparing.economise() or frame for frame in frames), sparing)
+    assert found and {it.label for it in found} == {Label.PERSON}
+    assert sparing.detector.pixels < usual.detector.pixels / 2
 
 
 def test_colours_are_upper_then_lower_and_absent_in_infrared():
