@@ -71,7 +71,7 @@ class DecoderThread:
 class DecoderPool:
     """`reopen` gives the same stream with a codec of its own.
 
-    If the pictures are to be `shrunk` by far, short groups are decoded without deblocking.
+    If the pictures are to be `shrunk` by far, short groups of H.264 are decoded without deblocking.
     """
 
     def __init__(
@@ -83,7 +83,8 @@ class DecoderPool:
     ) -> None:
         self.threads: list[DecoderThread] = []  # the one that was given packets last is at the end
         self._streams = chain([stream], iter(reopen, None))
-        self._needed_rate, self._max_group = needed_rate, MAX_UNFILTERED if shrunk else 0
+        self._needed_rate = needed_rate
+        self._max_group = MAX_UNFILTERED if shrunk and stream.codec_context.name == "h264" else 0
         self._entries, self._count = EntryPoints(stream), min(cpus.available(), MAX_DECODERS)
         self._batch = min(max(BATCH_PIXELS // max(stream.width * stream.height, 1), 1), 16)
 
