@@ -15,13 +15,12 @@ from analytics.simulation.site import site_scene
 from analytics.tracks.batches import Batch
 from analytics.tracks.simplified import simplify
 from analytics.video.files import VideoFile
-from analytics.vision.pipeline import Pipeline
-from analytics.vision.records import Track
-from analytics.vision.settings import Settings
+from analytics.vision.detection.detector import Detector
 from benchmarks import mot
-from benchmarks.tracks import SITE_SECONDS, truth_rows
+from benchmarks.tracks import SITE_SECONDS, follow, truth_rows
 
 # The axis that a line divides, and where. The site's horizontal ones are where people cross the forecourt.
+MIN_CROSSINGS = 10  # of a line, for its error to mean much
 LINES = [(0, 0.25), (0, 0.5), (0, 0.75), (1, 0.4), (1, 0.5), (1, 0.6)]
 SITE_LINES = [(0, 0.25), (0, 0.5), (0, 0.75), (1, 0.3), (1, 0.4)]
 
@@ -44,16 +43,16 @@ def true(rows: Array, axis: int, at: float) -> tuple[int, int]:
     return changes.count(2), changes.count(-2)
 
 
-def report(name: str, path: Path, truth: Array, lines: list[tuple[int, float]]) -> None:
-    pipeline = Pipeline(Settings())
+def report(
+    name: str, path: Path, truth: Array, lines: list[tuple[int, float]], detector: Detector | None = None
+) -> None:
     with VideoFile(path) as video:
-        records = [
-            each for frame in video.frames() for each in pipeline.push(frame) if isinstance(each, Track)
-        ]
-    tracks = {each.id: each for each in [*records, *pipeline.flush()] if isinstance(each, Track)}
-    batches = [Batch.of(simplify(track.points)) for track in tracks.values()]
+        tracks = follow(video.frames(), detector)
+    batches = [Batch.of(simplify(track.points)) for track in tracks]
     for axis, at in lines:
         pairs = list(zip(counted(batches, axis, at), true(truth, axis, at * video.size[axis]), strict=True))
+        if sum(real for _, real in pairs) < MIN_CROSSINGS:
+            continue
         cells = " | ".join(f"{found} of {real}" for found, real in pairs)
         worst = max(abs(found - real) / max(real, 1) for found, real in pairs)
         print(f"| {name} | {'xy'[axis]} = {at} | {cells} | {worst:.1%} |")
@@ -63,8 +62,10 @@ def report(name: str, path: Path, truth: Array, lines: list[tuple[int, float]]) 
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
     print("| Clip | Line | Right or down | Left or up | Worse error |\n|---|---|--:|--:|--:|")
+    detector = Detector(data / "models" / "yolox_nano.onnx")
     for path in sorted(data.glob("tracks/*/gt.txt")):
-        report(path.parent.name, path.with_name("video.mp4"), np.loadtxt(path, delimiter=",", ndmin=2), LINES)
+        truth = np.loadtxt(path, delimiter=",", ndmin=2)
+        report(path.parent.name, path.with_name("video.mp4"), truth, LINES, detector)
     site = site_scene(SITE_SECONDS, seed=7)
     with tempfile.TemporaryDirectory() as folder:
         report("generated site", site.write(Path(folder, "site.mp4")), truth_rows(site), SITE_LINES)

@@ -1,6 +1,6 @@
 """Tracking with a detector."""
 
-from dataclasses import astuple, replace, replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
