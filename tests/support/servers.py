@@ -30,10 +30,11 @@ def free_port():
 
 def wait_for(condition, seconds=120):
     """The condition's first true value."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"Still not so after {seconds} s"
-        time.sleep(0.1)
+        waited = time.monotonic() - began
+        assert waited < seconds, f"Still not so after {seconds} s"
+        time.sleep(min(0.1 + waited / 20, 0.5))  # asking takes CPU time from what is waited for
     return value
 
 
