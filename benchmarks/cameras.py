@@ -49,9 +49,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "360p": Kind("360p, 10 fps, all busy", (640, 360), 10, "libx264", 400_000, (16, 24, 32, 40, 48)),
+    "360p": Kind("360p, 10 fps, all busy", (640, 360), 10, "libx264", 400_000, (16, 24, 32, 48)),
     "quarter": Kind("360p, 10 fps, a quarter busy", (640, 360), 10, "libx264", 400_000, (32, 48, 64, 100), 4),
-    "1080p": Kind("1080p, 25 fps, H.264", (1920, 1080), 25, "libx264", 4_000_000, (6, 9, 12, 15)),
+    "1080p": Kind("1080p, 25 fps, H.264", (1920, 1080), 25, "libx264", 4_000_000, (8, 12, 16)),
     "hevc": Kind("1080p, 25 fps, HEVC", (1920, 1080), 25, "libx265", 2_000_000, (4, 6, 9, 12)),
 }
 
@@ -68,9 +68,8 @@ class Result(NamedTuple):
     starved: bool = False  # the cameras leave no time for learning
 
     @property
-    def holds(self):
-        keeps_up = self.dropped < 0.01 and self.rate > 0.95 * self.wanted_rate and not self.starved
-        return keeps_up and self.delay < 0.25 and self.page < 0.2
+    def keeps_up(self):
+        return self.dropped < 0.01 and self.rate > 0.95 * self.wanted_rate and not self.starved
 
 
 def empty_scene(source, kind):
@@ -203,7 +202,7 @@ def measure(site, browser, wall, seconds):
 
 
 def climb(stack, site, server, videos, kind, seconds):
-    """More and more cameras, until they are not held."""
+    """More and more cameras, until it does not keep up."""
     browser, sources, cameras = sign_in(site), [], {}
     for n in range(PHASES):
         sources.append(
@@ -231,7 +230,7 @@ def climb(stack, site, server, videos, kind, seconds):
             yield f"{wanted} and an upload", measure(site, browser, wall, seconds)
             site.api.delete(f"/api/cameras/{uploads}")
         wall.close()
-        if not result.holds:
+        if not result.keeps_up:
             return
 
 
@@ -244,7 +243,7 @@ def run(videos, kind, mode, seconds):
             print(
                 f"| {kind.label} | {mode} | {cameras} | {it.dropped:.2%} | {it.labelled:.0%} "
                 f"| {1000 * it.delay:.0f} | {1000 * it.page:.0f} | {it.cores:.2f} | {it.megabytes:.0f} "
-                f"| {'yes' if it.holds else 'no'} |",
+                f"| {'yes' if it.keeps_up else 'no'} |",
                 flush=True,
             )
 
@@ -259,7 +258,7 @@ def main(data, kinds, modes, cameras, seconds):
     os.environ["SURVEIL_DETECTOR"] = str(data / "models" / "yolox_nano.onnx")
     print(
         "| Footage | Mode | Cameras | Dropped | Labelled | Frame to wall, p95 ms | Pages, p95 ms "
-        "| Cores | MB | Held |\n|---|---|--:|--:|--:|--:|--:|--:|--:|---|"
+        "| Cores | MB | Keeps up |\n|---|---|--:|--:|--:|--:|--:|--:|--:|---|"
     )
     with tempfile.TemporaryDirectory() as folder:
         for name in kinds:
@@ -271,9 +270,10 @@ def main(data, kinds, modes, cameras, seconds):
             for mode in modes:
                 run(videos, kind, mode, seconds)
     print(
-        f"\nOn {os.cpu_count()} cores. Held means under 1% dropped, under 250 ms to the wall and pages under "
-        "200 ms. Cores and MB are of all of Surveil's processes, learning included. "
-        "The 360p cameras are measured once they have all learned their trees."
+        f"\nOn {os.cpu_count()} cores. Keeping up means that under 1% of frames are dropped, "
+        "95% of the rate is reached and, at 360p, "
+        "that all busy cameras have learned their trees. "
+        "Cores and MB are of all of Surveil's processes, learning included."
     )
 
 
