@@ -54,6 +54,7 @@ class DualForeground:
     _long: Layers
     _short: Layers
     unlearned: float  # seconds since the long-term background's last update
+    _since_forgetting: float  # seconds
     pictures: list[Image]  # the last few, latest first
     background: Image  # the long-term one
     states: Image
@@ -67,7 +68,7 @@ class DualForeground:
         shape = background.shape[1:]
         self._ceiling = ceiling
         self._long, self._short = self.layers(background), self.layers(background)
-        self.unlearned = 0.0
+        self.unlearned = self._since_forgetting = 0.0
         self.pictures, self.background = [background.copy()], background.copy()
         self.states, self.steady = np.zeros(shape, np.uint8), np.zeros(shape, bool)
         self.evidence, self.age, self.known = (np.zeros(shape, np.float32) for _ in range(3))
@@ -83,10 +84,18 @@ class DualForeground:
         long_samples = p.LONG_RATE * self.unlearned if self.unlearned >= p.LONG_PERIOD else 0
         self.states = self.compare(picture, dt, long_samples, held)
         if long_samples:
+            self._forget(self.unlearned)
             self.background, self.unlearned = self._long.means(), 0.0
         _remember(self.states.ravel(), np.float32(dt), *map(np.ravel, (self.history, self.age, self.known)))
         self.steady = cv2.absdiff(picture[0], self.picture[0]) < p.STEADY
         self.pictures = [picture, *self.pictures[: PICTURES - 1]]
+
+    def _forget(self, seconds: float) -> None:
+        """Or a car that often parks in one place would add up, moment by moment, to background."""
+        self._since_forgetting += seconds
+        if self._since_forgetting >= p.FORGET_PERIOD:
+            self._long.forget(min(self._since_forgetting / p.FORGET_SECONDS, 1))
+            self._since_forgetting = 0.0
 
     def compare(self, picture: Image, dt: float, long_samples: float, held: Array) -> Image:
         """Each pixel's state, which is added to the evidence. A CUDA card can take this step over."""

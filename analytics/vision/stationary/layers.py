@@ -18,7 +18,7 @@ Layer = tuple[Scalar, ...]
 Colour = tuple[Scalar, Scalar, Scalar]
 
 LAYERS, FIELDS, TILE = 3, 8, 256
-MEANS, VARIANCES = slice(2, 5), slice(5, 8)
+COUNTS, MEANS, VARIANCES = slice(0, 2), slice(2, 5), slice(5, 8)
 
 BLACK = np.array([16, 128, 128], np.float32)
 _ZERO, _ONE, _FOUR = np.float32(0), np.float32(1), np.float32(4)
@@ -173,6 +173,12 @@ class Layers:
         layers[:, 0, VARIANCES] = LAYER.luma_floor, LAYER.chroma_floor, LAYER.chroma_floor
         layers[:, :, MEANS] = picture[:, where].T[:, None]
         self.tiles[tile, :, :, i] = layers
+
+    def forget(self, share: float) -> None:
+        """Move all layers but the first this share of the way back to the prior."""
+        others = self.tiles[:, 1:]
+        for fields, prior in (COUNTS, LAYER.prior), (VARIANCES, LAYER.prior_variance):
+            others[:, :, fields] += np.float32(share) * (prior - others[:, :, fields])
 
     def relight(self, gain: float) -> None:
         means = self.tiles[:, :, MEANS]

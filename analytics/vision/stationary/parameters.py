@@ -24,6 +24,7 @@ MIN_ROWS = 120  # pixels; the grid is half the analysis size unless that leaves 
 SHORT_RATE = 20.0  # samples a second: a new colour becomes short-term background in about 1.6 s
 LONG_RATE = SHORT_RATE / 30
 LONG_PERIOD = 1.9  # seconds between updates of the long-term background; rounding would swallow smaller ones
+FORGET_PERIOD, FORGET_SECONDS = 30.0, 1800.0  # between steps in which rare layers fade; its time constant
 MAX_EVIDENCE = 8.0  # seconds
 FADE = 1.2  # seconds for full evidence to go once the background shows
 STEADY = 12  # levels of Y from one update to the next

@@ -325,3 +325,14 @@ def test_what_a_person_carried_is_no_vehicle_unless_the_detector_sees_one():
     assert score(cues).kind is Kind.PARKED
     assert score(cues, carried=True).kind is Kind.ABANDONED
     assert score(cues | {"vehicle_now": 0.6}, carried=True).kind is Kind.PARKED
+
+
+def test_what_keeps_coming_back_to_one_place_never_becomes_background():
+    ground, bag = np.full((3, 4, 4), 140, np.uint8), np.full((3, 4, 4), 60, np.uint8)
+    dual = DualForeground(ground)
+    for _ in range(60):
+        for _ in range(60):
+            dual.update(ground, 2.0, np.zeros((4, 4), bool))
+        for _ in range(3):  # it is learned for a moment, before it is an object
+            dual.update(bag, 2.0, dual.evidence > 0)
+        assert (dual.states >= 2).all()
