@@ -51,9 +51,9 @@ class CameraTuner extends HTMLElement {
       for (const input of this.inputs) input.value = this.seen[input.name];
       toast("The settings are saved.", "good");
     } catch (error) {
-      toast(error.status === 409 ? `${error.message} Save again to overrule them.` : error.message);
       const stored = error.status === 409 && await json(url).catch(() => null);
       if (stored) for (const [name] of changes) seen[name] = stored[name];
+      toast(error.status === 409 ? `${error.message} Save again to overrule them.` : error.message);
     }
   }
 
