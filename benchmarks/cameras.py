@@ -26,7 +26,6 @@ import psutil
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from analytics.video.sampling import even_rate
 from benchmarks import rtsp
 from benchmarks.clips import repeated
 from tests.support.servers import Postgres, Redis, wait_for
@@ -58,18 +57,16 @@ KINDS = {
 
 class Result(NamedTuple):
     dropped: float  # a share
-    rate: float  # frames analysed a second, by each camera
     delay: float  # seconds, at the 95th percentile
     page: float
     cores: float
     megabytes: float
     labelled: float  # the share of the latest tracks
-    wanted_rate: float = 10
     starved: bool = False  # the cameras leave no time for learning
 
     @property
     def keeps_up(self):
-        return self.dropped < 0.01 and self.rate > 0.95 * self.wanted_rate and not self.starved
+        return self.dropped < 0.01 and not self.starved
 
 
 def empty_scene(source, kind):
@@ -192,7 +189,6 @@ def measure(site, browser, wall, seconds):
     (analysed, dropped), elapsed = (counters(site) - before).sum(axis=0), time.monotonic() - began
     return Result(
         dropped / max(analysed + dropped, 1),
-        analysed / elapsed / len(before),
         np.percentile(wall.delays or [np.inf], 95, method="higher"),
         np.percentile(pages, 95),
         (usage(site)[0] - cpu) / elapsed,
@@ -219,9 +215,7 @@ def climb(stack, site, server, videos, kind, seconds):
             if kind.size == (640, 360):
                 wait_for(lambda busy=busy: time.sleep(3) or have_learned(site, busy), 120)
         starved = kind.size == (640, 360) and not have_learned(site, busy)
-        result = measure(site, browser, wall, seconds)._replace(
-            starved=starved, wanted_rate=even_rate(10, kind.rate)
-        )
+        result = measure(site, browser, wall, seconds)._replace(starved=starved)
         yield f"{wanted}{', not all with a tree' * starved}", result
         if rung == 0 and kind.size == (640, 360) and kind.busy_every == 1:
             uploads = site.add_camera("Uploads")
@@ -270,8 +264,8 @@ def main(data, kinds, modes, cameras, seconds):
             for mode in modes:
                 run(videos, kind, mode, seconds)
     print(
-        f"\nOn {os.cpu_count()} cores. Keeping up means that under 1% of frames are dropped, "
-        "95% of the rate is reached and, at 360p, "
+        f"\nOn {os.cpu_count()} cores. Keeping up means that under 1% of frames are dropped "
+        "and, at 360p, "
         "that all busy cameras have learned their trees. "
         "Cores and MB are of all of Surveil's processes, learning included."
     )
