@@ -57,9 +57,7 @@ class VideoFile:
         self._mark = None  # the last keyframe given
         self._given = 0  # frames, from it on
         with ExitStack() as self._open:
-            self._reader = self._open.enter_context(
-                closing(Reader(self.path, self._needed_rate, self._needed_side))
-            )
+            self._reader = self._reopen()
             self._probe()
             self._open = self._open.pop_all()
 
