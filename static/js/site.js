@@ -14,6 +14,12 @@ on("htmx:responseError", ({ detail: { xhr } }) => {
 });
 on("htmx:sendError", ({ detail }) => detail.requestConfig.verb === "get" || toast(complaint(0)));
 
+// What a part asked for by itself is out of date once that part has been replaced, and would undo the user's choice.
+on("htmx:beforeSwap", ({ detail }) => {
+  const { verb, elt, triggeringEvent } = detail.requestConfig;
+  if (verb === "get" && !elt.isConnected && !triggeringEvent?.isTrusted) detail.shouldSwap = false;
+});
+
 on("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(target)) menu.open = false;
   const opener = target.closest("[data-dialog]");

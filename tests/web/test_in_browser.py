@@ -62,6 +62,27 @@ def test_playing_goes_on_across_files_but_never_under_an_open_dialog(page, site,
     expect(page.locator(f"video[src*='/{second}/']")).to_be_visible()
 
 
+def test_a_late_answer_about_one_file_does_not_replace_the_one_chosen_since(page, site, walk, tmp_path):
+    camera = site.add_camera()
+    (tmp_path / "other.mp4").write_bytes(walk.read_bytes() + bytes(8))
+    first, second = (site.analysed(site.upload(camera, it))["id"] for it in (walk, tmp_path / "other.mp4"))
+    page.goto(f"/footage/{first}/")
+    expect(page.locator("track-player video")).to_be_visible()
+    held = []
+    page.route(f"**/footage/{first}/player*", lambda route: held.append(route))
+    # As the placeholder of a file that is not ready to play asks.
+    page.locator("track-player").evaluate(
+        "(source, url) => void htmx.ajax('GET', url, {source, target: '[data-panel=playback]'})",
+        f"/footage/{first}/player?t=0",
+    )
+    page.get_by_role("link", name="other.mp4").click()
+    expect(page.locator("#file-facts")).to_contain_text("other.mp4")
+    with page.expect_event("requestfinished", lambda request: f"/{first}/player" in request.url):
+        held[0].continue_()
+    page.wait_for_timeout(300)
+    assert page.locator("track-player").get_attribute("footage") == str(second)
+
+
 def test_an_upload_says_so_when_its_sender_has_been_signed_out(page, site, tmp_path):
     (tmp_path / "large.mp4").write_bytes(bytes(3_000_000))
     page.goto(f"/cameras/{site.add_camera()}/")
