@@ -17,7 +17,7 @@ from tests.support.stored_video import *
 camera = Camera.objects.create(name="Yard", picture=PICTURE, width=320, height=180)
 file = stored_file(camera, 24)
 stored_track(camera, file, 18, 5, (0.4, 0.9), thumbnail=PICTURE)
-# Only as evidence is video of that age spared by retention.
+# Video in which nothing was tracked live is kept only as evidence.
 times = {"since_at": NOON, "raised_at": NOON.replace(minute=1)}
 camera.alarms.create(kind="intrusion", state="confirmed", clip="none", **times)
 record(camera, write(Path(sys.argv[1], "live.mp4"), 14), NOON.timestamp() + 30)

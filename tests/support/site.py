@@ -110,6 +110,9 @@ def site(tmp_path_factory):
     """One running embedded site for all tests that only need a camera of their own."""
     site = Site(tmp_path_factory.mktemp("site"))
     site.serve()
+    # Tests store results with dates long past, and retention runs every minute.
+    for_ever = dict.fromkeys(("tracks_days", "alarms_days", "recordings_days"))
+    site.api.patch("/api/retention", json=for_ever).raise_for_status()
     yield site
     site.stop()
     assert " ERROR " not in site.log, site.log
