@@ -5,6 +5,7 @@ every frame's references between cores, which costs up to a third more CPU time.
 """
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,6 +21,9 @@ from analytics.video.entries import EntryPoints
 from analytics.video.sampling import EARLY
 
 MAX_DECODERS = 4  # with more, the analysis is the bottleneck
+# A second decoder costs a tenth more CPU time, since the caches then hold less. One is added for each
+# WAIT_A_DECODER seconds that the reader has lately waited, beyond IDLE_SHARE of its time.
+WAIT_A_DECODER, IDLE_SHARE = 0.25, 1 / 3
 BATCH_PIXELS = 8_000_000  # packets cross in batches, since waking a thread costs as much as a small frame
 MIN_BATCHES = 3
 MAX_UNFILTERED = 40  # frames. Deblocking is a fifth of decoding, but without it errors add up
@@ -85,7 +89,8 @@ class DecoderPool:
         self._streams = chain([stream], iter(reopen, None))
         self._needed_rate = needed_rate
         self._max_group = MAX_UNFILTERED if shrunk and stream.codec_context.name == "h264" else 0
-        self._entries, self._count = EntryPoints(stream), min(cpus.available(), MAX_DECODERS)
+        self._entries, self._max_count = EntryPoints(stream), min(cpus.available(), MAX_DECODERS)
+        self._count, self._waited, self._taken = 1, 0.0, time.monotonic()
         self._batch = min(max(BATCH_PIXELS // max(stream.width * stream.height, 1), 1), 16)
 
     def close(self) -> None:
@@ -98,13 +103,20 @@ class DecoderPool:
         for batch in self._submitted(packets):
             pending.append(batch)
             while len(pending) >= depth:
-                waited, decoded = not pending[0].done(), pending.popleft().result()
+                waited, decoded = not pending[0].done(), self._take(pending.popleft())
                 largest = max(largest, _pixels(decoded))
                 max_depth = max(MAX_PIXELS // largest, MIN_BATCHES) if self._count > 1 else MIN_BATCHES
                 depth = min(depth + waited, max_depth)
                 yield from decoded
         while pending:
             yield from pending.popleft().result()
+
+    def _take(self, batch: Future[list[Decoded]]) -> list[Decoded]:
+        asked, decoded, now = time.monotonic(), batch.result(), time.monotonic()
+        waited = self._waited + now - asked - IDLE_SHARE * (now - self._taken)
+        self._waited, self._taken = min(max(waited, 0), WAIT_A_DECODER * self._max_count), now
+        self._count = min(1 + int(self._waited / WAIT_A_DECODER), self._max_count)
+        return decoded
 
     def _submitted(self, packets: Iterator[Demuxed]) -> Iterator[Future[list[Decoded]]]:
         sizes = chain([1, 1, 1, 2], repeat(self._batch))  # most callers want only its first picture

@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime
 from itertools import islice
 from unittest.mock import patch
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 from analytics.core import cpus, state
 from analytics.core.errors import InputError
 from analytics.simulation import Scene, walker
-from analytics.video import containers, decoding
+from analytics.video import ahead, containers, decoding
+from analytics.video.decoding import Decoder
 from analytics.video.entries import EntryPoints
 from analytics.video.files import VideoFile
 from analytics.video.shrinking import resize
@@ -175,7 +177,8 @@ def test_deblocking_is_skipped_only_between_close_keyframes(tmp_path, keyframe_s
 
 
 def read_on(core_count, path):
-    with patch.object(cpus, "available", lambda: core_count):
+    """As if the reader always had to wait."""
+    with patch.object(cpus, "available", lambda: core_count), patch.object(ahead, "IDLE_SHARE", -1e9):
         video, frames = read(path, needed_rate=10)
     return fingerprints(frames), video.frame_count, video.complete
 
@@ -185,6 +188,25 @@ def read_on(core_count, path):
 )
 def test_several_decoders_give_the_frames_of_one(made, name):
     assert read_on(3, made(name)) == read_on(1, made(name))
+
+
+@pytest.mark.parametrize(("decoding", "analysing", "decoders"), [(0.02, 0, 2), (0, 0.02, 1)])
+def test_a_second_decoder_is_used_only_if_the_reader_has_to_wait(
+    made, monkeypatch, decoding, analysing, decoders
+):
+    used, decode = set(), Decoder.decode
+
+    def slow(decoder, packet):
+        used.add(decoder)
+        time.sleep(decoding)
+        return decode(decoder, packet)
+
+    monkeypatch.setattr(cpus, "available", lambda: 2)
+    monkeypatch.setattr(Decoder, "decode", slow)
+    with VideoFile(made("base.mp4")) as video:
+        for _ in video.frames():
+            time.sleep(analysing)
+    assert len(used) == decoders
 
 
 @pytest.mark.parametrize(
