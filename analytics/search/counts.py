@@ -1,5 +1,6 @@
 """How many crossed a line, entered a region or came into view: by interval, direction and group."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -111,6 +112,15 @@ def tally(query: Query, by: Split = "activity", step: int = QUARTER) -> Tally:
     return Tally(query, known, step, np.sum(stays, axis=0), np.concatenate(stayed), slots, codes, *others)
 
 
+def by_camera(query: Query) -> dict[int, Counter[int]]:
+    """The totals of each camera's `tally`, by class id, in one pass over all the cameras."""
+    totals: dict[int, Counter[int]] = defaultdict(Counter)
+    for keys, counts in scan.partials(query, _by_camera):
+        for key, count in zip(keys.tolist(), counts.tolist(), strict=True):
+            totals[key >> 32][key & 0xFFFFFFFF] += count
+    return totals
+
+
 def timeline(
     query: Query,
     interval: Interval | None = None,
@@ -165,6 +175,12 @@ def _tally(batch: Batch, query: Query, by: Split, step: int) -> Partial:
     columns = (keys >> 33, (keys >> 2) & 0x7FFFFFFF, (keys & 3) - 1, counts)
     stays = np.histogram(found["stay"], STAY_EDGES)[0].astype(np.int32)
     return *(column.astype(np.int32) for column in columns), *busy, stays, found["stay"].sum(keepdims=True)
+
+
+def _by_camera(batch: Batch, query: Query) -> Partial:
+    found = overlapping(batch, query)
+    rows = found["row"][counted(batch, query, found)]
+    return np.unique((batch.cameras[rows] << 32) + batch.summaries["activity"][rows], return_counts=True)
 
 
 def _busy(starts: Array, ends: Array, query: Query, step: int) -> Partial:

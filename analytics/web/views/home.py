@@ -17,7 +17,7 @@ from analytics.models.cameras import Camera
 from analytics.models.demo import DEMO_LAST, OF_DEMO
 from analytics.models.footage import BUSY
 from analytics.models.imports import Stage
-from analytics.search import counts
+from analytics.search import counts, groups
 from analytics.search.filters import Filters
 from analytics.web import next_steps
 
@@ -56,19 +56,22 @@ def _cameras(request: HttpRequest) -> list[Camera]:
     cameras: list[Camera] = list(rows.order_by(*Camera._meta.ordering or ()))
     waiting = Alarm.objects.filter(camera__in=cameras, state__in=OPEN).order_by()
     to_review = dict(waiting.values_list("camera").annotate(Count("id")))
+    today = _today(cameras)
     for camera in cameras:
-        vars(camera).update(today=_today(camera), to_review=to_review.get(camera.id))
+        vars(camera).update(today=_largest(today[camera.id]), to_review=to_review.get(camera.id))
     return cameras
 
 
-def _today(camera: Camera) -> list[tuple[str, int]]:
-    """Through the same query as the camera's Counts."""
+def _today(cameras: list[Camera]) -> dict[int, Counter[str | None]]:
+    """Each camera's tracks by the name of their class, through the same query as its Counts."""
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-    tally = counts.tally(Filters.model_validate({"since": midnight, "until": timezone.now()}).query(camera))
-    by_name = Counter[str | None]()
-    for code, group in tally.groups.items():
-        by_name[group.name if group.class_id else None] += tally.total(None, code)
-    return _largest(+by_name)
+    query = Filters.model_validate({"since": midnight, "until": timezone.now()}).query(*cameras)
+    names = {code: group.name for code, group in groups.of(query.cameras, "activity").items() if code}
+    today = {camera.id: Counter[str | None]() for camera in cameras}
+    for camera_id, totals in counts.by_camera(query).items():
+        for code, total in totals.items():
+            today[camera_id][names.get(code)] += total
+    return today
 
 
 def _largest(by_name: Counter[str | None]) -> list[tuple[str, int]]:
