@@ -34,8 +34,7 @@ MAX_SETBACK = 30.0  # seconds; a clock that is put back by less is waited out
 # The end of a warm-up is a burst of work, so cameras that are added together begin theirs in turn.
 WARM_UPS_APART = 0.4
 LOAD_WINDOW = 2.0  # seconds
-# Of the share of them spent on analysis: beyond the first the detector only labels, then it rests.
-MAX_LOAD_FOR_MEASURING, MAX_LOAD_FOR_DETECTION = 0.4, 0.7
+MAX_LOAD_FOR_MEASURING = 0.4  # the share of them spent on analysis, beyond which the detector only labels
 AROUND_SIGHTING = 3.0  # seconds of video
 TOO_SLOW = "The machine is too slow for this camera, and drops so many frames that objects are missed."
 SEAM = 2.0  # seconds between periods that count as one
@@ -250,8 +249,8 @@ class StreamSession(Session[StreamUpdate]):
             super().push(frame)
 
     def may_detect(self) -> bool:
-        """The cameras share the time that is to spare, and give up detections well before any frames."""
-        return self._scheduler.load < MAX_LOAD_FOR_DETECTION and self.video.lag < BEHIND / 4
+        """A camera that falls behind gives up its labels well before any frames."""
+        return self.video.lag < BEHIND / 4
 
     def add(self, record: Track | AlarmRecord) -> None:
         if isinstance(record, AlarmRecord):

@@ -153,11 +153,10 @@ def test_a_model_that_arrives_is_taken_up_without_a_restart(frames, tmp_path, mo
     assert watch.session.pipeline.detector is detector
 
 
-def test_detections_are_given_up_while_the_camera_is_late_or_its_process_busy(watch):
+def test_detections_are_given_up_only_while_the_camera_is_late(watch):
+    watch.scheduler._busy = 100
     assert watch.session.may_detect()
     watch.video.lag = BEHIND / 2
-    assert not watch.session.may_detect()
-    watch.video.lag, watch.scheduler._busy = 0, 100
     assert not watch.session.may_detect()
 
 
