@@ -54,4 +54,4 @@ class OnlineClassifier:
 def _so_far(active: ActiveTrack) -> Track:
     silhouettes = np.zeros((0, SILHOUETTE_SIDE, SILHOUETTE_SIDE), bool)
     points, segments = active.points().copy(), active.segments()
-    return Track(active.id, points, segments, silhouettes, b"", label=active.label, colours=active.colours)
+    return Track(active.id, points, segments, silhouettes, b"", label=active.label, colours=active.colours())

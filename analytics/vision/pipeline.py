@@ -50,12 +50,15 @@ class Pipeline:
         every_frame: bool = False,
         device: str = "cpu",
         detector: Detector | None = None,
+        thumbnails: bool = True,
     ) -> None:
         require(device)
         self.detector = detector
         self._settings = settings
-        self._make_stages = partial(Stages, settings, zones, origin=origin, device=device)
-        self._every_frame, self._period = every_frame, 1 / settings.analysis_rate
+        self._make_stages = partial(
+            Stages, settings, zones, origin=origin, device=device, thumbnails=thumbnails
+        )
+        self._every_frame = every_frame
         self._size, self._pixel_rate = (0, 0), 0.0
         self._due = self._last = -np.inf
         self._last_id = 0
@@ -77,12 +80,12 @@ class Pipeline:
 
     def push(self, frame: Frame) -> Iterator[Record]:
         self._keyframe |= bool(frame.source.key_frame)
-        self._period = 1 / even_rate(self._settings.analysis_rate, frame.rate)
+        period = 1 / even_rate(self._settings.analysis_rate, frame.rate)
         if frame.after_gap:
-            self._due = frame.t + self._period
-        elif not (self._every_frame or self._is_wanted(frame)):
+            self._due = frame.t + period
+        elif not (self._every_frame or self._is_wanted(frame, period)):
             return
-        sample = self._sample(frame)
+        sample = self._sample(frame, period)
         if self._stages:
             yield from self._stages.update(sample, self.detector)
             return
@@ -90,23 +93,23 @@ class Pipeline:
         if sum(sample.dt for sample in self._warmup) >= WARMUP_SECONDS:
             yield from self._begin()
 
-    def _is_wanted(self, frame: Frame) -> bool:
+    def _is_wanted(self, frame: Frame, period: float) -> bool:
         # A little early is on time, or jitter in the timestamps would skip frames that are wanted.
-        if frame.t < self._due - EARLY * self._period:
+        if frame.t < self._due - EARLY * period:
             return False
-        on_time = abs(frame.t - self._due) < self._period
-        self._due = (self._due if on_time else frame.t) + self._period
+        on_time = abs(frame.t - self._due) < period
+        self._due = (self._due if on_time else frame.t) + period
         at_rest = self._stages and self._stages.tracker.is_at_rest(frame.t - GATE.rest)
         passes = not at_rest or frame.damaged or self._gate.passes(frame, max(self._size))
         self.unchanged += not passes
         return passes
 
-    def _sample(self, frame: Frame) -> Sample:
+    def _sample(self, frame: Frame, period: float) -> Sample:
         first = self._last == -np.inf
         if first:
             self._size = analysis_size(frame.size, self._settings)
             self._pixel_rate = math.prod(frame.size) * min(frame.rate, MAX_COUNTED_RATE)
-        dt = self._period if first or frame.after_gap else frame.t - self._last
+        dt = period if first or frame.after_gap else frame.t - self._last
         picture, keyframe, self._keyframe = frame.yuv(self._size), self._keyframe, False
         damaged = self._quality.is_damaged(picture, frame.damaged, frame.t - self._last)
         self._last = frame.t

@@ -154,7 +154,7 @@ class ActiveTrack:
     points: Callable[[], Array]  # its path so far
     segments: Callable[[], Array] = lambda: np.empty((0, 2), int)  # of those points, as in a Track
     label: Label = Label.UNKNOWN
-    colours: tuple[Colour, ...] = ()
+    colours: Callable[[], tuple[Colour, ...]] = tuple
 
 
 @dataclass(frozen=True, slots=True)

@@ -82,9 +82,10 @@ class Stages:
         pixel_rate: float,
         origin: datetime | None,
         device: str,
+        thumbnails: bool,
     ) -> None:
         """`pixel_rate` is the source's pixels a second."""
-        self._origin = origin
+        self._origin, self._thumbnails = origin, thumbnails
         self._ignorable = self._ignored = [zone for zone in zones if zone.kind in UNTRACKED]
         self.foreground = Foreground(settings, zones, warmup, device)
         self.tamper = Tamper(self.foreground)
@@ -113,11 +114,12 @@ class Stages:
         detect = partial(self._detect, detector, sample) if detector and not blind else None
         sightings = self.tracker.update(t, dt, picture, mask, detect)
         self.recorder.divide(self.tracker.divisions)
-        yield from self.recorder.update(t, sightings, View(picture, mask, sample.jpeg, frame is not None))
+        view = View(picture, mask, sample.jpeg if self._thumbnails else None, frame is not None)
+        yield from self.recorder.update(t, sightings, view)
         active_tracks = partial(self.recorder.active_tracks, sightings)
         visits = self.visits.update(t, dt, local, sightings, self.recorder.points)
         for alarm in (*visits, *self.lines.update(t, local, active_tracks)):
-            colours = next((it.colours for it in active_tracks() if it.id == alarm.track_id), ())
+            colours = next((it.colours() for it in active_tracks() if it.id == alarm.track_id), ())
             yield self._illustrated(replace(alarm, colours=" ".join(colours)), sample)
         blind = blind or self.tamper.cover.present
         if not blind:

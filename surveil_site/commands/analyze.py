@@ -59,7 +59,9 @@ def analyze(
         status, detector = model.status(data.location()), model.load(data.location())
         if status.state == model.State.BROKEN:
             raise InputError(status.message)
-        pipeline = Pipeline(settings, every_frame=every_frame, device=device, detector=detector)
+        pipeline = Pipeline(
+            settings, every_frame=every_frame, device=device, detector=detector, thumbnails=False
+        )
         try:
             with _progress_bar() as progress:
                 summary = write_report(source, pipeline, out, masks, progress, status)

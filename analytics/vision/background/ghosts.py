@@ -56,7 +56,7 @@ class Ghosts:
         _weigh_returns(regions.table, regions.runs, picture, background, *memory, p.returned, evidence)
         if not _raise_doubt(regions.table, regions.runs, evidence, motion, objects, dt, p, self._doubt):
             return None
-        return np.flatnonzero(cv2.dilate((self._doubt >= 1).view(np.uint8), np.ones((3, 3))))
+        return np.flatnonzero(cv2.dilate((self._doubt >= 1).view(np.uint8), np.ones((3, 3))).view(bool))
 
     def remember(self, background: Image, picture: Image, pixels: Array) -> None:
         """Call this before `picture` replaces the background at these flat indices."""

@@ -180,7 +180,7 @@ class View(NamedTuple):
 class Cover(NamedTuple):
     """Measured on a 64 x 48 copy, as the range of each 3 x 3 neighbourhood."""
 
-    interval: float = 0.5  # seconds between checks
+    interval: float = 0.95  # seconds between checks
     flat: float = 8.0  # levels
     edge: float = 20.0  # levels
     black: float = 22.0  # level up to which flat areas are no part of the view, such as letterboxes

@@ -91,7 +91,7 @@ class DualForeground:
         self.pictures = [picture, *self.pictures[: PICTURES - 1]]
 
     def _forget(self, seconds: float) -> None:
-        """Or a car that often parks in one place would add up, moment by moment, to background."""
+        """Fade the rare long-term layers, so that a car that often parks there never becomes background."""
         self._since_forgetting += seconds
         if self._since_forgetting >= p.FORGET_PERIOD:
             self._long.forget(min(self._since_forgetting / p.FORGET_SECONDS, 1))

@@ -1,6 +1,6 @@
 """Evidence proposes objects. Each is scored, and followed until it goes or becomes background."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 
 import cv2
@@ -123,7 +123,14 @@ class Scene(Grid):
             & ~self._mask(claiming)
         )
         resting = (dual.states == Pixel.STATIC) & dual.steady
-        for region in sorted(self._regions(evidence), key=lambda region: -region.area):
+        # Most evidence is the trail of slow traffic, which can neither start nor continue an object.
+        groups = (
+            group
+            for group in regions(evidence, self._min_area, p.JOIN)
+            if group.share(resting) * group.area >= p.RESTING * self._min_area
+            or any(not distance(group.rect, it.region.rect) for it in unmatched)
+        )
+        for region in sorted(self._by_onset(groups), key=lambda region: -region.area):
             fitting = (it for it in unmatched if not self.is_credible(it) or it.could_be(region))
             overlaps = {
                 it: iou for it in fitting if (iou := it.region.iou(region, self.shape)) > p.MIN_OVERLAP
@@ -149,9 +156,9 @@ class Scene(Grid):
         for it in unmatched:
             it.gone |= not self.is_credible(it)
 
-    def _regions(self, evidence: Array) -> Iterator[Region]:
+    def _by_onset(self, groups: Iterable[Region]) -> Iterator[Region]:
         """Parts that lie close together are one object, unless they came at different times."""
-        for group in regions(evidence, self._min_area, p.JOIN):
+        for group in groups:
             ages = group.values(self.dual.age)
             if ages.max() - ages.min() < p.SAME_ONSET:
                 yield group
@@ -180,10 +187,8 @@ class Scene(Grid):
             other for other in self.objects if other.fixed and not other.changed and other is not it
         )
         origin, colours = trace(it.region, self.dual, scenery, self.since_gap)
-        it.origin, it.owner_colours = (
-            Origin(*map(max, it.origin, origin)),
-            it.owner_colours if it.owner_colours.any() else colours,
-        )
+        it.origin = Origin(*map(max, it.origin, origin))
+        it.owner_colours = it.owner_colours if it.owner_colours.any() else colours
         tracks, sure = visitors(it.region, self.dual, self.sightings)
         it.visitors = list(dict.fromkeys(it.visitors + tracks))
         it.owner = tracks[0] if sure and it.visitors == tracks else None
@@ -225,10 +230,8 @@ class Scene(Grid):
         cues = it.cues()
         if any(one.label in VEHICLES and box_iou(one.rect, it.shape.rect) > 0.5 for one in self.sightings[0]):
             cues["vehicle_now"] = max(cues.get("vehicle_now", 0), 0.6)
-        it.score, it.in_caption = (
-            score(cues, it.carried),
-            cues["tint"] < 0.5 and _fits_caption(it.shape.rect, self.shape[0]),
-        )
+        it.score = score(cues, it.carried)
+        it.in_caption = cues["tint"] < 0.5 and _fits_caption(it.shape.rect, self.shape[0])
         revised = hopeless and len(it.measures) > 1 and it.score.confidence >= p.HOPELESS
         if revised and it.kind is Kind.ABANDONED:
             it.restart_wait()  # it was taken for a person, so nobody looked for its owner

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 
@@ -109,7 +110,7 @@ class OpenTrack:
         )
 
     def active(self, box: Box) -> ActiveTrack:
-        colours = self.appearance.palette.colours(self.label)
+        colours = partial(self.appearance.palette.colours, self.label)
         return ActiveTrack(self.id, box, self.points, self.segments, self.label, colours)
 
 

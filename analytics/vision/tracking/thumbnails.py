@@ -29,7 +29,7 @@ class View(NamedTuple):
 
     picture: Image
     mask: Image
-    jpeg: Callable[[Box], bytes]
+    jpeg: Callable[[Box], bytes] | None  # None if no thumbnails are wanted
     sharp: bool  # the JPEG is from the source
     coloured: bool = True
 
@@ -56,10 +56,10 @@ class Appearance:
             self.palette.add(view.picture, view.mask, sighting.box, weight, view.coloured)
         self._keep_best(sighting, worth * (1 if view.sharp else BLURRED_WEIGHT), view.jpeg)
 
-    def _keep_best(self, sighting: Sighting, worth: float, jpeg: Callable[[Box], bytes]) -> None:
+    def _keep_best(self, sighting: Sighting, worth: float, jpeg: Callable[[Box], bytes] | None) -> None:
         if worth > 1.1 * self.best_view:
             self.best_view, self.settled_at = worth, sighting.t + SETTLE_SECONDS
-            self.encode = partial(_thumbnail, jpeg, _widened(sighting.box, MARGIN))
+            self.encode = partial(_thumbnail, jpeg, _widened(sighting.box, MARGIN)) if jpeg else None
         elif sighting.t > self.settled_at:  # only a far better view is worth encoding again
             self.best_view, self.settled_at = 1.6 * self.best_view, np.inf
             self.thumbnail()
