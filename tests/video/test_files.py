@@ -1,4 +1,5 @@
 import time
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import islice
 from unittest.mock import patch
@@ -171,14 +172,20 @@ def test_deblocking_is_skipped_only_between_close_keyframes(tmp_path, keyframe_s
         for a, b in zip(frames, every, strict=True)
     ]
     assert (max(errors) == 0, max(errors) < 1) == (exact, True)
-    with patch.object(cpus, "available", lambda: 3), VideoFile(path, needed_side=100) as video:
+    with decoders(3), VideoFile(path, needed_side=100) as video:
         state.restore(video, saved)
         assert fingerprints(video.frames()) == fingerprints(frames[25:])
 
 
-def read_on(core_count, path):
+@contextmanager
+def decoders(count):
     """As if the reader always had to wait."""
-    with patch.object(cpus, "available", lambda: core_count), patch.object(ahead, "IDLE_SHARE", -1e9):
+    with patch.object(cpus, "available", lambda: count), patch.object(ahead, "IDLE_SHARE", -1e9):
+        yield
+
+
+def read_on(core_count, path):
+    with decoders(core_count):
         video, frames = read(path, needed_rate=10)
     return fingerprints(frames), video.frame_count, video.complete
 
@@ -190,10 +197,11 @@ def test_several_decoders_give_the_frames_of_one(made, name):
     assert read_on(3, made(name)) == read_on(1, made(name))
 
 
-@pytest.mark.parametrize(("decoding", "analysing", "decoders"), [(0.02, 0, 2), (0, 0.02, 1)])
+@pytest.mark.parametrize(("decoding", "analysing", "count"), [(0.01, 0, 2), (0, 0.01, 1)])
 def test_a_second_decoder_is_used_only_if_the_reader_has_to_wait(
-    made, monkeypatch, decoding, analysing, decoders
+    tmp_path, monkeypatch, decoding, analysing, count
 ):
+    path = Scene([], seconds=16, size=(64, 48), keyframe_seconds=1).write(tmp_path / "a.mp4")
     used, decode = set(), Decoder.decode
 
     def slow(decoder, packet):
@@ -203,10 +211,10 @@ def test_a_second_decoder_is_used_only_if_the_reader_has_to_wait(
 
     monkeypatch.setattr(cpus, "available", lambda: 2)
     monkeypatch.setattr(Decoder, "decode", slow)
-    with VideoFile(made("base.mp4")) as video:
+    with VideoFile(path) as video:
         for _ in video.frames():
             time.sleep(analysing)
-    assert len(used) == decoders
+    assert len(used) == count
 
 
 @pytest.mark.parametrize(
