@@ -203,7 +203,7 @@ class Session(ABC, Generic[U]):
         path = Path(f"{self.config.checkpoint_prefix}{uuid4().hex}.npz")
         try:
             with path.open("wb") as file:
-                file.write(checkpoint.dumps(own | self.saved()))
+                checkpoint.dump(own | self.saved(), file)
                 file.flush()
                 os.fsync(file)  # before a row names it
         except OSError:

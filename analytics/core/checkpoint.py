@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -14,8 +14,12 @@ _TREE = "state.json"
 
 
 def dumps(state: State) -> bytes:
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
+    dump(state, data := io.BytesIO())
+    return data.getvalue()
+
+
+def dump(state: State, file: BinaryIO) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
 
         def write(leaf: Array | bytes) -> dict[str, str]:
             name = f"{len(archive.filelist)}.{'bin' if isinstance(leaf, bytes) else 'npy'}"
@@ -24,7 +28,6 @@ def dumps(state: State) -> bytes:
             return {"@member": name}
 
         archive.writestr(_TREE, json.dumps(state, default=write))
-    return data.getvalue()
 
 
 def loads(data: bytes) -> State:

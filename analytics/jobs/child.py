@@ -206,14 +206,14 @@ class Task(threading.Thread):
             failure = error if isinstance(error, InputError) else ChildFailed(traceback.format_exc())
         self.channel.send(self.id, "end", failure)
         if time.monotonic() - began > TRIM_AFTER:
-            _trim()
+            gc.collect()  # large arrays linger in cycles
+            trim()
 
 
-def _trim() -> None:
-    """Or a reused child keeps growing: large arrays linger in cycles, and glibc keeps what is freed."""
-    gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+def trim() -> None:
+    """Give freed memory back. glibc keeps it, so a child that lives long would keep growing."""
+    if sys.platform == "linux" and (malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        malloc_trim(0)
 
 
 def controls() -> Iterator[Any]:

@@ -18,6 +18,7 @@ from analytics.analysis.live import journal
 from analytics.analysis.session import UPDATE_EVERY, Config, Results, Session
 from analytics.core.errors import InputError
 from analytics.core.state import State
+from analytics.jobs import child
 from analytics.video.addresses import Address
 from analytics.video.clips import AFTER_CAUSE, BEFORE_CAUSE
 from analytics.video.frame import Frame, Size
@@ -337,3 +338,4 @@ class StreamSession(Session[StreamUpdate]):
         own = {"size": size, "shape": self._shape(size), "origin": self._epoch, "last": self._last}
         with suppress(OSError):  # on a full disk the last one stands, and the alarms still go out
             self.write_checkpoint(stream=own)
+        child.trim()
