@@ -11,9 +11,8 @@ from analytics.core.arrays import Array
 from analytics.core.kernels import kernel
 from analytics.core.state import State
 from analytics.learning.cooccurrence import histograms
-from analytics.learning.paths import LABELS, SPEED, Steps
+from analytics.learning.paths import SPEED, Steps
 from analytics.learning.places import Places
-from analytics.vision.records import Label
 
 # What can be unusual about a path. Under the prototypes: a stretch of its states, their combination, its
 # time, or its sharp turns. For its places: its direction, its speed, its size, or its label.
@@ -119,6 +118,7 @@ def _place_cues(places: Places | None, steps: Steps) -> tuple[Array, Array]:
     seconds = np.exp(-steps.states[:, SPEED].astype(float))
     speed = np.minimum(runs.quantile(speeds, 0.6), runs.sum(speeds * seconds) / runs.sum(seconds))
     cues[:, FAST], cues[:, LARGE] = speed * evidence, runs.quantile(sizes, 0.25) * evidence
+    cues[steps.on_foot, LARGE] = 0  # a large person is several, or is near the camera
     cues[:, WRONG_WAY] = WRONG_WAY_SCORE * np.minimum(places.wrong_way(steps) / WRONG_WAY_STEPS, 1) ** 3
     cues[:, LABEL] = places.label_surprise(steps)
     changes = (sizes - runs.spread(runs.quantile(sizes, 0.4))) / MAX_SIZE_CHANGE
@@ -159,8 +159,7 @@ class Scorer:
         highest = first.max(axis=1)
         wrong_way = first[:, WRONG_WAY] >= MIN_ALARM_SCORE
         # People who walk against the flow are seldom wrong to, so they count towards what is normal.
-        people = steps.labels == LABELS.index(Label.PERSON)
-        normal = np.where(wrong_way, people, highest <= max(np.quantile(highest, 0.95), 6))
+        normal = np.where(wrong_way, steps.on_foot, highest <= max(np.quantile(highest, 0.95), 6))
         return cls._fitted(steps, codes, length, normal, screening=False)[0]
 
     @classmethod

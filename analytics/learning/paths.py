@@ -17,6 +17,7 @@ PLACE, HEADING = slice(X, Y + 1), slice(DX, DY + 1)
 
 STEP = 0.12  # of the scene's radius: about 25 steps cross a picture
 MAX_STEPS = 256
+UPRIGHT = 1.5  # the height of a box over its width
 LABELS = [Label.UNKNOWN, *(label for label in Label if label != Label.UNKNOWN)]
 
 
@@ -87,6 +88,7 @@ class Paths:
     size: Array
     labels: Array  # one for each path; see `label_codes`
     alone: Array | None = None  # for each path, the share of it in which it touched no other; None if all
+    upright: Array | None = None  # for each path, the share of it in which its box was UPRIGHT; None if none
 
     @classmethod
     def of(cls, tracks: Sequence[Array], aspect: float, labels: Iterable[str]) -> Self:
@@ -94,17 +96,27 @@ class Paths:
         points = np.concatenate(tracks)
         t, x, y, w, h = (points[name].astype(float) for name in "txywh")
         size = np.sqrt(w * h * aspect).astype(np.float32)
-        return cls(Runs.of([len(track) for track in tracks]), t, x * aspect, y, size, label_codes(labels))
+        runs = Runs.of([len(track) for track in tracks])
+        upright = runs.mean(h > UPRIGHT * w * aspect)
+        return cls(runs, t, x * aspect, y, size, label_codes(labels), upright=upright)
 
     def __len__(self) -> int:
         return len(self.runs)
 
     def take(self, chosen: Array) -> "Paths":
         runs, rows = self.runs.take(chosen)
-        alone = None if self.alone is None else self.alone[chosen]
+        shares = (None if each is None else each[chosen] for each in (self.alone, self.upright))
         return Paths(
-            runs, self.t[rows], self.x[rows], self.y[rows], self.size[rows], self.labels[chosen], alone
+            runs, self.t[rows], self.x[rows], self.y[rows], self.size[rows], self.labels[chosen], *shares
         )
+
+    def on_foot(self) -> Array:
+        """With no label, what is upright as it crosses the picture: a vehicle is long the way it goes."""
+        first, last = self.runs.first, self.runs.last
+        crosses = np.abs(self.x[last] - self.x[first]) > np.abs(self.y[last] - self.y[first])
+        upright = self.upright is not None and self.upright > 0.5
+        people = self.labels == LABELS.index(Label.PERSON)
+        return np.asarray(people | ((self.labels == 0) & crosses & upright))
 
     def with_contacts(self) -> "Paths":
         """For paths on one clock. Boxes that touch may swap their ids."""
@@ -145,12 +157,12 @@ class Steps:
     swerves: Array  # for each path, how sharply and how often it turned within its steps
     single: Array  # for each path, from 0 to 1: how surely it follows one object
     labels: Array
+    on_foot: Array
 
     def take(self, chosen: Array) -> tuple["Steps", Array]:
         runs, rows = self.runs.take(chosen)
-        return Steps(
-            runs, self.states[rows], self.swerves[chosen], self.single[chosen], self.labels[chosen]
-        ), rows
+        of_paths = (each[chosen] for each in (self.swerves, self.single, self.labels, self.on_foot))
+        return Steps(runs, self.states[rows], *of_paths), rows
 
 
 @dataclass(frozen=True)
@@ -181,9 +193,8 @@ class Scene:
         turns = 1 - (fine[:, HEADING] * np.roll(fine[:, HEADING], 1, axis=0)).sum(axis=1)
         turns[runs.first] = 0
         single = (paths.runs.sum(jumps) == 0) * (1.0 if paths.alone is None else paths.alone)
-        return Steps(
-            *self._resample(paths, jumps, self.step), np.sqrt(runs.sum(turns**2)), single, paths.labels
-        )
+        swerves = np.sqrt(runs.sum(turns**2))
+        return Steps(*self._resample(paths, jumps, self.step), swerves, single, paths.labels, paths.on_foot())
 
     def _resample(self, paths: Paths, jumps: Array, step: float) -> tuple[Runs, Array]:
         places = (np.stack([paths.x, paths.y], axis=1) - self.centre) / self.radius

@@ -11,7 +11,7 @@ from pandas.api.types import union_categoricals
 from analytics.core.arrays import Array
 from analytics.core.errors import InputError
 from analytics.learning import cells, tables
-from analytics.learning.paths import Paths, Runs, label_codes
+from analytics.learning.paths import UPRIGHT, Paths, Runs, label_codes
 
 MAX_TRACKS = 5_000_000
 DAY = 86400
@@ -43,7 +43,10 @@ def read_tracks(path: Path) -> TrackFile:
     if not (np.ptp(rows["x"]) or np.ptp(rows["y"])):
         raise InputError(f"Nothing moves: x is {rows['x'][0]:g} and y is {rows['y'][0]:g} in every row.")
     labels = label_codes(rows["label"][(runs.first + runs.last) // 2])
-    paths = Paths(runs, rows["t"], rows["x"], rows["y"], rows["size"], labels).with_contacts()
+    upright = runs.mean(rows["upright"])
+    paths = Paths(
+        runs, rows["t"], rows["x"], rows["y"], rows["size"], labels, upright=upright
+    ).with_contacts()
     clock = None if offsets is None else paths.t[runs.first] + offsets[rows["origin"][runs.first].codes]
     return TrackFile(ids, paths, clock)
 
@@ -82,7 +85,9 @@ def _centres(rows: pd.DataFrame) -> Rows:
         sides = rest if "w" in rows else [rest[0] - left, rest[1] - top]
         x, y = left + sides[0] / 2, top + sides[1] / 2
     # Trackers write 0 or -1 for a size that they do not know.
-    return {"x": x, "y": y, "size": np.sqrt(sides[0].clip(0) * sides[-1].clip(0)).astype(np.float32)}
+    width, height = sides[0].clip(0), sides[-1].clip(0)
+    size, upright = np.sqrt(width * height).astype(np.float32), height > UPRIGHT * width
+    return {"x": x, "y": y, "size": size, "upright": upright}
 
 
 def _join(parts: list[Any]) -> Any:

@@ -8,7 +8,7 @@ from analytics.learning.activities import Activities
 from analytics.learning.anomalies import MIN_ALARM_SCORE, NOTABLE_SCORE, SWERVES
 from analytics.learning.codebook import Codebook
 from analytics.learning.cooccurrence import cooccurrence
-from analytics.learning.paths import Runs
+from analytics.learning.paths import Runs, label_codes
 
 ROAD = [(0, 200), (600, 200)]
 BUDGET = 1 / 500
@@ -162,6 +162,18 @@ def test_several_wrong_way_drivers_do_not_vouch_for_one_another(street):
     scores, threshold, reasons = scores_of(street, street.traffic(30)[0], wrong)
     assert (scores > threshold).all()
     assert reasons == {"Against the usual direction here"}
+
+
+def test_unlabelled_people_who_walk_against_the_flow_are_learned_as_labelled_ones_are(street):
+    tracks = [street.track(way, 20, 12) for way in [ROAD] * 54 + [ROAD[::-1]] * 10]
+
+    def against(**known):
+        paths = replace(street.paths(tracks), **known)
+        return Activities.learn(paths).assess(paths).unusual[54:]
+
+    people = against(labels=label_codes(["person"] * 64))
+    assert against(upright=np.ones(64)) == pytest.approx(people, abs=0.1)
+    assert people.max() < MIN_ALARM_SCORE < against(upright=np.zeros(64)).min()
 
 
 def test_a_quiet_opposite_direction_is_a_route(street):
