@@ -72,11 +72,14 @@ def write_copy(video: Path, change: Callable[[Image], Image], path: Path) -> Non
     """Uncompressed, so that the change is all that differs."""
     with av.open(video) as source, av.open(path, "w") as copy:
         stream = copy.add_stream("rawvideo", source.streams.video[0].average_rate, pix_fmt="yuv444p")
-        for picture in pictures(video, "yuv444p"):
-            planes = np.array([change(plane) for plane in picture])
+        stream.codec_context.time_base = source.streams.video[0].time_base
+        for frame in source.decode(video=0):
+            planes = np.array([change(plane) for plane in frame.to_ndarray(format="yuv444p")])
             if not stream.codec_context.is_open:
                 stream.height, stream.width = planes.shape[1:]
-            copy.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv444p")))
+            changed = av.VideoFrame.from_ndarray(planes, "yuv444p")
+            changed.pts, changed.time_base = frame.pts, frame.time_base
+            copy.mux(stream.encode(changed))
         copy.mux(stream.encode(None))
 
 

@@ -15,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 from analytics.core.arrays import Array
 from analytics.learning.trackfile import read_tracks
+from benchmarks.masks import COPIES, write_copy
 from benchmarks.routes import learn
 
 
@@ -25,8 +26,8 @@ def frame_auc(rows: Array, scores: dict[int, float], truth: Array) -> float:
     return float(roc_auc_score(truth, frames))
 
 
-def measure(folder: Path, out: Path, detector: str) -> tuple[int, float, float]:
-    command = [sys.executable, "-m", "surveil_site", "analyze", str(folder / "video.mp4"), "--out", str(out)]
+def measure(folder: Path, video: Path, out: Path, detector: str) -> tuple[int, float, float]:
+    command = [sys.executable, "-m", "surveil_site", "analyze", str(video), "--out", str(out)]
     subprocess.run(command, check=True, capture_output=True, env=os.environ | {"SURVEIL_DETECTOR": detector})
     table, rows = read_tracks(out / "tracks.csv"), np.loadtxt(out / "tracks.txt", delimiter=",")
     truth = np.loadtxt(folder / "labels.csv", delimiter=",", skiprows=1)[:, 1]
@@ -43,11 +44,17 @@ def measure(folder: Path, out: Path, detector: str) -> tuple[int, float, float]:
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
-    print("| Ped2 | Tracks | Frame AUC | Frame AUC of the mean speed alone |\n|---|--:|--:|--:|")
-    for name, detector in {"with the detector": data / "models/yolox_nano.onnx", "without": "off"}.items():
-        with tempfile.TemporaryDirectory() as out:
-            tracks, unusual, speed = measure(data / "unusual/ped2", Path(out), str(detector))
-        print(f"| {name} | {tracks} | {unusual:.3f} | {speed:.3f} |")
+    print("| Ped2 | Tracks | Frame AUC |", " | ".join(COPIES), "| Of the mean speed alone |")
+    print("|---|" + "--:|" * (3 + len(COPIES)))
+    folder = data / "unusual/ped2"
+    with tempfile.TemporaryDirectory() as scratch:
+        out, video = Path(scratch), folder / "video.mp4"
+        for copy, change in COPIES.items():
+            write_copy(video, change, out / f"{copy}.nut")
+        for name, model in {"with the detector": data / "models/yolox_nano.onnx", "without": "off"}.items():
+            tracks, unusual, speed = measure(folder, video, out, str(model))
+            copies = (f"{measure(folder, out / f'{copy}.nut', out, str(model))[1]:.3f}" for copy in COPIES)
+            print(f"| {name} | {tracks} | {unusual:.3f} | {' | '.join(copies)} | {speed:.3f} |")
 
 
 if __name__ == "__main__":
