@@ -1,24 +1,17 @@
 """The data folder: everything that a site stores outside its database server."""
 
-import os
 import secrets
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_data_path
 
 from analytics.core.errors import InputError
+from analytics.core.folders import data_folder
 from surveil_site import reserve
 
 
-def location() -> Path:
-    """It may not exist yet."""
-    path = Path(os.environ.get("SURVEIL_DATA_DIR") or user_data_path("surveil", appauthor=False))
-    return path.expanduser().resolve()
-
-
 def folder() -> Path:
-    path = location()
+    path = data_folder()
     reserve.draw(path)
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)

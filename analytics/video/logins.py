@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 import threading
 import time
@@ -14,9 +13,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from filelock import FileLock
-from platformdirs import user_data_path
 
 from analytics.core.errors import InputError
+from analytics.core.folders import data_folder
 from analytics.video import certificates
 from analytics.video.addresses import Address
 
@@ -116,8 +115,7 @@ _creating = threading.Lock()
 
 @cache
 def _account(user_password_and_host: str) -> Account:
-    data = Path(os.environ.get("SURVEIL_DATA_DIR") or user_data_path("surveil", appauthor=False))
-    return Account(data.expanduser() / "tmp" / f"logins-{_checksum(user_password_and_host)}")
+    return Account(data_folder() / "tmp" / f"logins-{_checksum(user_password_and_host)}")
 
 
 def _checksum(text: str) -> str:

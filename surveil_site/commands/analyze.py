@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from analytics.core.errors import InputError
+from analytics.core.folders import data_folder
 from analytics.vision.settings import Settings
-from surveil_site import data
 
 COMPILING = "Compiling the analysis for this machine. That is done once, and takes up to a minute."
 
@@ -55,8 +55,8 @@ def analyze(
     settings, every_frame = Settings(**tuning), every_frame or masks
     needed = (None, None) if every_frame else (settings.analysis_rate, settings.analysis_size)
     with closing(Playlist(videos, rate, *needed)) as source:
-        model.download(data.location(), wait=True)
-        status, detector = model.status(data.location()), model.load(data.location())
+        model.download(data_folder(), wait=True)
+        status, detector = model.status(data_folder()), model.load(data_folder())
         if status.state == model.State.BROKEN:
             raise InputError(status.message)
         pipeline = Pipeline(
