@@ -206,12 +206,12 @@ class Task(threading.Thread):
             failure = error if isinstance(error, InputError) else ChildFailed(traceback.format_exc())
         self.channel.send(self.id, "end", failure)
         if time.monotonic() - began > TRIM_AFTER:
-            gc.collect()  # large arrays linger in cycles
             trim()
 
 
 def trim() -> None:
-    """Give freed memory back. glibc keeps it, so a child that lives long would keep growing."""
+    """Or a long-lived child keeps growing: large arrays linger in cycles, and glibc keeps what is freed."""
+    gc.collect()
     if sys.platform == "linux" and (malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         malloc_trim(0)
 
