@@ -57,6 +57,7 @@ def main(rate, hours):
         video = scene.write(Path(folder, "lap.mp4"))
         watch = Watch(Path(folder), Settings())
         for end in range(LAP, 3600 * hours + 1, LAP):
+            watch.scheduler._trimmed -= LAP  # its clock is the real one
             records = list(lap(video, end - LAP, watch))
             found[Track] += len({it.id for it in records if isinstance(it, Track)})
             found[AlarmRecord] += sum(isinstance(it, AlarmRecord) and it.cleared is None for it in records)

@@ -34,6 +34,7 @@ SETTLED = 5.0  # seconds after which something that stands still is worth a chec
 MAX_SETBACK = 30.0  # seconds; a clock that is put back by less is waited out
 # The end of a warm-up is a burst of work, so cameras that are added together begin theirs in turn.
 WARM_UPS_APART = 0.4
+TRIM_EVERY = 600.0  # seconds; it holds up all of a process's cameras for a moment
 LOAD_WINDOW = 2.0  # seconds
 MAX_LOAD_FOR_MEASURING = 0.4  # the share of them spent on analysis, beyond which the detector only labels
 AROUND_SIGHTING = 3.0  # seconds of video
@@ -103,6 +104,7 @@ class Scheduler:
         self.compiling.start()
         self._lock, self._next_warm_up = threading.Lock(), 0.0
         self._busy, self._measured = 0.0, time.monotonic()
+        self._trimmed = time.monotonic()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -120,6 +122,11 @@ class Scheduler:
     def load(self) -> float:
         """The share of the last few seconds for which some camera was being analysed."""
         return self._busy * math.exp((self._measured - time.monotonic()) / LOAD_WINDOW)
+
+    def trim_if_due(self) -> None:
+        if time.monotonic() - self._trimmed > TRIM_EVERY:
+            self._trimmed = time.monotonic()
+            child.trim()
 
     def next_warm_up(self) -> float:
         with self._lock:
@@ -338,4 +345,4 @@ class StreamSession(Session[StreamUpdate]):
         own = {"size": size, "shape": self._shape(size), "origin": self._epoch, "last": self._last}
         with suppress(OSError):  # on a full disk the last one stands, and the alarms still go out
             self.write_checkpoint(stream=own)
-        child.trim()
+        self._scheduler.trim_if_due()
