@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Locator, expect, sync_playwright
 
 from tests.support.servers import program
 from tests.support.site import PASSWORD
@@ -13,7 +13,16 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="session")
 def browser():
-    with sync_playwright() as playwright:
+    click = Locator.click
+
+    def click_when_ready(locator, **options):
+        """A new page's elements are there a moment before its scripts listen to them."""
+        locator.wait_for(state="attached")
+        locator.page.wait_for_load_state("domcontentloaded")
+        click(locator, **options)
+
+    with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Locator, "click", click_when_ready)
         yield playwright.chromium.launch(executable_path=program("chromium"))
 
 
