@@ -10,7 +10,8 @@ from analytics.core.kernels import pixel_kernel, rule
 from analytics.video.frame import Size
 from analytics.vision.detection.windows import Window, merged
 from analytics.vision.tracking.blobs import AREA, BOTTOM, LEFT, RIGHT, TOP, find_blobs
-from analytics.vision.tracking.fusion import Look, containment, corners, region
+from analytics.vision.tracking.boxes import containment, corners, region
+from analytics.vision.tracking.fusion import Look
 from analytics.vision.tracking.hypotheses import ALONE, COVERED, FOLLOWED, Hypothesis
 from analytics.vision.tracking.parameters import Parameters
 
@@ -61,6 +62,18 @@ def _lateness(hypotheses: Array, t: float, thrift: float, out: Array, p: Paramet
     return latest
 
 
+@pixel_kernel
+def _mark_examined(hypotheses: Array, windows: Array, width: int, height: int, out: Array) -> None:
+    """Those that lie in a window whose scale suits them."""
+    for index, it in enumerate(hypotheses):
+        left, top, right, bottom = corners(it)
+        in_view = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
+        for left, top, right, bottom, zoom in windows:
+            length = max(it.w, it.h) * zoom
+            suited = (length > MIN_HEIGHT or zoom >= MAX_ZOOM) and length < MAX_HEIGHT
+            out[index] |= suited and containment(in_view, (left, top, right, bottom)) > 0.9
+
+
 class Steering:
     """Spends a budget of input pixels. As it runs low, looks that are not for a first label grow rarer."""
 
@@ -82,7 +95,9 @@ class Steering:
         if self._credit <= 0 or not (windows := self._windows(hypotheses, t, mask)):
             return None
         self._credit -= sum(window.cost for window in windows)
-        return Look(detect(windows), self._examined(hypotheses, windows))
+        examined = np.zeros(len(hypotheses), bool)
+        _mark_examined(hypotheses, np.array(windows), *self._size, examined)
+        return Look(detect(windows), examined)
 
     def _windows(self, hypotheses: Array, t: float, mask: Image) -> list[Window]:
         p = self._p
@@ -91,15 +106,12 @@ class Steering:
         first = self._surveyed == -math.inf
         if _lateness(hypotheses, t, thrift, lateness, p) < 1 and not first:
             return []
-        windows = [self._window(it, thrift) for it in hypotheses[lateness > EARLY]]
+        windows = [self._window(hypotheses[at], thrift) for at in np.flatnonzero(lateness > EARLY).tolist()]
         # In a crowd the mask misses people, and hides them in the blobs of others.
-        crowd = hypotheses[
-            hypotheses["anchored"]
-            & (hypotheses["sight"] != ALONE)
-            & (hypotheses["h"] > p.upright * hypotheses["w"])
-        ]
+        upright = hypotheses["h"] > p.upright * hypotheses["w"]
+        crowd = hypotheses["area"][hypotheses["anchored"] & (hypotheses["sight"] != ALONE) & upright]
         if len(crowd) and thrift < 2:
-            windows += self._unexplained(hypotheses, mask, float(np.median(crowd["area"])))
+            windows += self._unexplained(hypotheses, mask, float(np.median(crowd)))
         if first or (len(crowd) > 1 and t - self._surveyed > self._survey_interval * thrift):
             self._surveyed = t
             self._survey_interval = min(2 * self._survey_interval, p.max_survey_interval)
@@ -134,8 +146,8 @@ class Steering:
     def _unexplained(self, hypotheses: Array, mask: Image, area: float) -> list[Window]:
         """Around foreground that is in nobody's box, and large enough to be someone like the others."""
         rest = mask.copy()
-        for box in corners(hypotheses[hypotheses["anchored"] | (hypotheses["sight"] == ALONE)]):
-            rest[region(box)] = 0
+        for it in hypotheses[hypotheses["anchored"] | (hypotheses["sight"] == ALONE)]:
+            rest[region(corners(it))] = 0
         blobs = find_blobs(rest, area / 2)
         windows = []
         for left, top, right, bottom in blobs[np.argsort(-blobs[:, AREA])[:3]][
@@ -149,10 +161,3 @@ class Steering:
                 )
             )
         return windows
-
-    def _examined(self, hypotheses: Array, windows: list[Window]) -> Array:
-        table = np.array(windows)
-        boxes = corners(hypotheses).clip(0, self._size * 2)
-        heights = np.outer(np.maximum(hypotheses["h"], hypotheses["w"]), table[:, 4])
-        suited = ((heights > MIN_HEIGHT) | (table[:, 4] >= MAX_ZOOM)) & (heights < MAX_HEIGHT)
-        return np.asarray((suited & (containment(boxes, table[:, :4]) > 0.9)).any(axis=1))
