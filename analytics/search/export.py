@@ -13,7 +13,7 @@ from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.index import StopLink
 from analytics.models.tracks import Track
-from analytics.search import decimals, matches
+from analytics.search import matches
 from analytics.search.query import Query
 from analytics.vision import exchange, packing
 
@@ -53,12 +53,8 @@ def _lines(camera: Camera, rows: list[tuple[int, float, bytes]]) -> str:
     found = packing.unpack_points(packed[0][:1] + b"".join(data[1:] for data in packed))
     sizes = np.array([len(data) - 1 for data in packed])
     counts = sizes * len(found) // sizes.sum()
-    table = np.empty((len(found), 6))
-    table[:, 0], table[:, 1] = np.repeat(ids, counts), np.repeat(starts, counts) + found["t"]
-    for column, name in enumerate("xywh", 2):
-        table[:, column] = found[name]
-    table[:, 2:] *= (camera.width, camera.height) * 2
-    return decimals.lines(table, (0, 3, 2, 2, 2, 2))
+    size = camera.width, camera.height
+    return exchange.csv_lines(np.repeat(ids, counts), found, size, np.repeat(starts, counts))
 
 
 def mot(footage: Footage, query: Query) -> Download:

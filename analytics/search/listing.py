@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from django.utils import timezone
 
+from analytics.core import decimals
 from analytics.core.arrays import Array
 from analytics.media.downloads import Download, csv_chunks
 from analytics.models.tracks import Track
-from analytics.search import decimals, groups, matches
+from analytics.search import groups, matches
 from analytics.search.query import Query
 from analytics.tracks.batches import LABELS, MAX_COLOURS, colour_names
 from analytics.tracks.periods import QUARTER

@@ -6,10 +6,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
+from analytics.core import decimals
 from analytics.media.downloads import csv_chunks
 from analytics.models.cameras import Camera
 from analytics.models.tracks import Track
-from analytics.search import decimals, export, listing
+from analytics.search import export, listing
 from analytics.vision import exchange, packing
 from analytics.vision.records import POINT
 
@@ -50,7 +51,7 @@ def test_a_column_of_times_across_changes_of_the_clocks(name):
     assert listing.moments(np.append(times, np.nan), ZoneInfo(name)).tolist() == expected
 
 
-def test_tracks_are_written_as_the_command_line_writes_them():
+def test_each_point_of_each_track_is_a_line_in_pixels():
     random, tracks = np.random.default_rng(0), []
     for number, length in enumerate([1, 30, 20_000, 7], 1):
         points = np.zeros(length, POINT)
@@ -58,6 +59,10 @@ def test_tracks_are_written_as_the_command_line_writes_them():
         for name in "xywh":
             points[name] = random.random(length)
         tracks.append(Track(id=number, start_s=number - 2.5, packed_points=packing.pack_points(points)))
-    expected = "".join(exchange.csv_lines(it.id, it.points, (1280, 720), it.start_s) for it in tracks)
+    expected = "".join(
+        f"{it.id},{it.start_s + t:.3f},{1280 * x:.2f},{720 * y:.2f},{1280 * w:.2f},{720 * h:.2f}\n"
+        for it in tracks
+        for t, x, y, w, h in it.points[list("txywh")].tolist()
+    )
     written = "".join(export.points(Camera(width=1280, height=720), tracks))
     assert written.splitlines() == (exchange.CSV_HEADER + expected).splitlines()
