@@ -37,7 +37,7 @@ class Exposure:
         stride = math.isqrt(objects.size // int(p.samples)) | 1  # odd, to fall across the codec's blocks
         samples = np.empty((3, 3, (len(objects) // stride) * (objects.shape[1] // stride)), f32)
         count = _sample(picture, background, objects, stride, f32(p.clipped), samples)
-        self._brightness = _refit(samples[0], samples[1], samples[2], count, self._fit)
+        self._brightness = _refit(samples[0], samples[1], samples[2], count, p.max_offset, self._fit)
         exposed = picture.copy()
         _undo(exposed.reshape(3, -1), background.reshape(3, -1), self._fit, p)
         return exposed
@@ -83,7 +83,7 @@ def _sample(
 
 
 @pixel_kernel
-def _refit(seen: Array, known: Array, nearby: Array, count: int, fit: Array) -> float:
+def _refit(seen: Array, known: Array, nearby: Array, count: int, max_offset: f32, fit: Array) -> float:
     """Reweighted least squares, going on from the last fit. Returns the gain at a middle grey.
 
     The slope is taken against a `nearby` pixel of the background, whose noise is its own. Otherwise noise in
@@ -113,6 +113,11 @@ def _refit(seen: Array, known: Array, nearby: Array, count: int, fit: Array) -> 
             fit[c, 1] = sy - fit[c, 0] * sx
             if abs(fit[c, 0] - gain) * MIDDLE + abs(fit[c, 1] - offset) < 0.5:
                 break
+        # Light scales, so a large offset needs a good fit. A line through bright sky and clouded ground
+        # would wash the background out.
+        if not c and sx > 1 and abs(fit[0, 1]) > max_offset * narrowness:
+            fit[0, 1] = math.copysign(max_offset * narrowness, fit[0, 1])
+            fit[0, 0] = min(max((sy - fit[0, 1]) / sx, MIN_GAIN), MAX_GAIN)
     return float(fit[0, 0] + fit[0, 1] / MIDDLE)
 
 

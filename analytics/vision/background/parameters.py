@@ -43,6 +43,7 @@ class Shake(NamedTuple):
 class Exposure(NamedTuple):
     samples: float = 600  # pixels in the fit
     clipped: float = 3.0  # levels from black or white, within which the true level is unknown
+    max_offset: float = 100.0  # levels of brightness, divided by the fit's usual error in levels
     leak: float = 0.04  # share of the change that is left in, so that the background follows the light
     max_gain: float = 2.5  # undoing more than this, or its inverse, distorts noise and detail
     max_gain_seconds: float = 3.0  # after which the background is renewed
