@@ -15,6 +15,7 @@ from analytics.media import disk, privacy, recordings
 from analytics.media.export_video import LINGER, ExportConfig, TrackBoxes, write_export
 from analytics.media.timeline import Timeline
 from analytics.models.exports import Blur, Export, folder
+from analytics.models.footage import Status
 from analytics.models.site import Site
 from analytics.models.tracks import Track
 from analytics.video.clips import Excerpt
@@ -29,16 +30,11 @@ BYTES_A_SECOND = 500_000  # allowed for when checking the disk
 @transaction.atomic
 def start(export: Export) -> Export:
     """Check and save a new export, and have it made."""
-    timeline, end = Timeline(export.camera, export.footage), export.start + export.duration
     if export.duration > MAX_DURATION:
         raise InputError(f"An export can be at most an hour ({MAX_DURATION} s) long. Export it in parts.")
     if not export.footage:
-        end = min(end, timezone.now().timestamp())
-        export.duration = end - export.start
-    if not any(timeline.parts(export.start, end)):
-        raise InputError("There is no video from that time.")
-    if absent := set(export.track_ids) - {track.id for track, _ in timeline.tracks(export.start, end)}:
-        raise InputError(f"Track {min(absent)} is not in view of this camera in that time.")
+        export.duration = min(export.duration, timezone.now().timestamp() - export.start)
+    _check(export)
     if export.camera.exports.count() >= MAX_EXPORTS:
         raise InputError(f"A camera keeps at most {MAX_EXPORTS} exports. Delete one first.")
     if not disk.has_room(int(export.duration * BYTES_A_SECOND)):
@@ -48,6 +44,20 @@ def start(export: Export) -> Export:
     export.save()
     make.request(export.id)
     return export
+
+
+def _check(export: Export) -> None:
+    """Also each time that it is made: its footage may have been deleted or analysed again since."""
+    timeline, end = Timeline(export.camera, export.footage), export.start + export.duration
+    if not (parts := list(timeline.parts(export.start, end))):
+        raise InputError("There is no video from that time.")
+    unanalysed = [it.footage for it in parts if it.footage and it.footage.status != Status.DONE]
+    if unanalysed and export.blur == Blur.OTHERS:
+        raise InputError(f"{unanalysed[0]} is not fully analysed, so not everyone in it could be blurred.")
+    if absent := set(export.track_ids) - {track.id for track, _ in timeline.tracks(export.start, end)}:
+        raise InputError(
+            f"Track {min(absent)} is not in view of this camera in that time, or was analysed again."
+        )
 
 
 def name(export: Export) -> str:
@@ -98,8 +108,9 @@ def make(lease: Lease) -> float | None:
     is_new = timezone.now() - export.created_at < 5 * recordings.ON_DISK_AFTER
     if is_new and timeline.is_recording(export.start + export.duration):
         return 2
-    config = _config(export, timeline)
     try:
+        _check(export)
+        config = _config(export, timeline)
         for share in child.stream(lease.beat, write_export, config, export.path):
             if share >= export.progress + 0.01:
                 export.progress = share

@@ -86,6 +86,22 @@ def test_an_export_blurs_all_but_the_chosen(camera, file, operator, blur, sharp)
     ]
 
 
+def test_an_export_is_not_made_without_the_tracks_that_it_needs(camera, file, operator):
+    chosen = stored_track(camera, file, 1, 5, (0.2, 0.2))
+    fields = {"since": NOON, "duration_s": 2, "blur": "others"}
+    url, _ = exported(operator, camera, track_ids=[chosen.id], **fields)
+
+    add_zone(operator, camera)
+    chosen.delete()
+    operator.get(url)
+    run_jobs()
+    assert "analysed again" in operator.get(url).json()["detail"]
+
+    camera.footage.update(status="analysing")
+    refused = operator.post(f"/api/cameras/{camera.id}/exports", fields, JSON)
+    assert "noon.mp4 is not fully analysed" in refused.json()["detail"]
+
+
 def test_an_original_export_takes_an_admin_and_is_logged(camera, file, operator, admin):
     add_zone(operator, camera)
     fields = {"since": NOON, "duration_s": 1, "original": True}
