@@ -1,6 +1,7 @@
 """The player's pieces, and exports."""
 
-from datetime import timedelta
+import re
+from datetime import UTC, datetime, timedelta
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from analytics.media import exports
 from analytics.models.exports import Export, folder
+from analytics.models.site import Site
 from tests.media.test_privacy import add_zone, is_hidden
 from tests.support.alarms import JSON
 from tests.support.rows import run_jobs
@@ -100,6 +102,17 @@ def test_an_export_is_not_made_without_the_tracks_that_it_needs(camera, file, op
     camera.footage.update(status="analysing")
     refused = operator.post(f"/api/cameras/{camera.id}/exports", fields, JSON)
     assert "noon.mp4 is not fully analysed" in refused.json()["detail"]
+
+
+def test_the_page_exports_the_hour_that_it_shows_when_the_clocks_go_back(camera, operator):
+    Site.objects.update_or_create(id=1, defaults={"time_zone": "Europe/Berlin"})
+    file = stored_file(camera, 1, start=datetime(2025, 10, 26, 1, 30, tzinfo=UTC))
+    url = f"/cameras/{camera.id}/exports"
+
+    page = operator.get(url, {"since": file.started_at.isoformat()}).text
+    operator.post(url, dict(re.findall(r'name="(since|fold)"[^>]*value="(.*?)"', page)))
+
+    assert Export.objects.get().start == file.started_at.timestamp()
 
 
 def test_an_original_export_takes_an_admin_and_is_logged(camera, file, operator, admin):

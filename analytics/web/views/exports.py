@@ -18,10 +18,13 @@ MAX_CHOICES = 200  # tracks that the page offers
 
 
 def page(request: HttpRequest, camera_id: int) -> HttpResponse:
+    fields = request.POST or request.GET
+    asked = parse(ExportIn, fields)
+    if asked.since and "fold" in fields:  # an input holds no offset to tell a repeated hour from the first
+        asked.since = asked.since.replace(fold=1)
     if request.method == "POST":
-        exports.start(parse(ExportIn, request.POST).unsaved(request, camera_id))
+        exports.start(asked.unsaved(request, camera_id))
         return listed(request, camera_id)
-    asked = parse(ExportIn, request.GET)
     if not (asked.since or asked.footage_id):
         asked.since = recordings.moment(
             int(timezone.now().timestamp() - min(asked.duration_s, exports.MAX_DURATION))
@@ -35,7 +38,7 @@ def page(request: HttpRequest, camera_id: int) -> HttpResponse:
     playing = Playing(draft.camera, draft.footage, draft.start, draft.start, end)
     context = {
         "draft": draft,
-        "since": None if draft.footage else recordings.moment(draft.start),
+        "since": None if draft.footage else timezone.localtime(recordings.moment(draft.start)),
         "playing": any(timeline.parts(draft.start, end)) and playing,
         "tracks": [it for n, it in enumerate(tracks) if n < MAX_CHOICES or it.id in draft.track_ids],
         "track_count": len(tracks),
