@@ -7,9 +7,12 @@ import cv2
 import numpy as np
 import pytest
 
+from analytics.analysis import results
 from analytics.media import exports
 from analytics.models.exports import Export, folder
 from analytics.models.site import Site
+from analytics.tracks.sources import Source
+from analytics.vision.records import AlarmRecord, Kind
 from tests.media.test_privacy import add_zone, is_hidden
 from tests.support.alarms import JSON
 from tests.support.rows import run_jobs
@@ -48,6 +51,19 @@ def test_boxes_keep_fractions_of_a_second_in_unix_time(camera, file, viewer):
     stored_track(camera, None, 31.25, 9, (0.2, 0.8))
     [track] = viewer.get(f"/cameras/{camera.id}/boxes", {"at": START + 35}).json()["tracks"]
     assert [point[0] - START for point in track["points"][:2]] == pytest.approx([31.25, 32.25], abs=0.01)
+
+
+@pytest.mark.parametrize(("raised", "boxed"), [(8, True), (20, False)])
+def test_review_plays_an_alarm_with_only_its_track_boxed_while_that_is_in_view(
+    camera, file, viewer, raised, boxed
+):
+    track = stored_track(camera, file, 1, 9, (0.2, 0.8))
+    results.store(Source.of(file), [AlarmRecord(Kind.LOITERING, 1, 2, raised, "Loiters", track_id=1)])
+
+    page = viewer.get("/review/viewer", {"alarm": camera.alarms.get().id}).text
+
+    assert (f'track="{track.id}"' in page) == boxed
+    assert float(re.search(r' at="(.*?)"', page)[1]) == raised - 5 + (0 if boxed else START)
 
 
 def exported(client, camera, **fields):

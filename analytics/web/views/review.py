@@ -197,10 +197,15 @@ def _beside(others: Sequence[Camera], at: datetime, seconds: float) -> Context:
 
 def _of_alarm(request: HttpRequest, alarm_id: int) -> Context:
     alarm = access.row(request, Alarm.with_possible.select_related("camera"), id=alarm_id)
-    at = alarm.when(-BEFORE_ALARM)
-    context = {"camera": alarm.camera, "alarm": alarm, "track": alarm.track, "at": at, "length": 10, "t": 0}
-    clip = {"clip": alarm.clip == Clip.READY and alarm.id}
-    return context | clip | (playing.of_time(alarm.camera, at, BEFORE_ALARM) if at else {})
+    at, track = alarm.when(-BEFORE_ALARM), alarm.track
+    own = {"alarm": alarm, "clip": alarm.clip == Clip.READY and alarm.id}
+    # While its track is in view, only that is boxed, or it would be lost in a crowd.
+    if at and track and track.started_at:
+        into = (at - track.started_at).total_seconds()
+        if into + BEFORE_ALARM < track.duration + playing.AROUND:
+            return _of_track(request, track.id, into + playing.LEAD_IN) | own
+    context = {"camera": alarm.camera, "track": track, "at": at, "length": 10, "t": 0}
+    return context | own | (playing.of_time(alarm.camera, at, BEFORE_ALARM) if at else {})
 
 
 def _of_camera(request: HttpRequest, chosen: Chosen) -> Context:
