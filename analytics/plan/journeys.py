@@ -112,6 +112,12 @@ def rejected(track_ids: Sequence[int]) -> set[int]:
     return {track_id for pair in pairs for track_id in pair if track_id} - set(track_ids)
 
 
+def confirmed(track_ids: Sequence[int]) -> set[int]:
+    """Those of these tracks that an operator has joined to another of them."""
+    rows = Verdict.objects.filter(first__track__in=track_ids, second__track__in=track_ids, same=True)
+    return {track_id for pair in rows.values_list(*_SIDES) for track_id in pair}
+
+
 def _widened(period: Range) -> Range:
     """To whole hours, whose results are cached."""
     since, until = np.floor(np.add(period, (-MARGIN, MARGIN)) / hours.HOUR).tolist()

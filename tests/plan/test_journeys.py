@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 from random import Random
 
@@ -88,6 +89,9 @@ def test_a_verdict_joins_or_parts_tracks_until_it_is_taken_back(operator):
     judge(operator, second[0], second[1], False)
     judge(operator, second[1], second[2], False)
     assert journeys(operator) == [first] and second[2] not in suggested(operator, second[1])
+
+    page = operator.get(f"/tracks/{first[0]}/journey").text
+    assert re.findall(r'data-track="(\d+)" data-same="null"', page) == list(map(str, first[1:]))
 
     judge(operator, second[1], second[0], None)
     assert journeys(operator) == [first, second[:2]] and judge(operator, first[0], first[0], True) == 400

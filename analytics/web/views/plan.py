@@ -72,6 +72,7 @@ def journey_page(request: HttpRequest, track_id: int) -> HttpResponse:
         "journey": journey,
         "parts": [tracks[n] for n in journey.track_ids if n in tracks],
         "suggested": {side: suggestions.suggest(journey, cameras, side) for side in suggestions.SIDES},
+        "confirmed": journeys.confirmed(journey.track_ids),
         "rejected": rows.filter(id__in=journeys.rejected(journey.track_ids)),
         "drawn": {
             "parts": parts,

@@ -42,13 +42,14 @@ async function judge({ judge: url, same, track, with: one }) {
   const track_ids = one ? [Number(one)] : parts.map(({ id }) => id).filter((id) => id !== Number(track));
   await sendJson(url, "POST", { track_ids, same: JSON.parse(same) });
   // The page stays with the journey, even if it was opened from the part that has just left it.
-  if (location.pathname.startsWith(`/tracks/${track}/`)) location.replace(`/tracks/${track_ids[0]}/journey`);
+  if (same === "false" && location.pathname.startsWith(`/tracks/${track}/`)) location.replace(`/tracks/${track_ids[0]}/journey`);
   else location.reload();
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", ({ target, detail }) => {
   if (target.matches("[data-play]")) play(parts.find(({ id }) => String(id) === target.closest("[data-part]").dataset.part));
-  if (target.matches("[data-judge]")) judge(target.dataset).catch((error) => toast(error.message));
+  // By the second click of a double click, another suggestion may have taken the first one's place.
+  if (target.matches("[data-judge]") && detail < 2) judge(target.dataset).catch((error) => toast(error.message));
 });
 
 plan?.show(described);
