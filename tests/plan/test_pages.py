@@ -47,6 +47,17 @@ def test_from_a_plans_picture_to_a_journey_that_plays_across_cameras(site, page,
     page.get_by_role("button", name="Not the same").first.click()
     expect(page.locator("[data-part]")).to_have_count(1)
 
+    for x in (0.3, 0.7):
+        arm = {"name": f"At {x}", "points": [[x, 0], [x, 1]], "is_arm": True}
+        site.api.post(f"/api/cameras/{cameras[0]}/places", json=arm)
+    page.goto(f"/cameras/{cameras[0]}/study")
+    page.locator("table a").first.click()
+    page.wait_for_url("**/study/tracks?*")
+    page.get_by_label("The label of track").select_option("bicycle")
+    expect(page.locator("#toasts")).to_contain_text("bicycle")
+    page.go_back()
+    expect(page.get_by_role("columnheader", name="Bicycles")).to_be_visible()
+
 
 def test_the_demos_cameras_agree_on_where_everyone_is():
     def places(scene, window):

@@ -6,6 +6,10 @@ import { drawLines } from "./junction.js";
 
 for (const picture of document.querySelectorAll("#junction")) drawLines(picture, embedded("lines").filter(({ is_arm }) => is_arm));
 document.querySelector("#print")?.addEventListener("click", () => print());
+// Back shows the browser's copy of the report, which is from before a label was corrected.
+addEventListener("pageshow", ({ persisted }) => {
+  if (document.querySelector(".study") && (persisted || performance.getEntriesByType("navigation")[0].type === "back_forward")) location.reload();
+});
 
 for (const select of document.querySelectorAll("[data-relabel]")) {
   let saved = select.value;
