@@ -197,7 +197,7 @@ def test_a_lane_shows_when_there_was_footage_and_when_something_was_in_view(gate
 def test_an_axis_of_any_length_has_a_few_round_ticks(seconds):
     with timezone.override("Asia/Kathmandu"):
         ticks = drawing([], (NOON.timestamp() + 7, NOON.timestamp() + 7 + seconds))["ticks"]
-    assert 4 <= len(ticks) <= 13
+    assert 4 <= len(ticks) <= 13 and float(ticks[-1][1].rstrip("%")) < 94
     assert seconds < 14 * 3600 or not any(re.search(r":(?!00)", label) for label, _ in ticks)
 
 

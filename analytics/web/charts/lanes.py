@@ -14,6 +14,7 @@ from analytics.tracks import periods
 HEIGHT = 20
 MIN_BAR = 5  # so that one visitor on a quiet camera shows beside a busy road
 MAX_TICKS = 12
+LABEL_WIDTH = 0.06  # of the axis; a tick that is nearer to its end would be cut off
 _DAY = 86400
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
 
@@ -58,7 +59,8 @@ def _outline(heights: Array) -> str:
 def _elapsed_ticks(axis: Range) -> list[tuple[str, str]]:
     length = math.ceil(axis[1])
     step = next((it for it in _STEPS if length <= it * MAX_TICKS), _DAY * (length // _DAY // MAX_TICKS + 1))
-    return [(f"{t // 3600}:{t // 60 % 60:02}:{t % 60:02}", _percent(t, axis)) for t in range(0, length, step)]
+    times = range(0, math.ceil((1 - LABEL_WIDTH) * length), step)
+    return [(f"{t // 3600}:{t // 60 % 60:02}:{t % 60:02}", _percent(t, axis)) for t in times]
 
 
 def _ticks(axis: Range) -> list[tuple[str, str]]:
@@ -79,7 +81,7 @@ def _ticks(axis: Range) -> list[tuple[str, str]]:
             _percent(it.timestamp(), axis),
         )
         for it in moments
-        if start <= it.timestamp() < end
+        if start <= it.timestamp() < end - LABEL_WIDTH * (end - start)
     ]
 
 
