@@ -35,7 +35,7 @@ def test_a_label_that_comes_as_the_track_grows_shows_everywhere(recorder, viewer
     for reply in (match, viewer.get(f"/api/tracks/{track.id}").json()):
         assert (reply["label"], reply["colours"]) == ("person", ["red", "blue"])
     assert (row["label"], row["colours"]) == ("person", "red blue")
-    assert "red above" in viewer.get(f"/tracks/{track.id}/").text
+    assert "Red top, blue legs" in viewer.get(f"/tracks/{track.id}/").text
     assert table(viewer, camera, "counts", by="label")[0]["People: total"] == "1"
     assert ask(viewer, camera, "counts", by="label")["items"][0]["classes"]["person"]["total"] == 1
 

@@ -57,6 +57,15 @@ def label_name(label: Label) -> str:
 
 
 @register.filter
+def in_words(colours: str, label: str) -> str:
+    """Such as "red top, black legs", or "red and white"."""
+    names = colours.split()
+    if label == Label.PERSON and len(names) == 2:
+        return "{} top, {} legs".format(*names)
+    return " and ".join(dict.fromkeys(names))
+
+
+@register.filter
 def svg_path(path: Array) -> str:
     return "M" + "L".join(f"{x:.3f} {y:.3f}" for _, x, y in path[:: len(path) // 200 + 1].tolist())
 
