@@ -2,6 +2,9 @@
 
 import re
 from datetime import UTC, datetime, time, timedelta
+from html import unescape
+from urllib.parse import urljoin
+from uuid import uuid4
 
 import numpy as np
 import pytest
@@ -176,6 +179,27 @@ def test_last_night_crosses_midnight_on_the_site_s_clock(camera, yard, viewer):
     ]
     assert ask(viewer, camera, "report", period="night")["tracks"] == 3
     assert "18:00 to" in viewer.get(f"/cameras/{camera.id}/report?period=night").text
+
+
+def test_the_links_of_review_and_its_report_lead_to_what_they_promise(gate, yard, viewer):
+    for recorder in gate, yard:
+        recorder.watched(0, 60)
+        alarms.raise_for_track(*recorder.add(rightwards()), Kind.UNUSUAL_PATH, "Against the usual direction")
+    file = gate.camera.footage.create(name="undated.mp4", size=1, duration=60, run=uuid4())
+    (undated,) = Recorder(gate.camera, None, file).add(rightwards())
+    Recorder(Camera.objects.create(name="Not chosen")).add(rightwards())
+    asked = {"camera": [gate.camera.id, yard.camera.id], "period": "week"}
+
+    def followed(address, text):
+        link = re.search(f'href="([^"]*)">{text}', viewer.get(address, asked).text)[1]
+        return viewer.get(urljoin(address, unescape(link)))
+
+    assert "2 alarms" in followed("/review", "Give verdicts").text
+    for address in "/review", "/review/report":
+        found = shown(followed(address, "Show all time"))
+        assert len(found) == 3 and undated.id in found
+    two_days = {"since": NOON - timedelta(days=1), "until": NOON + timedelta(days=1)}
+    assert viewer.get("/review", two_days).text.count(">1 Jun 2026<") == 2
 
 
 def test_a_lane_shows_when_there_was_footage_and_when_something_was_in_view(gate, yard):

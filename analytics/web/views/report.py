@@ -44,7 +44,7 @@ def _page(request: HttpRequest, cameras: Sequence[Camera], context: dict[str, ob
         "figure": counts.by_group(made.timeline),
         "lanes": lanes.drawing(made.lanes, made.period),
         "left_out": made.left_out,
-        "query_string": urlencode(_period(made) | {"interval": made.timeline.interval}),
+        "query_string": urlencode(own | _period(made) | {"interval": made.timeline.interval}, doseq=True),
         "alarm_query": urlencode({"start": since.isoformat(), "end": until.isoformat()}),
         "before": urlencode(own | _period(made, -step), doseq=True),
         "after": urlencode(own | _period(made, step), doseq=True),
