@@ -16,6 +16,7 @@ _TIME = re.compile(
     r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?)?$",
     re.IGNORECASE,
 )
+_WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2")
 
 
@@ -32,12 +33,12 @@ def refuse(wrong: pd.Series, cells: pd.Series, cause: str) -> None:
 def texts(cells: pd.Series) -> pd.Categorical:
     """With one plain space between words, and 7 for 7.0."""
     codes, distinct = pd.factorize(cells)
-    tidy = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(cell.split())) for cell in distinct.tolist()]
-    return pd.Categorical(tidy)[codes]
+    spaced = (" ".join(cell.split()) for cell in distinct.tolist())
+    return pd.Categorical([whole[1] if (whole := _WHOLE.fullmatch(it)) else it for it in spaced])[codes]
 
 
-def constant(text: str, lines: pd.Index) -> pd.Series:
-    return pd.Series(pd.Categorical.from_codes(np.zeros(len(lines), np.int8), [text]), lines)
+def constant(text: str, count: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(count, np.int8), [text])
 
 
 def numbers(cells: pd.Series) -> pd.Series:
@@ -61,17 +62,17 @@ def _from_text(cells: pd.Series) -> pd.Series:
     return plain.where(pd.to_numeric(plain, errors="coerce").notna(), "nan").astype(float)
 
 
-def times(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
+def times(cells: pd.Series) -> tuple[pd.Series, pd.Categorical]:
     """Seconds, and what they count from: "number", "clock", or a date's midnight as text."""
     if cells.dtype.kind in "iuf" or ":" not in str(cells.iloc[0]):
-        return numbers(cells), constant("number", cells.index)
+        return numbers(cells), constant("number", len(cells))
     parts = cells.str.strip().str.extract(_TIME)
     refuse(parts.s.isna(), cells, "but should be a time like 2026-01-31 14:05:09.2, or seconds throughout")
     refuse(parts.date.notna() & parts.h.isna(), cells, "which has no seconds")
     hours = parts.h.fillna("0").astype(float)
     hours = hours.where(parts.half.isna(), hours % 12 + 12 * (parts.half.str.lower() == "pm"))
     seconds = hours * 3600 + parts.m.astype(float) * 60 + parts.s.str.replace(",", ".").astype(float)
-    return seconds, (parts.date + " 00:00 " + parts.zone.fillna("").str.upper()).fillna("clock")
+    return seconds, texts((parts.date + " 00:00 " + parts.zone.fillna("").str.upper()).fillna("clock"))
 
 
 def midnights(dates: list[str], lines: Array) -> tuple[Array, Array]:

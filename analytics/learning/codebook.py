@@ -68,9 +68,19 @@ def shares_of(counts: Array) -> Array:
 
 @kernel
 def _keep_nearest(products: Array, lengths: Array, nearest: Array, gaps: Array) -> None:
-    last = nearest.shape[1] - 1
+    last, candidates = nearest.shape[1] - 1, np.empty(len(lengths), np.int32)
     for row in range(len(products)):
+        # None of the nearest is further than all of the previous row's, which are close along a path.
+        limit = np.inf
+        if row and gaps[row - 1, last] < np.inf:
+            limit = -np.inf
+            for prototype in nearest[row - 1]:
+                limit = max(limit, products[row, prototype] + lengths[prototype])
+        count = 0
         for prototype in range(len(lengths)):
+            candidates[count] = prototype  # with no branch to mispredict
+            count += products[row, prototype] + lengths[prototype] <= limit
+        for prototype in candidates[:count]:
             gap = products[row, prototype] + lengths[prototype]
             if gap < gaps[row, last]:
                 place = last

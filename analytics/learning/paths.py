@@ -67,9 +67,14 @@ class Runs:
     def mean(self, values: Array) -> Array:
         return np.asarray(self.sum(values) / self.lengths)
 
+    def share(self, flags: Array) -> Array:
+        """As `mean`, in a quarter of its memory."""
+        return np.asarray(np.add.reduceat(flags, self.first, dtype=np.int32) / self.lengths)
+
     def quantile(self, values: Array, share: float) -> Array:
-        order = np.lexsort((values, self.spread(np.arange(len(self)))))
-        return np.asarray(values[order[self.first + np.rint(share * (self.lengths - 1)).astype(int)]])
+        """For short sequences, such as a path's steps."""
+        _sort_runs(self.bounds, ordered := values.astype(float))
+        return np.asarray(ordered[self.first + np.rint(share * (self.lengths - 1)).astype(int)], values.dtype)
 
     def take(self, chosen: Array) -> tuple["Runs", Array]:
         """The runs of the chosen sequences, and the rows that they are made of."""
@@ -97,7 +102,7 @@ class Paths:
         t, x, y, w, h = (points[name].astype(float) for name in "txywh")
         size = np.sqrt(w * h * aspect).astype(np.float32)
         runs = Runs.of([len(track) for track in tracks])
-        upright = runs.mean(h > UPRIGHT * w * aspect)
+        upright = runs.share(h > UPRIGHT * w * aspect)
         return cls(runs, t, x * aspect, y, size, label_codes(labels), upright=upright)
 
     def __len__(self) -> int:
@@ -124,7 +129,7 @@ class Paths:
             return self
         order, touching = np.lexsort((self.x, self.t)), np.zeros(len(self.t), bool)
         _find_contacts(order, self.t, self.x, self.y, self.size, touching)
-        return replace(self, alone=1 - self.runs.mean(touching))
+        return replace(self, alone=1 - self.runs.share(touching))
 
     def jumps(self) -> Array:
         """For each point, whether the box leapt there by more than its size: to another object."""
@@ -244,6 +249,17 @@ def _resample_paths(
             )
             row += 1
         bounds[path + 1] = row
+
+
+@kernel
+def _sort_runs(bounds: Array, values: Array) -> None:
+    for run in range(len(bounds) - 1):
+        for row in range(bounds[run] + 1, bounds[run + 1]):
+            value, place = values[row], row
+            while place > bounds[run] and values[place - 1] > value:
+                values[place] = values[place - 1]
+                place -= 1
+            values[place] = value
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Any tracker's tracks, from a table."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,11 +33,11 @@ class TrackFile:
 
 def read_tracks(path: Path) -> TrackFile:
     chunks = tables.read(path, [{"track_id", "t", *shape.split()} for shape in _SHAPES])
-    if not (parts := [part for chunk in chunks if (part := _parse(chunk))]):
+    if not (rows := _join(map(_parse, chunks))):
         raise InputError("The file has no tracks. Detections with no id must be joined by a tracker first.")
-    rows = {name: _join([part.pop(name) for part in parts]) for name in list(parts[0])}
     ids, offsets = _number_tracks(rows), _add_dates(rows)
-    _select(rows, np.lexsort((rows["t"], rows["id"])))
+    if not _in_order(rows["id"], rows["t"]):
+        _select(rows, np.lexsort((rows["t"], rows["id"])))
     _select(rows, _unrepeated(rows, ids))
     runs = Runs(np.searchsorted(rows["id"], np.arange(len(ids) + 1, dtype=np.int32)))
     if runs.lengths.max() == 1:
@@ -43,7 +45,7 @@ def read_tracks(path: Path) -> TrackFile:
     if not (np.ptp(rows["x"]) or np.ptp(rows["y"])):
         raise InputError(f"Nothing moves: x is {rows['x'][0]:g} and y is {rows['y'][0]:g} in every row.")
     labels = label_codes(rows["label"][(runs.first + runs.last) // 2])
-    upright = runs.mean(rows["upright"])
+    upright = runs.share(rows["upright"])
     paths = Paths(
         runs, rows["t"], rows["x"], rows["y"], rows["size"], labels, upright=upright
     ).with_contacts()
@@ -67,12 +69,21 @@ def _parse(rows: pd.DataFrame) -> Rows:
     if numeric.select_dtypes("number").empty:
         # Comments, units and repeated headers have no number in these columns.
         wanted &= numeric.astype(str).apply(lambda column: column.str.match(r"\s*[-+−]?[.,]?\d")).any(axis=1)
-    if (rows := rows[wanted]).empty:
+    if not wanted.any():
         return {}
+    if not wanted.all():
+        rows, ids = rows[wanted], cells.texts(rows.track_id[wanted])
     t, origin = cells.times(rows.t)
-    texts = {name: cells.texts(rows.get(name, cells.constant("", rows.index))) for name in ("video", "label")}
-    texts |= {"id": cells.texts(rows.track_id), "origin": cells.texts(origin)}
-    return {**texts, "line": rows.index.to_numpy(np.int32), "t": t, **_centres(rows)}
+    blank = cells.constant("", len(rows))
+    texts = {name: cells.texts(rows[name]) if name in rows else blank for name in ("video", "label")}
+    return {
+        **texts,
+        "id": ids,
+        "origin": origin,
+        "line": rows.index.to_numpy(np.int32),
+        "t": t,
+        **_centres(rows),
+    }
 
 
 def _centres(rows: pd.DataFrame) -> Rows:
@@ -90,8 +101,17 @@ def _centres(rows: pd.DataFrame) -> Rows:
     return {"x": x, "y": y, "size": size, "upright": upright}
 
 
-def _join(parts: list[Any]) -> Any:
-    return union_categoricals(parts) if isinstance(parts[0], pd.Categorical) else np.concatenate(parts)
+def _join(parts: Iterable[Rows]) -> Rows:
+    """Numbers grow in one buffer a column: the memory of many small arrays would never be given back."""
+    texts, numbers = defaultdict(list), defaultdict[tuple[str, str], bytearray](bytearray)
+    for part in parts:
+        for name, column in part.items():
+            if isinstance(column, pd.Categorical):
+                texts[name].append(column)
+            else:
+                numbers[name, column.dtype.str] += np.asarray(column).tobytes()
+    rows = {name: union_categoricals(texts.pop(name)) for name in list(texts)}
+    return rows | {name: np.frombuffer(data, kind) for (name, kind), data in numbers.items()}
 
 
 def _number_tracks(rows: Rows) -> list[str]:
@@ -120,6 +140,10 @@ def _add_dates(rows: Rows) -> Array | None:
     midnights, offsets = cells.midnights(origins, rows["line"][np.unique(codes, return_index=True)[1]])
     rows["t"] += midnights[codes]
     return offsets
+
+
+def _in_order(ids: Array, t: Array) -> bool:
+    return bool(((ids[1:] > ids[:-1]) | ((ids[1:] == ids[:-1]) & (t[1:] >= t[:-1]))).all())
 
 
 def _select(rows: Rows, chosen: Array) -> None:

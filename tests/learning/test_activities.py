@@ -6,7 +6,7 @@ import pytest
 from analytics.core import checkpoint, state
 from analytics.learning.activities import Activities
 from analytics.learning.anomalies import MIN_ALARM_SCORE, NOTABLE_SCORE, SWERVES
-from analytics.learning.codebook import Codebook
+from analytics.learning.codebook import NEAREST, Codebook, distances
 from analytics.learning.cooccurrence import cooccurrence
 from analytics.learning.paths import Runs, label_codes
 
@@ -252,3 +252,19 @@ def test_cooccurrence_equals_counting_every_pair():
         pairs = [np.outer(a, b) for i, a in enumerate(rows) for j, b in enumerate(rows) if i != j]
         slow += np.mean(pairs, axis=0) / 2
     assert cooccurrence(codes, runs) == pytest.approx(slow, abs=1e-6)
+
+
+def test_the_nearest_prototypes_are_those_of_a_full_search():
+    random = np.random.default_rng(0)
+    prototypes = random.normal(size=(100, 3)).astype(np.float32)
+    walk = np.sin(random.normal(0, 0.2, (300, 3)).cumsum(axis=0)).astype(np.float32).repeat(2, axis=0)
+    nearest = Codebook(prototypes, 1.0).encode(walk).indices.reshape(len(walk), -1)
+    gaps = distances(walk, prototypes)
+    assert np.take_along_axis(gaps, nearest, 1) == pytest.approx(np.sort(gaps)[:, :NEAREST], abs=1e-5)
+
+
+@pytest.mark.parametrize("share", [0, 0.4, 1])
+def test_each_run_has_its_own_quantile(share):
+    runs, values = Runs.of([1, 6, 2, 30]), np.random.default_rng(0).normal(size=39)
+    expected = [np.quantile(values[runs[each]], share, method="nearest") for each in range(len(runs))]
+    assert runs.quantile(values, share).tolist() == expected
