@@ -14,9 +14,10 @@ SEAM = 2.0  # seconds
 MAX_OVERLAP = 0.25  # the share of a file that one camera's own files may have in common
 RECENT = 4  # files of a group that a picture is compared with
 
-# The number may run straight on into a date.
+# The number may run straight on into a date, but is not the start of one, as in "Front Cam 10-25-2024".
 _CHANNEL = re.compile(
-    r"(?<![a-z])(?:ch|chn|channel|cam|camera|ipc)[-_ ]?(\d{1,3}?)(?=20\d{6}(?:\d{6})?(?!\d)|(?!\d))",
+    r"(?<![a-z])(?:ch|chn|channel|cam|camera|ipc)(?![-_ ]\d\d?[-_.]\d\d?[-_.]20\d\d(?!\d))"
+    r"[-_ ]?(\d{1,3}?)(?=20\d{6}(?:\d{6})?(?!\d)|(?!\d))",
     re.IGNORECASE,
 )
 _TIMES = re.compile(r"[\d\W_]*\d{2}[\d\W_]*|\d{1,2}")
@@ -46,7 +47,9 @@ class Source(NamedTuple):
         path = PurePosixPath(name)
         channel = next(filter(None, map(_CHANNEL.search, reversed(path.parts))), None)
         folders = tuple(it for it in path.parts[:-1] if not (_TIMES.fullmatch(it) or _CHANNEL.fullmatch(it)))
-        prefix = "" if channel else re.split(r"\d", path.stem)[0].strip(" -_.,(")
+        # Before a channel, the words may name one of several recorders: "Front cam 1", "Back cam 1".
+        words = _CHANNEL.split(path.stem)[0] if not channel or _CHANNEL.search(path.stem) else ""
+        prefix = re.split(r"\d", words)[0].strip(" -_.,(")
         return cls(folders, channel and int(channel[1]), prefix)
 
     @property
