@@ -27,7 +27,7 @@ from analytics.models.footage import Footage, StartSource, Status
 from analytics.models.imports import Import, ImportFile, ImportGroup, Stage
 from analytics.models.site import Site
 from analytics.video import channels, folders
-from analytics.video.starts import start_from_name
+from analytics.video.starts import numbered, start_from_name
 from analytics.video.survey import same_view, survey
 
 T = TypeVar("T")
@@ -184,7 +184,10 @@ def sorted_files(plan: Import, beat: Callable[[], None]) -> list[channels.Group]
 
     Comparing thousands of pictures takes too long to be done while the database is locked.
     """
-    site = Site.get()
+    site, named = Site.get(), list(plan.files.filter(start_source=StartSource.NAME).only("name"))
+    counters = numbered(file.name for file in named)
+    for rows in _rows([file for file in named if file.name in counters]):
+        rows.update(stated_start="", start_source="")
     files = [
         channels.File(
             it.id,
@@ -216,9 +219,11 @@ def make_groups(plan: Import, groups: list[channels.Group]) -> None:
 
 
 def _assign(group: ImportGroup, files: list[ImportFile]) -> None:
-    """An export's time that several files share dates none of them."""
-    stamps = Counter(start for start, _ in {(it.stated_start, it.fingerprint) for it in files})
-    shared = [it for it in files if it.start_source == StartSource.METADATA and stamps[it.stated_start] > 1]
+    """The time of their export dates no files."""
+    site = Site.get()
+    starts = {it: when.timestamp() for it in files if (when := start_of(it, site))}
+    piled = channels.piled({it.fingerprint: (start, it.duration) for it, start in starts.items()}.values())
+    shared = [it for it in starts if it.start_source == StartSource.METADATA and starts[it] in piled]
     for rows in _rows(files):
         rows.update(group=group)
     for rows in _rows(shared):

@@ -88,6 +88,19 @@ def sort(files: Iterable[File]) -> list[Group]:
     return sorted(groups, key=lambda it: (it.source.folders, natural(it.source.title)))
 
 
+def piled(spans: Iterable[tuple[float, float]]) -> set[float]:
+    """Of one camera's (start, duration), the starts that put most of a file on top of another.
+
+    Exporters stamp files with the time of their export, which is the same for all or seconds apart.
+    """
+    return {
+        each
+        for (start, duration), (next_start, next_duration) in pairwise(sorted(spans))
+        if start == next_start or start + duration - next_start > next_duration / 2
+        for each in (start, next_start)
+    }
+
+
 def _by_view(source: Source, files: Sequence[File]) -> list[Group]:
     if source.channel is not None:
         return [Group(source, list(files))]

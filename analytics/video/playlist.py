@@ -12,7 +12,7 @@ from analytics.video import channels, folders
 from analytics.video.channels import SEAM
 from analytics.video.files import VideoFile
 from analytics.video.frame import Frame
-from analytics.video.starts import start_from_name
+from analytics.video.starts import numbered, start_from_name
 from analytics.video.survey import survey
 
 
@@ -55,10 +55,11 @@ class Playlist:
         return VideoFile(part.path, self._rate, needed_rate=self._needed_rate, needed_side=self._needed_side)
 
     def _unpacked(self, entries: list[folders.Entry]) -> list[Part]:
-        parts, folder = [], None
+        parts, folder, counters = [], None, numbered(entry.name for entry in entries)
         with closing(folders.Opener()) as opener:
             for number, entry in enumerate(entries):
-                part = Part(entry.name, entry.path, start_from_name(entry.full_name))
+                start = None if entry.name in counters else start_from_name(entry.full_name)
+                part = Part(entry.name, entry.path, start)
                 try:
                     if entry.member or entry.error:
                         folder = folder or self._open.enter_context(tempfile.TemporaryDirectory())
@@ -76,13 +77,15 @@ class Playlist:
         self.warnings.append(f"{part.name} was left out. {error}")
 
     def _in_order(self, parts: list[Part]) -> list[Part]:
-        files = []
+        files, stamped = [], set()
         for number, part in enumerate(parts):
             try:
                 found = survey(part.path, self._rate)
             except InputError as error:
                 self._leave_out(part, error)
                 continue
+            if not part.start and found.recorded_at and found.recorded_at.tzinfo:
+                stamped.add(_unix(found.recorded_at))
             part.start = part.start or found.recorded_at
             files.append(channels.File(number, part.name, _unix(part.start), found.duration, found.picture))
         if len(groups := channels.sort(files)) > 1:
@@ -92,7 +95,8 @@ class Playlist:
                 "Analyse each camera's files by themselves."
             )
         parts, starts = [parts[file.id] for file in files], {file.start for file in files}
-        if None not in starts and len(starts) > 1:
+        exported = stamped & channels.piled((it.start, it.duration) for it in files if it.start is not None)
+        if None not in starts and len(starts) > 1 and not exported:
             return sorted(parts, key=lambda part: _unix(part.start) or 0)
         if any(starts):
             self.warnings.append(
@@ -102,10 +106,15 @@ class Playlist:
 
     def frames(self) -> Iterator[Frame]:
         for number, part in enumerate(self._parts):
+            offset, covered = self._offset(part), self.seconds
             with self._video(part) if number else self._first as video:
-                for frame in self._joined(video, self._offset(part), self.frame_count, self.seconds):
+                for frame in self._joined(video, offset, self.frame_count, covered):
                     self.progress = (number + video.progress) / len(self._parts)
                     yield frame
+            if overlap := max(min(covered - offset, video.seconds), 0):
+                self.warnings.append(
+                    f"{part.name}: {overlap:.0f} s overlap an earlier file, and were left out."
+                )
             self.complete &= video.complete
             self.warnings += [f"{part.name}: {it}" if len(self._parts) > 1 else it for it in video.warnings]
 

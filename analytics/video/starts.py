@@ -4,6 +4,8 @@ General date parsers guess where a name is ambiguous, and take channels and coun
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 _FLAGS = re.VERBOSE | re.IGNORECASE | re.ASCII
@@ -45,6 +47,7 @@ _EPOCH = re.compile(r"(?<![0-9A-Za-z])((?:1[3-9]|2[01])\d{8})(?:\d{3})?(?![0-9A-
 _FRIGATE = re.compile(r"(?:^|/)(\d{4}-\d\d-\d\d)/(\d\d)/[^/]+/(\d\d)\.(\d\d)\.mp4$", re.ASCII)
 _FOLDER_DATE = re.compile(rf"(?<!\d){_YEAR_FIRST}(?!\d)", _FLAGS)
 _TIME_OF_DAY = re.compile(r"(?<!\d)[0-2]\d([-_.:]?)[0-5]\d\1[0-5]\d(?!\d)|\d\dh\d\dm\d\d", re.ASCII)
+_SIX_DIGITS = re.compile(r"(.*)(?<!\d)(\d{6})(?!\d)([^/]*)", re.ASCII)
 
 
 def start_from_name(path: str) -> datetime | None:
@@ -61,6 +64,16 @@ def start_from_name(path: str) -> datetime | None:
     if not (dates and time) or _FOLDER_DATE.search(name):
         return None
     return _in_name("{year}-{month}-{day} ".format(**dates[-1].groupdict()) + name[time.start() :])
+
+
+def numbered(paths: Iterable[str]) -> set[str]:
+    """Those whose six digits count up by one, as in `MOV000012.mp4`, and so are no time of day."""
+    series: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
+    for path in paths:
+        if (match := _SIX_DIGITS.fullmatch(path)) and not _in_name(path.rpartition("/")[2]):
+            series[match[1], match[3]][int(match[2])] = path
+    counting = (it for it in series.values() if 2 * sum(number + 1 in it for number in it) >= len(it))
+    return {path for files in counting for path in files.values()}
 
 
 def _in_name(name: str) -> datetime | None:

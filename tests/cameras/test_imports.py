@@ -85,6 +85,12 @@ def test_files_are_read_in_place_and_new_ones_join_their_camera(
     assert not yard[2].path.exists() and before == {path: path.read_bytes() for path in export.iterdir()}
 
 
+def test_a_counter_or_the_time_of_an_export_is_no_start(db, piled_folder):
+    assert sum("start unknown" in line for line in from_disk(piled_folder)) == 3
+    run_jobs()
+    assert [(it.started_at, it.skipped, it.frames) for it in Footage.objects.all()] == [(None, [], 40)] * 3
+
+
 def test_a_damaged_zip_keeps_out_only_itself(db, export):
     (export / "cut.zip").write_bytes(b"PK")
     assert any("cut.zip cannot be unpacked" in line for line in from_disk(export))

@@ -24,6 +24,12 @@ def test_files_follow_their_starts_with_pauses_kept_and_overlaps_left_out(tmp_pa
     assert video.recorded_at == datetime.fromisoformat("2024-10-01 10:00") and video.complete
     assert (np.diff(indices) == 1).all() and indices[-1] == video.frame_count == 90
     assert times[gaps == 1].tolist() == [20] and video.seconds == pytest.approx(24)
+    assert len(video.warnings) == 1 and "100001.mp4: 3 s overlap an earlier file" in video.warnings[0]
+
+
+def test_a_counter_or_the_time_of_an_export_is_no_start(piled_folder):
+    with closing(Playlist([piled_folder])) as video:
+        assert [frame.t for frame in video.frames()] == pytest.approx(np.arange(120) / 10)
 
 
 def test_undated_files_go_end_to_end_and_an_unreadable_one_is_named(tmp_path, views):

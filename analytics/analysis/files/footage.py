@@ -23,7 +23,7 @@ from analytics.models.cameras import Camera
 from analytics.models.footage import STOPPED, Footage, StartSource, Status
 from analytics.models.site import Site
 from analytics.video import folders
-from analytics.video.starts import start_from_name
+from analytics.video.starts import numbered, start_from_name
 
 
 def printable(name: str) -> str:
@@ -67,9 +67,12 @@ def _unpack(archive: Footage, start: datetime | None) -> Footage:
             )
         if not has_room(sum(entry.size for entry in entries)):
             raise InputError(NO_ROOM)
+        counters = numbered(entry.name for entry in entries)
         with closing(folders.Opener()) as opener:
             for entry in entries:
                 files.append(file := announce(archive.camera, entry.name, entry.size, archive.batch))
+                if entry.name in counters:
+                    file.started_at, file.stated_start, file.start_source = None, "", ""
                 if archive.started_at and len(entries) == 1 and (start or not file.started_at):
                     stated.take(
                         file, datetime.fromisoformat(archive.stated_start), archive.start_source, Site.get()
