@@ -13,7 +13,7 @@ _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _YEAR_FIRST = rf"{_YEAR}(?P<dash>[-_./]?)(?P<month>\d\d)(?P=dash)(?P<day>\d\d)"
 _CLOCK = r"""(?P<hour>\d\d|\d(?=[.:]))[-_.:h]?(?P<minute>\d\d)
     (?:[-_.:m]?(?P<second>\d\d)(?:\d{3}|[.,]\d{1,6}(?=Z|[-+]\d\d:?\d\d(?!\d)))?)?(?!\d)"""
-_ZONE = r"""(?:\W?(?P<half>[AP]M)(?![a-z]))?(?P<utc>(?:Z|[-_ ]?(?:UTC|GMT))(?![a-z]))?
+_ZONE = r"""(?:\W?(?P<half>[AP])\.?\s?M(?![a-z]))?(?P<utc>(?:Z|[-_ ]?(?:UTC|GMT))(?![a-z]))?
     (?:\ ?(?P<sign>[-+])(?P<hours>0\d|1[0-4]|\d)(?:(?P<colon>[-_.:]?)(?P<minutes>00|30|45))?(?![.:]?\d))?"""
 _TIME = rf"(?P<join>[-_.,T@ ]{{0,3}}|[ _]at[ _]){_CLOCK}{_ZONE}"
 _WITH_SECONDS = r"(?=\D{0,3}\d\d\D?\d\d\D?\d\d)"
@@ -95,7 +95,7 @@ def _moment(match: re.Match[str]) -> datetime | None:
     if year < 100 and (year := year + 2000) > datetime.now(UTC).year:
         return None
     if half := match["half"]:
-        hour = hour % 12 + (12 if half.upper() == "PM" else 0)
+        hour = hour % 12 + (12 if half.upper() == "P" else 0)
     try:
         return datetime(year, month, day, hour, minute, second, tzinfo=_zone(match))
     except ValueError:
