@@ -40,7 +40,7 @@ NAMES = {
 _TEXTS = {"track_id", "video", "label"}
 _AS_WRITTEN = {"header": None, "skip_blank_lines": False, "na_filter": False, "skipinitialspace": True}
 _MOT_COLUMNS = ["frame", "id", "left", "top", "width", "height"]
-_MOT_ROW = re.compile(r"\d+(\.0*)?, ?-?\d+(\.0*)?(, ?[-+.\de]+){5,8}")
+_MOT_ROW = re.compile(r"\d+(\.0*)?, ?-?\d+(\.0*)?(,[^,]*){4}(, ?[-+.\de]+){1,4}")
 _NOT_NAME = re.compile(r"[(\[][^()\[\]]*[)\]]|[_ ](px|m|s|ms|sec)$|[^a-z0-9\0]")
 
 Layouts = list[set[str]]  # the sets of columns that will do, the best first

@@ -111,6 +111,11 @@ def test_motchallenge_rows_need_no_header(read):
     assert contents(read(boxes("", MOT, rate=10))) == (ids, bounds, [10 * each for each in t], *rest)
 
 
+def test_a_bad_first_row_of_motchallenge_is_not_taken_for_a_title(read):
+    with pytest.raises(InputError, match="Line 1: left is 'nan'"):
+        read(boxes("", MOT, rate=2).replace("1008.5", "nan"))
+
+
 def test_opendatacam_json(read):
     rows = [[float(cell) for cell in row.split(",")] for row in ROWS]
     frames = [
