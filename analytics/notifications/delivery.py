@@ -92,15 +92,14 @@ def _start(delivery: Delivery) -> Future[str]:
 
 
 def _send(channel: str, notice: Notice) -> str:
-    """Returns a remark for the history if only the text got through."""
+    """Returns a remark for the history if only part of it got through."""
     try:
-        CHANNELS[channel].send(notice)
+        return CHANNELS[channel].send(notice) or ""
     except Refused as refusal:
         if not notice.picture:
             raise
-        CHANNELS[channel].send(replace(notice, picture=b""))
-        return f"The picture was refused, so only the text was sent. {refusal}"
-    return ""
+        remark = CHANNELS[channel].send(replace(notice, picture=b"")) or ""
+        return f"The picture was refused, so only the text was sent. {refusal} {remark}"
 
 
 def _explain(error: BaseException) -> str:

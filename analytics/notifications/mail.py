@@ -30,7 +30,8 @@ def target(address: str) -> str:
     return f"{', '.join(account.recipients)} through {account.host}"
 
 
-def send(notice: Notice) -> None:
+def send(notice: Notice) -> str:
+    """Returns a remark if it reached only some of the recipients."""
     account = Account.model_validate_json(notice.address)
     try:
         with closing(_connect(account)) as server:
@@ -38,7 +39,7 @@ def send(notice: Notice) -> None:
                 server.starttls(context=ssl.create_default_context())
             if account.username:
                 _log_in(server, account)
-            server.send_message(_message(notice, account))
+            refused = server.send_message(_message(notice, account))
             with suppress(OSError):  # it has been sent, so a failure now must not repeat it
                 server.quit()
     except smtplib.SMTPDataError as error:
@@ -49,6 +50,10 @@ def send(notice: Notice) -> None:
         raise NotSent(f"The mail server refused the sender: {_reply(error)}") from None
     except OSError as error:
         raise NotSent(_cause(error)) from None
+    return " ".join(
+        f"The mail server refused {recipient}: {code} {text.decode(errors='replace')}"
+        for recipient, (code, text) in refused.items()
+    )
 
 
 def _connect(account: Account) -> smtplib.SMTP:

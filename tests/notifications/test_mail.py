@@ -67,6 +67,13 @@ def test_a_failure_names_its_cause(admin, certificate, change, cause):
     assert status == "failed" and cause in error and not server.received
 
 
+def test_one_refused_recipient_of_several_is_named(admin, certificate):
+    with Mailbox(certificate, "starttls") as server:
+        account = ACCOUNT | {"port": server.port, "recipients": ["guard@example.org", "nobody@example.org"]}
+        outcome = outcome_of_a_test(admin, add_rule(admin, "", "email", email=account))
+    assert outcome == ("sent", "The mail server refused nobody@example.org: 550 no such user")
+
+
 def test_a_refused_picture_falls_back_to_text(admin, certificate):
     with Mailbox(certificate, "tls", max_bytes=2000) as server:
         rule = add_rule(admin, "", "email", email=ACCOUNT | {"port": server.port, "security": "tls"})
