@@ -80,6 +80,11 @@ def test_an_admin_is_told_how_to_get_the_detector_and_a_bad_model_changes_nothin
     assert "notice bad" in page and f'href="{MAKERS_URL}"' in page and "Try the download again" in page
 
 
+def test_the_detectors_state_is_not_documented_as_an_alarms(admin):
+    assert admin.get("/api/system").json()["detector"]["state"] == "off"
+    assert "dismissed" in admin.get("/api/openapi.json").json()["components"]["schemas"]["State"]["enum"]
+
+
 def test_a_full_disk_is_shown_to_everyone(admin, viewer, settings):
     assert "The disk is full" not in viewer.get("/").text
     settings.MIN_FREE_BYTES = 10**18

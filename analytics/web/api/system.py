@@ -14,7 +14,6 @@ from analytics.models.accounts import Role
 from analytics.models.maintenance import Retention
 from analytics.models.site import Site
 from analytics.notifications import arming
-from analytics.vision.detection.model import Status
 from analytics.web.forms.site import RetentionForm, SiteForm
 from analytics.web.forms.validation import filled
 
@@ -41,6 +40,12 @@ class WorkerOut(Schema):
     memory: int = Field(description="Bytes")
 
 
+class DetectorOut(Schema):
+    # Not its enum, whose name is that of an alarm's state in the OpenAPI document.
+    state: str = Field(description="ready, off, downloading, missing or broken")
+    message: str
+
+
 class SystemOut(Schema):
     problems: list[str]
     streams: list[StreamState]
@@ -49,7 +54,7 @@ class SystemOut(Schema):
     disk: Disk = Field(description="In bytes")
     usage: Usage = Field(description="In bytes, when retention last ran")
     notices_waiting: int
-    detector: Status
+    detector: DetectorOut
 
 
 class RetentionBody(Schema):
