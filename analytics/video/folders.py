@@ -50,10 +50,9 @@ def is_archive(name: str) -> bool:
 
 
 def natural(name: str) -> list[str | int]:
-    """A sort key that puts part 2 before part 10."""
-    return [
-        int(part) if n % 2 else part.casefold() for n, part in enumerate(re.split(r"([0-9]{1,30})", name))
-    ]
+    """A sort key that puts part 2 before part 10, and `a.mp4` before `a (1).mp4`."""
+    parts = re.split(r"([0-9]{1,30})", re.sub(r"\.[A-Za-z]\w*$", "", name))
+    return [int(part) if n % 2 else part.casefold() for n, part in enumerate(parts)]
 
 
 def entries(paths: Iterable[Path]) -> list[Entry]:
@@ -84,11 +83,24 @@ def _files(root: Path) -> Iterator[tuple[str, Path]]:
     def refuse(error: OSError) -> None:
         raise InputError(f"The folder {error.filename} cannot be read: {error.strerror}.")
 
-    for folder, subfolders, names in os.walk(root, onerror=refuse):
-        subfolders[:] = [name for name in subfolders if name != "lost+found" and may_be_video(f"{name}/")]
+    walked = [root.resolve()]
+    for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
+        subfolders[:] = [name for name in sorted(subfolders) if _enters(Path(folder, name), walked)]
         for path in (Path(folder, name) for name in names if may_be_video(name)):
             if path.is_file():
                 yield path.relative_to(root.parent).as_posix(), path
+
+
+def _enters(folder: Path, walked: list[Path]) -> bool:
+    """A link is followed, as to a second disk, unless it leads into or above a tree that is `walked`."""
+    if folder.name == "lost+found" or not may_be_video(f"{folder.name}/"):
+        return False
+    if folder.is_symlink():
+        target = folder.resolve()
+        if any(target.is_relative_to(it) or it.is_relative_to(target) for it in walked):
+            return False
+        walked.append(target)
+    return True
 
 
 def members(archive: Path, name: str) -> list[Entry]:

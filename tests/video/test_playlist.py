@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from analytics.core.errors import InputError
-from analytics.video import channels
+from analytics.video import channels, folders
 from analytics.video.playlist import Playlist
 from analytics.video.survey import survey
 
@@ -38,6 +38,23 @@ def test_undated_files_go_end_to_end_and_an_unreadable_one_is_named(tmp_path, vi
     with closing(Playlist(paths)) as video:
         assert [frame.t for frame in video.frames()] == pytest.approx(np.arange(80) / 10)
     assert not video.complete and "part 3.mp4 was left out" in video.warnings[0]
+
+
+def test_a_file_comes_before_its_numbered_namesakes():
+    names = ["gate.mp4", "gate (1).mp4", "gate (2).mp4", "gate (10).mp4"]
+    assert sorted([*names[1:], names[0]], key=folders.natural) == names
+
+
+def test_linked_folders_are_read_once(tmp_path):
+    for name in ("disk/monday", "second disk"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "1.mp4").touch()
+    for link, target in {"latest": "disk/monday", "more": "second disk", "up": "."}.items():
+        (tmp_path / "disk" / link).symlink_to(tmp_path / target)
+    assert [it.name for it in folders.entries([tmp_path / "disk"])] == [
+        "disk/monday/1.mp4",
+        "disk/more/1.mp4",
+    ]
 
 
 def test_two_cameras_are_not_one_recording(tmp_path, views):
