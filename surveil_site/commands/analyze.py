@@ -10,6 +10,7 @@ import click
 from analytics.core.errors import InputError
 from analytics.core.folders import data_folder
 from analytics.vision.settings import Settings
+from surveil_site.commands import tidy_up_when_stopped
 
 COMPILING = "Compiling the analysis for this machine. That is done once, and takes up to a minute."
 
@@ -52,6 +53,7 @@ def analyze(
     from analytics.vision.pipeline import Pipeline
     from analytics.vision.report import write_report
 
+    tidy_up_when_stopped()
     settings, every_frame = Settings(**tuning), every_frame or masks
     needed = (None, None) if every_frame else (settings.analysis_rate, settings.analysis_size)
     with closing(Playlist(videos, rate, *needed)) as source:

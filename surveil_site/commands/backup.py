@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from surveil_site.commands import tidy_up_when_stopped
+
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
@@ -22,6 +24,7 @@ def backup(file: Path, no_media: bool) -> None:
         raise click.ClickException(
             f"The site in {settings.DATA_DIR} is empty. Check SURVEIL_DATA_DIR and DATABASE_URL."
         )
+    tidy_up_when_stopped()
     with Progress(transient=True) as progress:
         backups.write(file, not no_media, progress)
     click.echo(

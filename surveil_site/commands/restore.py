@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from surveil_site.commands import tidy_up_when_stopped
+
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
@@ -15,6 +17,7 @@ def restore(file: Path, replace: bool) -> None:
     running.prepare()
     from analytics.maintenance import backups
 
+    tidy_up_when_stopped()
     with Progress(transient=True) as progress:
         aside = backups.restore(file, replace, progress)
     click.echo(f"Restored {file}. Everybody has to sign in again.")

@@ -1,4 +1,8 @@
 import json
+import os
+import subprocess
+import sys
+from zipfile import ZipFile
 
 import av
 import numpy as np
@@ -72,3 +76,15 @@ def test_bad_input_gets_one_line_and_no_results(made, tmp_path):
         run = analyze(video, tmp_path / "out", *options)
         assert run.exit_code == 1 and cause in run.stderr and run.stderr.count("\n") == 1
     assert not (tmp_path / "out").exists()
+
+
+def test_a_terminated_command_removes_what_it_has_unpacked(tmp_path):
+    with ZipFile(archive := tmp_path / "export.zip", "w") as file:
+        file.writestr("gate.mp4", "video")
+    script = (
+        "import signal; from surveil_site.cli import main; from analytics.video.playlist import Playlist;"
+        "Playlist._video = lambda *_: signal.raise_signal(signal.SIGTERM); main()"
+    )
+    command = [sys.executable, "-c", script, "analyze", archive, "--out", tmp_path / "out"]
+    done = subprocess.run(command, env=os.environ | {"TMPDIR": str(tmp_path)}, capture_output=True)
+    assert b"Aborted" in done.stderr and list(tmp_path.iterdir()) == [archive]
