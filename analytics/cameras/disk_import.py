@@ -11,13 +11,16 @@ from rich.progress import Progress
 from analytics.cameras import imports
 from analytics.core import checks
 from analytics.core.errors import InputError
-from analytics.models.imports import Import, Stage
+from analytics.models.footage import Footage
+from analytics.models.imports import Import, ImportFile, Stage
 from analytics.models.site import Site
 from analytics.video import folders
 
 
 @contextmanager
-def planned(paths: Sequence[Path], camera_name: str | None, progress: Progress) -> Iterator[Import]:
+def planned(
+    paths: Sequence[Path], camera_name: str | None, progress: Progress, dry_run: bool
+) -> Iterator[Import]:
     """Whatever has not been handed to a camera by the end is forgotten."""
     entries = folders.entries(paths)
     name = camera_name and checks.name(camera_name, "camera")
@@ -30,6 +33,8 @@ def planned(paths: Sequence[Path], camera_name: str | None, progress: Progress) 
                 (file := imports.add_entry(plan, entry, opener, lambda: None)).save()
                 if not (file.error or file.known_on_id):
                     imports.look_at(file, lambda: None)
+                elif file.known_on_id and not (entry.member or dry_run):
+                    _relink(file, entry.path)
         if not plan.files.filter(error="").exists():
             first = plan.files.first()
             raise InputError("There is no video there." + (f" {first.name}: {first.error}" if first else ""))
@@ -39,6 +44,14 @@ def planned(paths: Sequence[Path], camera_name: str | None, progress: Progress) 
         yield plan
     finally:
         imports.discard(plan)
+
+
+def _relink(file: ImportFile, path: Path) -> None:
+    """A disk may be mounted elsewhere the next time."""
+    for row in Footage.objects.filter(camera=file.known_on_id, fingerprint=file.fingerprint).only("key"):
+        if row.path.is_symlink() and not row.path.exists():
+            row.path.unlink()
+            row.path.symlink_to(path)
 
 
 def describe(plan: Import, every_file: bool) -> Iterator[str]:

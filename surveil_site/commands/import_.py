@@ -1,7 +1,8 @@
-import signal
 from pathlib import Path
 
 import click
+
+from surveil_site.commands import tidy_up_when_stopped
 
 
 @click.command("import")
@@ -18,13 +19,10 @@ def import_(paths: tuple[Path, ...], dry_run: bool, camera: str | None) -> None:
 
     from analytics.cameras import disk_import, imports
 
-    for number in (signal.SIGTERM, signal.SIGHUP):  # as at Ctrl-C, what has been unpacked is removed
-        if signal.getsignal(number) != signal.SIG_IGN:  # under nohup
-            signal.signal(number, signal.default_int_handler)
+    tidy_up_when_stopped()
     console = Console(stderr=True)
-    with disk_import.planned(
-        paths, camera, Progress(console=console, transient=True, disable=not console.is_terminal)
-    ) as plan:
+    progress = Progress(console=console, transient=True, disable=not console.is_terminal)
+    with disk_import.planned(paths, camera, progress, dry_run) as plan:
         for line in disk_import.describe(plan, every_file=dry_run):
             click.echo(line)
         new = plan.files.exclude(group=None).count()

@@ -39,7 +39,7 @@ def zipped(folder):
 
 
 def from_disk(*paths, camera=None, start=True):
-    with disk_import.planned(paths, camera, Progress(disable=True)) as plan:
+    with disk_import.planned(paths, camera, Progress(disable=True), dry_run=not start) as plan:
         lines = list(disk_import.describe(plan, every_file=True))
         if start:
             imports.start(plan)
@@ -89,6 +89,15 @@ def test_a_counter_or_the_time_of_an_export_is_no_start(db, piled_folder):
     assert sum("start unknown" in line for line in from_disk(piled_folder)) == 3
     run_jobs()
     assert [(it.started_at, it.skipped, it.frames) for it in Footage.objects.all()] == [(None, [], 40)] * 3
+
+
+def test_files_that_have_moved_are_found_again(db, export):
+    from_disk(export)
+    moved = export.rename(export.with_name("elsewhere"))
+    from_disk(moved, start=False)
+    assert not any(it.path.exists() for it in Footage.objects.all())
+    from_disk(moved)
+    assert [it.path.resolve().parent for it in Footage.objects.all()] == [moved] * 4
 
 
 def test_a_damaged_zip_keeps_out_only_itself(db, export):
