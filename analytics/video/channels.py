@@ -117,6 +117,8 @@ def _one_camera(group: Group, other: Group) -> bool:
     """Such as a folder for each day, or names with no pattern. One camera cannot film two things at once."""
     if group.source.channel != other.source.channel or not group.shows(other.files[0].picture):
         return False
+    if group.source.title == other.source.title and _contents(group) & _contents(other):
+        return True  # copies, such as a zip beside what was unpacked from it
     if group.files[0].start is None or other.files[0].start is None:
         return group.source.folders == other.source.folders
     spans = sorted(
@@ -129,3 +131,7 @@ def _one_camera(group: Group, other: Group) -> bool:
         side != next_side and start + duration - next_start > MAX_OVERLAP * duration
         for (start, duration, side), (next_start, _, next_side) in pairwise(spans)
     )
+
+
+def _contents(group: Group) -> set[tuple[str, float, bytes]]:
+    return {(it.name.rpartition("/")[2], it.duration, it.picture) for it in group.files}

@@ -100,6 +100,15 @@ def test_files_that_have_moved_are_found_again(db, export):
     assert [it.path.resolve().parent for it in Footage.objects.all()] == [moved] * 4
 
 
+def test_a_zip_beside_what_was_unpacked_from_it_is_counted_once(db, export):
+    from_disk(export, zipped(export).rename(export.with_name("download.zip")))
+    run_jobs()
+    assert {it.name: sum(file.analysed for file in it.footage.all()) for it in Camera.objects.all()} == {
+        "Channel 1": 2,
+        "Channel 2": 2,
+    }
+
+
 def test_a_damaged_zip_keeps_out_only_itself(db, export):
     (export / "cut.zip").write_bytes(b"PK")
     assert any("cut.zip cannot be unpacked" in line for line in from_disk(export))
