@@ -34,8 +34,11 @@ def save(camera: Camera, points: Points, on_plan: bool = True) -> Calibration:
     row, old = fitted(points, on_plan), Calibration.objects.select_for_update().filter(camera=camera).first()
     row.camera, row.seen_until = camera, camera.coverage.aggregate(end=Max("end"))["end"]
     if old:
-        moved = old.stale and [it["image"] for it in old.points] != [it["image"] for it in row.points]
-        row.id, row.since = old.id, old.turned_at if moved else old.since
+        row.id, row.since, row.earlier = old.id, old.since, old.earlier
+        if old.turned_at and [it["image"] for it in old.points] != [it["image"] for it in row.points]:
+            period = {"since": old.since and old.since.timestamp(), "until": old.turned_at.timestamp()}
+            row.earlier = [*old.earlier, {"matrix": old.matrix, "on_plan": old.on_plan} | period]
+            row.since = old.turned_at
     row.save()
     if not old or old.homography != row.homography:
         _changed(camera)
@@ -81,6 +84,9 @@ def rescale_plan(width: float) -> None:
     Plan.objects.filter(id=plan.id).update(width=width, height=plan.height * scale)
     for row in Calibration.objects.filter(on_plan=True, camera__is_demo=False):
         scaled = fitted([it | {"ground": [scale * at for at in it["ground"]]} for it in row.points])
-        Calibration.objects.filter(id=row.id).update(points=scaled.points, matrix=scaled.matrix)
+        for view in (it for it in row.earlier if it["on_plan"]):
+            view["matrix"][:6] = [scale * entry for entry in view["matrix"][:6]]
+        rows = Calibration.objects.filter(id=row.id)
+        rows.update(points=scaled.points, matrix=scaled.matrix, earlier=row.earlier)
         if scale != 1:
             _changed(row.camera)

@@ -34,7 +34,8 @@ class Extent(NamedTuple):
 
 
 def find(seen: Sequence[View]) -> list[Handover]:
-    return [found for pair in combinations(seen, 2) if _overlap(*pair) for found in _between(*pair)]
+    pairs = ((one, other) for one, other in combinations(seen, 2) if one.camera_id != other.camera_id)
+    return [found for pair in pairs if _overlap(*pair) for found in _between(*pair)]
 
 
 def join(

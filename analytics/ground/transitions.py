@@ -39,7 +39,9 @@ class Transitions:
 
 def rank(seen: Sequence[View], camera_id: int) -> Transitions:
     """Those to and from one camera."""
-    parts = [_pairs(*pair) for pair in permutations(seen, 2) if any(it.camera_id == camera_id for it in pair)]
+    parts = [
+        _pairs(*pair) for pair in permutations(seen, 2) if sum(it.camera_id == camera_id for it in pair) == 1
+    ]
     if not sum(len(part[0]) for part in parts):
         return Transitions(*np.zeros((5, 0)))
     left, came, gaps, similarities, odds, guesses = map(np.concatenate, zip(*parts, strict=True))

@@ -28,6 +28,8 @@ class Calibration(models.Model):
     seen_until = models.DateTimeField(null=True)  # the end of the camera's footage when it was saved
     since = models.DateTimeField(null=True)  # before this, the camera had another view
     turned_at = models.DateTimeField(null=True)
+    # The views that it had before: each one's `matrix`, `on_plan`, and `since` and `until` in Unix time.
+    earlier = models.JSONField(default=list)
 
     @property
     def stale(self) -> bool:
@@ -38,6 +40,15 @@ class Calibration(models.Model):
         since = self.since.timestamp() if self.since else -math.inf
         until = self.turned_at.timestamp() if self.turned_at else math.inf
         return Homography(tuple(self.matrix), (since, until))
+
+    def grounds(self, on_plan: bool = False) -> tuple[Homography, ...]:
+        """One for each view that the camera has had, or only for those on the plan."""
+        earlier = (
+            Homography(tuple(it["matrix"]), (it["since"] or -math.inf, it["until"]))
+            for it in self.earlier
+            if it["on_plan"] or not on_plan
+        )
+        return (*earlier, self.homography) if self.on_plan or not on_plan else ()
 
     @property
     def pairs(self) -> tuple[Array, Array]:

@@ -73,8 +73,9 @@ def alarms(cameras: Sequence[Camera], period: Range) -> list[dict[str, Any]]:
     rows = Alarm.objects.filter(camera__in=cameras, raised_at__isnull=False, box__isnull=False, **edges)
     found = []
     for alarm in rows.exclude(state=State.DISMISSED).order_by("-raised_at")[:MAX_ALARMS]:
-        ground = by_id[alarm.camera_id].calibration.homography
-        if alarm.box and alarm.raised_at and ground.holds(np.array(alarm.raised_at.timestamp())):
+        assert alarm.box and alarm.raised_at
+        at = np.array(alarm.raised_at.timestamp())
+        if ground := next((it for it in views.on_plan(by_id[alarm.camera_id]) if it.holds(at)), None):
             left, top, width, height = alarm.box
             place = ground.to_ground(np.array([(left + width / 2, top + height)]))[0].round(2)
             about = {"id": alarm.id, "kind": alarm.kind, "reason": alarm.reason, "raised_at": alarm.raised_at}

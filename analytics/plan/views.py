@@ -30,18 +30,17 @@ def query(cameras: Sequence[Camera], period: Range) -> Query:
 
 
 def read(cameras: Sequence[Camera], asked: Query, looks: bool = False, archived: bool = False) -> list[View]:
-    """One for each camera that has tracks then. With `archived`, expired tracks are included."""
+    """One for each camera's view that has tracks then. With `archived`, expired tracks are included."""
     pages = index.pages(asked.cameras, asked.period, undated=False, archived=None if archived else False)
     parts = [_part(batch, overlapping(batch, asked)["row"]) for batch in index.batches(pages, True, looks)]
     if not parts:
         return []
     batch = Batch(*map(np.concatenate, zip(*parts, strict=True)))
-    found = (_view(batch, camera) for camera in cameras)
-    return [view for view in found if len(view.ids)]
+    return [view for camera in cameras for view in _views(batch, camera) if len(view.ids)]
 
 
-def on_plan(camera: Camera) -> Homography | None:
-    return camera.ground if camera.ground and camera.calibration.on_plan else None
+def on_plan(camera: Camera) -> tuple[Homography, ...]:
+    return camera.calibration.grounds(on_plan=True) if camera.ground else ()
 
 
 def _part(batch: Batch, rows: Array) -> scan.Partial:
@@ -50,9 +49,12 @@ def _part(batch: Batch, rows: Array) -> scan.Partial:
     return batch.summaries[kept], corners, batch.descriptors[kept], batch.cameras[kept]
 
 
-def _view(batch: Batch, camera: Camera) -> View:
-    """Of a camera on the plan, only the tracks of its calibrated view, if it has any."""
-    own, ground = batch.cameras == camera.id, on_plan(camera)
-    if ground and (measured := own & ground.holds(batch.summaries["start"])).any():
-        return of_batch(batch, np.flatnonzero(measured), camera.id, ground, camera.aspect)
-    return of_batch(batch, np.flatnonzero(own), camera.id, None, camera.aspect)
+def _views(batch: Batch, camera: Camera) -> list[View]:
+    """Of a camera on the plan, only the tracks of its calibrated views, if it has any."""
+    own, starts = np.flatnonzero(batch.cameras == camera.id), batch.summaries["start"]
+    measured = [
+        of_batch(batch, rows, camera.id, ground, camera.aspect)
+        for ground in on_plan(camera)
+        if len(rows := own[ground.holds(starts[own])])
+    ]
+    return measured or [of_batch(batch, own, camera.id, None, camera.aspect)]

@@ -63,10 +63,12 @@ def measure(query: Query) -> Speeds:
 
 def _count(batch: Batch, query: Query) -> Partial:
     found = hits(batch, query) if query.is_line else firsts(hits(batch, query))
-    rows, ground = found["row"], query.calibrated[0].ground
+    rows = found["row"]
     if query.is_line:
-        kmh = measures.paths(batch, rows).speeds_at(ground, np.arange(len(rows)), found["t"])
-        kmh[~ground.holds(batch.summaries["start"][rows])] = np.nan
+        kmh, paths = np.full(len(rows), np.nan), measures.paths(batch, rows)
+        for ground in query.calibrated[0].grounds:
+            own = np.flatnonzero(ground.holds(batch.summaries["start"][rows]))
+            kmh[own] = paths.speeds_at(ground, own, found["t"][own])
     else:
         kmh = measures.on_ground(batch, query.calibrated)[0][rows]
     steps = np.where(kmh < MAX_KMH, np.rint(kmh * STEPS), UNMEASURED).astype(int)

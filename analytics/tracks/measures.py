@@ -20,14 +20,14 @@ SIZE_WORDS = {0: "Tiny", 0.1: "Small", 1: "Medium", 5: "Large", 20: "Very large"
 
 class Calibrated(NamedTuple):
     camera_id: int
-    ground: Homography
+    grounds: tuple[Homography, ...]  # one for each view that it has had
     aspect: float
 
 
 def calibrated(camera_ids: Collection[int]) -> tuple[Calibrated, ...]:
     rows = Calibration.objects.filter(camera__in=camera_ids).select_related("camera")
     rows = rows.defer("camera__picture", "points").order_by("camera_id")
-    return tuple(Calibrated(row.camera_id, row.homography, row.camera.aspect) for row in rows)
+    return tuple(Calibrated(row.camera_id, row.grounds(), row.camera.aspect) for row in rows)
 
 
 def in_words(percent: float, words: dict[float, str]) -> str:
@@ -45,18 +45,20 @@ def paths(batch: Batch, rows: Array) -> Paths:
 def on_ground(batch: Batch, cameras: Collection[Calibrated]) -> tuple[Array, Array]:
     """Each track's median speed in km/h and its box's area in square metres, or NaN."""
     speeds, areas = np.full((2, len(batch.summaries)), np.nan)
-    for camera_id, ground, aspect in cameras:
-        rows = np.flatnonzero((batch.cameras == camera_id) & ground.holds(batch.summaries["start"]))
-        own = paths(batch, rows)
-        speeds[rows], areas[rows] = own.median_speeds(ground), own.areas(ground, aspect)
+    for camera_id, grounds, aspect in cameras:
+        for ground in grounds:
+            rows = np.flatnonzero((batch.cameras == camera_id) & ground.holds(batch.summaries["start"]))
+            own = paths(batch, rows)
+            speeds[rows], areas[rows] = own.median_speeds(ground), own.areas(ground, aspect)
     return speeds, areas
 
 
 def ground_of(track: Track) -> Homography | None:
     """None unless its camera is calibrated for the view that it had then."""
-    ground = track.camera.ground
+    if not (track.camera.ground and track.simplified_path):
+        return None
     start = np.array(track.started_at.timestamp() if track.started_at else np.nan)
-    return ground if ground and track.simplified_path and ground.holds(start) else None
+    return next((it for it in track.camera.calibration.grounds() if it.holds(start)), None)
 
 
 def speed_kmh(track: Track) -> float | None:

@@ -69,7 +69,17 @@ def test_a_turned_camera_measures_each_view_only_with_its_own_calibration(admin)
     halved = [point | {"image": [at / 2 for at in point["image"]]} for point in from_above()]
     calibrate(admin, camera, halved)
     turn(recorder, 101)  # the footage is analysed again
-    assert not ask(admin, camera, "calibration")["stale"] and speeds(admin, camera) == [None, 36]
+    assert not ask(admin, camera, "calibration")["stale"] and speeds(admin, camera) == [18, 36]
+    assert ask(admin, camera, "speeds")["mean_kmh"] == 27
+    assert ask(admin, camera, "speeds", line=DOWN_THE_MIDDLE)["mean_kmh"] == 27
+
+    hour = {"since": NOON.isoformat(), "until": (NOON + timedelta(hours=1)).isoformat()}
+    before, after = (it["path"] for it in admin.get("/api/plan/paths", hour).json()["items"])
+    assert after[0][1] == pytest.approx(2 * before[0][1], abs=0.02)
+
+    Plan.objects.create(is_demo=False, width=50, height=50)
+    admin.post("/api/plan/picture.jpg", {"width_m": 100})
+    assert speeds(admin, camera) == [36, 72]
 
 
 def test_a_line_has_a_mean_and_an_85th_percentile_by_label_and_direction(viewer):
