@@ -7,7 +7,7 @@ from functools import partial
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from analytics.core.errors import InputError
 from analytics.jobs import child, events
@@ -176,6 +176,13 @@ def recut(alarms: QuerySet[Alarm]) -> None:
     for alarm in alarms.exclude(clip=Clip.NONE):
         transaction.on_commit(partial(alarm.clip_path.unlink, missing_ok=True))
         alarms.filter(id=alarm.id).update(clip=Clip.PENDING, clip_key=uuid4())
+
+
+def recut_before(footage: Footage) -> None:
+    """For a file that is being deleted: the clips of alarms just before it reach into it."""
+    earlier = footage.run_files().filter(offset__lt=footage.offset)
+    alarms = Alarm.with_withdrawn.filter(footage__in=earlier, frozen=False)
+    recut(alarms.filter(raised_s__gt=footage.offset - AROUND_ALARM - F("footage__offset")))
 
 
 def drop_clips(alarms: QuerySet[Alarm]) -> None:

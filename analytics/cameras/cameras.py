@@ -12,16 +12,18 @@ from django.db.models import F
 from analytics.alarms import evidence
 from analytics.analysis.files import job
 from analytics.analysis.live import streams
+from analytics.analysis.preview import job as previews
 from analytics.core import checks
 from analytics.core.errors import Conflict
 from analytics.jobs import events
-from analytics.media import disk
+from analytics.media import disk, exports
 from analytics.models import recordings
 from analytics.models.accounts import User
 from analytics.models.alarms import Alarm
 from analytics.models.cameras import Camera
 from analytics.models.footage import Footage
 from analytics.models.ground import Plan
+from analytics.models.previews import Preview
 from analytics.vision.settings import Settings
 
 
@@ -90,6 +92,8 @@ def _delete(camera: Camera) -> None:
     streams.remove(camera)
     job.analyse.cancel(camera.id)
     camera.note_removal()
+    exports.delete(camera.exports.all())
+    previews.delete(Preview.objects.filter(camera=camera))
     disk.discard(Footage.with_deleted.filter(camera=camera).only("key"))
     evidence.drop_clips(Alarm.with_withdrawn.filter(camera=camera))
     transaction.on_commit(partial(shutil.rmtree, recordings.folder(camera.id), ignore_errors=True))

@@ -4,12 +4,14 @@ import hashlib
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from django.conf import settings
+from django.db import transaction
 
 from analytics.core import cpus
 from analytics.core.errors import InputError
@@ -61,6 +63,13 @@ def alarm_clip(alarm: Alarm, hidden: Polygons) -> Path:
         return stored
     out = path(alarm.camera_id, alarm.footage, alarm.clip_key, hidden)
     return made(out, write_piece, (stored, 0, float("inf")), None, hidden)
+
+
+def discard(files: Iterable[Footage]) -> None:
+    keys = {file.key.hex for file in files}
+    for cut in settings.MEDIA_ROOT.glob("footage/*.cut-*.mp4"):
+        if cut.name.partition(".")[0] in keys:
+            transaction.on_commit(partial(cut.unlink, missing_ok=True))
 
 
 def expire() -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from analytics.core.errors import InputError
@@ -13,9 +13,9 @@ from analytics.jobs import child
 from analytics.jobs.leases import Lease, job
 from analytics.media import disk, privacy, recordings
 from analytics.media.export_video import LINGER, ExportConfig, TrackBoxes, write_export
-from analytics.media.timeline import Timeline
+from analytics.media.timeline import Part, Timeline
 from analytics.models.exports import Blur, Export, folder
-from analytics.models.footage import Status
+from analytics.models.footage import Footage, Status
 from analytics.models.site import Site
 from analytics.models.tracks import Track
 from analytics.video.clips import Excerpt
@@ -80,13 +80,29 @@ def refreshed(export: Export) -> Export:
 def delete(exports: QuerySet[Export]) -> None:
     for export in exports:
         make.cancel(export.id)
-        transaction.on_commit(partial(export.path.unlink, missing_ok=True))
+        for path in {export.path, *folder().glob(f"{export.key.hex}.*")}:
+            transaction.on_commit(partial(path.unlink, missing_ok=True))
     exports.delete()
+
+
+def delete_showing(footage: Footage) -> None:
+    keys = [note.stem for note in folder().glob(f"*.{footage.key.hex}")]
+    delete(Export.objects.filter(Q(key__in=keys) | Q(footage=footage)))
+
+
+@transaction.atomic
+def _note_sources(export: Export, parts: list[Part]) -> bool:
+    """Uploads may be moved in time, so an empty file names each one that it shows. False if one is gone."""
+    files = {part.footage.id: part.footage for part in parts if part.footage}
+    folder().mkdir(exist_ok=True)
+    for file in files.values():
+        export.path.with_suffix(f".{file.key.hex}").touch()
+    return len(Footage.objects.select_for_update().filter(id__in=files).only("id")) == len(files)
 
 
 def expire() -> None:
     delete(Export.objects.filter(created_at__lt=timezone.now() - KEPT_FOR))
-    # A row also goes with its camera, footage or user, and then leaves its file behind.
+    # A row also goes with its user, and then leaves its file behind.
     paths = list(folder().glob("*"))
     keys = {key.hex for key in Export.objects.values_list("key", flat=True)}
     for path in paths:
@@ -108,9 +124,12 @@ def make(lease: Lease) -> float | None:
     is_new = timezone.now() - export.created_at < 5 * recordings.ON_DISK_AFTER
     if is_new and timeline.is_recording(export.start + export.duration):
         return 2
+    parts = list(timeline.parts(export.start, export.start + export.duration))
+    if not _note_sources(export, parts):
+        return 1
     try:
         _check(export)
-        config = _config(export, timeline)
+        config = _config(export, timeline, parts)
         for share in child.stream(lease.beat, write_export, config, export.path):
             if share >= export.progress + 0.01:
                 export.progress = share
@@ -124,11 +143,11 @@ def make(lease: Lease) -> float | None:
     return None
 
 
-def _config(export: Export, timeline: Timeline) -> ExportConfig:
+def _config(export: Export, timeline: Timeline, parts: list[Part]) -> ExportConfig:
     start, end = export.start, export.start + export.duration
     excerpts = [
         Excerpt(*part.stretch, part.start - start, part.footage.rate if part.footage else None)
-        for part in timeline.parts(start, end)
+        for part in parts
     ]
     tracks = timeline.tracks(start - LINGER, end + LINGER) if export.boxes or export.blur != Blur.NONE else []
     return ExportConfig(

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from analytics.analysis import results
-from analytics.media import exports
+from analytics.media import exports, track_clips
 from analytics.models.exports import Export, folder
+from analytics.models.previews import Preview
 from analytics.models.site import Site
 from analytics.tracks.sources import Source
 from analytics.vision.records import AlarmRecord, Kind
@@ -157,3 +158,55 @@ def test_an_original_export_takes_an_admin_and_is_logged(camera, file, operator,
 def test_an_export_that_cannot_be_made_says_why(camera, file, operator, fields, complaint):
     reply = operator.post(f"/api/cameras/{camera.id}/exports", {"since": NOON} | fields, JSON)
     assert reply.status_code == 400 and complaint in reply.json()["detail"]
+
+
+@pytest.fixture
+def delete(admin, django_capture_on_commit_callbacks):
+    def delete(url):
+        with django_capture_on_commit_callbacks(execute=True):
+            assert admin.delete(url).status_code == 204
+
+    return delete
+
+
+def test_an_export_goes_with_a_file_that_it_shows_even_if_that_has_been_moved(camera, admin, delete):
+    later = NOON + timedelta(hours=1)
+    file, other = stored_file(camera, 1), stored_file(camera, 1, later)
+    gone, kept = (exported(admin, camera, since=at, duration_s=1)[0] for at in (NOON, later))
+    path = camera.exports.last().path
+    camera.footage.filter(id=file.id).update(started_at=other.when(60))
+
+    delete(f"/api/footage/{file.id}")
+
+    assert [admin.get(url).status_code for url in (gone, kept)] == [404, 200]
+    assert not list(folder().glob(f"{path.stem}*"))
+
+
+def test_clips_that_reach_into_a_deleted_file_are_cut_again(camera, admin, delete):
+    first = stored_file(camera, 3)
+    second = stored_file(camera, 2, first.when(3), run=first.run, offset=3)
+    track = stored_track(camera, first, 1.0, 1.0, (0.2, 0.8))
+    results.store(Source.of(first), [AlarmRecord(Kind.INTRUSION, 1, 1, 1.5, "Came in", cleared=2)])
+    camera.footage.filter(id=second.id).update(sha256="1" * 64)
+    url = f"/api/alarms/{camera.alarms.get().id}/clip.mp4"
+    assert admin.get(url).status_code == 202 and track_clips.ask(track)
+    run_jobs()
+    clips = [camera.alarms.get().clip_path, track_clips.path(track)]
+    assert all(path.exists() for path in clips)
+
+    delete(f"/api/footage/{second.id}")
+
+    assert not any(path.exists() for path in clips) and admin.get(url).status_code == 202
+
+
+def test_a_deleted_camera_leaves_no_export_or_preview(camera, admin, delete):
+    stored_file(camera, 1)
+    exported(admin, camera, since=NOON, duration_s=1)
+    preview = Preview.objects.create(camera=camera, user=admin.user, tuning={})
+    preview.path.parent.mkdir(exist_ok=True)
+    preview.path.touch()
+    paths = [preview.path, camera.exports.get().path]
+
+    delete(f"/api/cameras/{camera.id}")
+
+    assert not any(path.exists() for path in paths)

@@ -17,6 +17,7 @@ from analytics.analysis import results
 from analytics.analysis.files import dating, invalidation, job, sequence, stated
 from analytics.core.errors import InputError
 from analytics.jobs import events
+from analytics.media import cuts, exports
 from analytics.media.disk import NO_ROOM, has_room
 from analytics.models.alarms import Alarm, State
 from analytics.models.cameras import Camera
@@ -160,6 +161,8 @@ def delete(footage: Footage, with_confirmed: bool = False) -> None:
     """The other files end up with the results that they would have had without it."""
     footage = footage.locked()
     affected = invalidation.dependents(footage)
+    evidence.recut_before(footage)
+    cuts.discard(footage.run_files().only("key"))  # a track's clip may reach across a seam
     invalidation.restart(footage)
     if with_confirmed:
         alarms.delete(confirmed(footage))
@@ -180,6 +183,7 @@ def expire(footage: Footage) -> None:
 
 def _remove(footage: Footage) -> None:
     alarms.delete(Alarm.with_withdrawn.filter(footage=footage).exclude(state=State.CONFIRMED))
+    exports.delete_showing(footage)
     results.replace_checkpoint(footage, "")
     Footage.objects.filter(id=footage.id).update(status=Status.DELETED, run=None, checkpoint="")
     evidence.purge_deleted(footage.camera_id)

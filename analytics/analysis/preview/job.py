@@ -56,7 +56,7 @@ def start(
         preview.started_at = footage.when(preview.start_s)
     else:
         raise InputError("This camera has no analysed footage or live stream to try settings on.")
-    _delete(Preview.objects.filter(camera=camera, user=user))
+    delete(Preview.objects.filter(camera=camera, user=user))
     preview.save()
     run.request(preview.id)
     return preview
@@ -130,13 +130,13 @@ def _config(preview: Preview, stretches: list[Stretch]) -> PreviewConfig:
 @job("expire_previews", queue="control")
 def expire(lease: Lease) -> None:
     with lease.writing():
-        _delete(Preview.objects.filter(id=lease.subject))
-    # A row also goes with its camera, footage or user, and then leaves its file behind.
+        delete(Preview.objects.filter(id=lease.subject))
+    # A row also goes with its user, and then leaves its file behind.
     for path in set(folder().glob("*")) - {preview.path for preview in Preview.objects.only("key")}:
         path.unlink(missing_ok=True)
 
 
-def _delete(previews: QuerySet[Preview]) -> None:
+def delete(previews: QuerySet[Preview]) -> None:
     for preview in previews:
         run.cancel(preview.id)
         transaction.on_commit(partial(preview.path.unlink, missing_ok=True))
