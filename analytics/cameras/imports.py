@@ -88,7 +88,7 @@ def add_entry(
             file.path.parent.mkdir(exist_ok=True)
             _bring(entry, file.path, opener, beat)
     except InputError as error:
-        file.error = str(error)
+        file.error = footage.printable(str(error))  # it may quote a name that is not UTF-8
         file.path.unlink(missing_ok=True)
     file.received = True
     return file

@@ -1,5 +1,6 @@
 """Opening an untrusted file, and reading its container's metadata."""
 
+import os
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -121,7 +122,7 @@ def _head(path: Path) -> bytes:
 def _refusal(path: Path, head: bytes) -> str:
     if head.startswith((b"#EXTM3U", b"ffconcat")):
         return "This is a playlist that names other files, not a video; bring the files themselves."
-    if cv2.haveImageReader(str(path)):
+    if cv2.haveImageReader(os.fsencode(path)):  # type: ignore[arg-type]  # a str that is not UTF-8 crashes it
         return STILL
     if head[4:8] == b"ftyp":
         return (

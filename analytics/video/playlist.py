@@ -97,7 +97,7 @@ class Playlist:
         parts, starts = [parts[file.id] for file in files], {file.start for file in files}
         distinct = {(it.start, it.duration, it.picture) for it in files if it.start is not None}
         exported = stamped & channels.piled((start, duration) for start, duration, _ in distinct)
-        if None not in starts and len(starts) > 1 and not exported:
+        if len(parts) == 1 or (None not in starts and len(starts) > 1 and not exported):
             return sorted(parts, key=lambda part: _unix(part.start) or 0)
         if any(starts):
             self.warnings.append(

@@ -1,6 +1,7 @@
 """A recorder's folder or zip, from the disk and from a page, to files on the right cameras."""
 
 import json
+import os
 import re
 import zipfile
 from contextlib import closing
@@ -213,3 +214,11 @@ def test_a_chosen_folder_shows_its_plan_in_a_browser(page, site, export):
 
     # The page and the command tell a file by the same fingerprint.
     assert "Already in the site: 4 files" in site.run("import", export, "--dry-run").stdout
+
+
+def test_names_need_not_be_utf_8(db, export):
+    (export / os.fsdecode(b"b\xe4d.mp4")).write_text("junk")
+    (export / os.fsdecode(b"b\xe4d.zip")).write_text("junk")
+    (export / "ch1_20260301100000.mp4").rename(export / os.fsdecode(b"ch1_20260301100000\xe4.mp4"))
+    lines = from_disk(export.rename(export.with_name(os.fsdecode(b"G\xe4rten"))))
+    assert files_by_camera() == SORTED and sum(line.startswith("Left out") for line in lines) == 3

@@ -88,3 +88,15 @@ def test_a_terminated_command_removes_what_it_has_unpacked(tmp_path):
     command = [sys.executable, "-c", script, "analyze", archive, "--out", tmp_path / "out"]
     done = subprocess.run(command, env=os.environ | {"TMPDIR": str(tmp_path)}, capture_output=True)
     assert b"Aborted" in done.stderr and list(tmp_path.iterdir()) == [archive]
+
+
+def test_names_need_not_be_utf_8(made, tmp_path):
+    (folder := tmp_path / os.fsdecode(b"G\xe4rten")).mkdir()
+    (folder / os.fsdecode(b"b\xe4d.mp4")).write_text("junk")
+    (folder / os.fsdecode(b"T\xfcr_20241001100000.mp4")).write_bytes(made("base.mp4").read_bytes())
+    _, summary, _ = results(folder, folder / "out", "--masks")
+    [warning] = summary["warnings"]
+    assert "not a video" in warning and (summary["tracks"], summary["recorded_at"]) == (
+        1,
+        "2024-10-01T10:00:00",
+    )
