@@ -7,6 +7,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Max
 
+from analytics.analysis import turning
 from analytics.cameras import cameras
 from analytics.core.errors import InputError
 from analytics.ground import homography
@@ -33,12 +34,13 @@ def save(camera: Camera, points: Points, on_plan: bool = True) -> Calibration:
     """Saving a stale calibration's points unchanged says that the camera has not moved after all."""
     row, old = fitted(points, on_plan), Calibration.objects.select_for_update().filter(camera=camera).first()
     row.camera, row.seen_until = camera, camera.coverage.aggregate(end=Max("end"))["end"]
+    row.since = turn = turning.last_turn(camera)
     if old:
         row.id, row.since, row.earlier = old.id, old.since, old.earlier
         if old.turned_at and [it["image"] for it in old.points] != [it["image"] for it in row.points]:
             period = {"since": old.since and old.since.timestamp(), "until": old.turned_at.timestamp()}
             row.earlier = [*old.earlier, {"matrix": old.matrix, "on_plan": old.on_plan} | period]
-            row.since = old.turned_at
+            row.since = max(old.turned_at, turn or old.turned_at)
     row.save()
     if not old or old.homography != row.homography:
         _changed(camera)

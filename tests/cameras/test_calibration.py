@@ -8,6 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from analytics.analysis import results
 from analytics.models.cameras import Camera
 from analytics.models.ground import Plan
+from analytics.vision.background.tamper import REASONS
+from analytics.vision.background.view import Fault
 from analytics.vision.records import AlarmRecord, Kind, Label
 from tests.support.ground import calibrated, crossing, from_above
 from tests.support.search import DOWN_THE_MIDDLE, ask, table
@@ -24,7 +26,8 @@ def speeds(client, camera):
 
 
 def turn(recorder, t):
-    results.store(recorder.source, [AlarmRecord(Kind.TAMPER, int(t), t, t + 5, "Turned", fault="turned")])
+    alarm = AlarmRecord(Kind.TAMPER, int(t), t, t + 5, REASONS[Fault.TURNED], fault="turned")
+    results.store(recorder.source, [alarm])
 
 
 def test_it_applies_to_stored_tracks_at_once_and_again_when_it_changes(admin, camera):
@@ -80,6 +83,30 @@ def test_a_turned_camera_measures_each_view_only_with_its_own_calibration(admin)
     Plan.objects.create(is_demo=False, width=50, height=50)
     admin.post("/api/plan/picture.jpg", {"width_m": 100})
     assert speeds(admin, camera) == [36, 72]
+
+
+def test_new_points_hold_only_from_the_latest_turn(admin, camera):
+    recorder = Recorder(camera)
+    recorder.add(*(crossing(0, t, speed=5) for t in (0, 200, 400, 600)))
+    turn(recorder, 100)
+    calibrate(admin, camera, from_above())
+    assert speeds(admin, camera) == [None, 18, 18, 18]
+
+    turn(recorder, 300)
+    turn(recorder, 500)
+    calibrate(admin, camera, [it | {"image": [at / 2 for at in it["image"]]} for it in from_above()])
+    assert speeds(admin, camera) == [None, 18, None, 36]
+
+
+def test_a_turn_whose_alarm_was_dismissed_does_not_limit_new_points(admin, camera):
+    recorder = Recorder(camera)
+    recorder.add(crossing(0, 0, speed=5))
+    turn(recorder, 100)
+    recorder.watched(0, 300)
+    camera.alarms.update(state="dismissed")
+    calibrate(admin, camera, from_above())
+    turn(recorder, 100)  # the footage is analysed again
+    assert speeds(admin, camera) == [18]
 
 
 def test_a_line_has_a_mean_and_an_85th_percentile_by_label_and_direction(viewer):
