@@ -14,6 +14,7 @@ from analytics.media import privacy, stills
 from analytics.models.alarms import Alarm
 from analytics.models.notifications import Delivery, Event, Rule
 from analytics.models.site import Site
+from analytics.tracks.labels import in_words
 from analytics.video.pixels import to_jpeg
 from analytics.vision.records import Kind, Label
 
@@ -108,9 +109,9 @@ def _about(alarm: Alarm, delivery: Delivery, site: Site) -> dict[str, Any]:
 
 
 def _appearance(alarm: Alarm) -> str:
-    if alarm.kind not in OF_TRACKS or not (colours := " and ".join(alarm.colours.split())):
+    if alarm.kind not in OF_TRACKS or not (colours := in_words(alarm.colours, alarm.object_label)):
         return ""
-    return f"{Label(alarm.object_label).subject} in {colours}."
+    return f"{Label(alarm.object_label).subject}: {colours}."
 
 
 def _clock(what: str, moment: datetime | None, site: Site) -> str:

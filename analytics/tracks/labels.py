@@ -1,4 +1,4 @@
-"""Choosing labels, as zones, notification rules and queries all do."""
+"""Choosing labels, as zones, notification rules and queries all do, and putting colours into words."""
 
 from collections.abc import Collection
 from typing import Any
@@ -15,6 +15,14 @@ def chosen(labels: Collection[str], exact: bool) -> tuple[Label, ...]:
     """None at all means every label. The detector misses people, so asking for them implies unknown."""
     implied = [Label.UNKNOWN] if Label.PERSON in labels and not exact else []
     return tuple(label for label in Label if label in (*labels, *implied))
+
+
+def in_words(colours: str, label: str) -> str:
+    """Such as "red top, black legs", or "red and white"."""
+    names = colours.split()
+    if label == Label.PERSON and len(names) == 2:
+        return "{} top, {} legs".format(*names)
+    return " and ".join(dict.fromkeys(names))
 
 
 class LabelChoice(Schema):

@@ -124,7 +124,7 @@ def test_a_notice_gives_colours_before_the_track_has_ended(admin, camera, hook):
     raised(live(camera), Kind.INTRUSION, label=Label.PERSON, colours="red blue")
     send()
     [notice] = hook.notices
-    assert notice["alarm"]["colours"] == "red blue" and "A person in red and blue." in notice["text"]
+    assert notice["alarm"]["colours"] == "red blue" and "A person: red top, blue legs." in notice["text"]
 
 
 def test_disarmed_only_tampering_and_offline_notify(admin, operator, viewer, camera, hook):

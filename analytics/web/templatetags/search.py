@@ -11,7 +11,7 @@ from analytics.ground.units import SpeedUnit
 from analytics.models.site import Site
 from analytics.search.matches import Match
 from analytics.tracks import measures, periods
-from analytics.tracks.labels import NAMES
+from analytics.tracks.labels import NAMES, in_words
 from analytics.vision.records import Label
 
 register = template.Library()
@@ -56,13 +56,7 @@ def label_name(label: Label) -> str:
     return NAMES[label]
 
 
-@register.filter
-def in_words(colours: str, label: str) -> str:
-    """Such as "red top, black legs", or "red and white"."""
-    names = colours.split()
-    if label == Label.PERSON and len(names) == 2:
-        return "{} top, {} legs".format(*names)
-    return " and ".join(dict.fromkeys(names))
+register.filter(in_words)
 
 
 @register.filter
