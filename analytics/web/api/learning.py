@@ -50,13 +50,16 @@ class TreeOut(Period):
         return classes.leaf_ids(tree)
 
 
-class ClassOut(Schema):
+class TrackClassOut(Schema, title="TrackClassOut"):
     id: int
     kind: str
     name: str
     color: str
     clutter: bool
     always_alarm: bool
+
+
+TrackClassOut.__name__ = "ClassOut"  # names only its page, which was released as PagedClassOut
 
 
 class Choices(Schema):
@@ -119,7 +122,7 @@ def restore_tree(request: HttpRequest, tree_id: int) -> LearningOut:
     return _status(tree.camera)
 
 
-@router.get("/cameras/{int:camera_id}/classes", response=list[ClassOut])
+@router.get("/cameras/{int:camera_id}/classes", response=list[TrackClassOut])
 @paginate
 def list_classes(
     request: HttpRequest, camera_id: int, kind: Literal["activity", "shape"] = "activity"
@@ -127,7 +130,7 @@ def list_classes(
     return classes.current([access.camera(request, camera_id).id], kind)
 
 
-@router.patch("/classes/{int:class_id}", response=ClassOut)
+@router.patch("/classes/{int:class_id}", response=TrackClassOut)
 def change_class(request: HttpRequest, class_id: int, choices: Choices) -> TrackClass:
     row = _class(request, class_id)
     before: dict[str, Any] = {"name": row.name, "clutter": row.clutter, "always_alarm": row.always_alarm}
@@ -135,7 +138,7 @@ def change_class(request: HttpRequest, class_id: int, choices: Choices) -> Track
     return row
 
 
-@router.post("/classes/{int:class_id}/merge", response=ClassOut)
+@router.post("/classes/{int:class_id}/merge", response=TrackClassOut)
 def merge_class(request: HttpRequest, class_id: int, merge: Merge) -> TrackClass:
     row = _class(request, class_id)
     into = get_object_or_404(row.camera.classes, id=merge.into)
@@ -143,7 +146,7 @@ def merge_class(request: HttpRequest, class_id: int, merge: Merge) -> TrackClass
     return into
 
 
-@router.post("/classes/{int:class_id}/separate", response=ClassOut)
+@router.post("/classes/{int:class_id}/separate", response=TrackClassOut)
 def separate_class(request: HttpRequest, class_id: int) -> TrackClass:
     row = _class(request, class_id)
     trees.separate(row)

@@ -1,5 +1,6 @@
 import json
 from datetime import datetime
+from enum import StrEnum
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -61,13 +62,17 @@ class SnoozeIn(Schema):
     minutes: int = Field(ge=0, le=rules.MAX_SNOOZE, description="0 wakes the rule")
 
 
+# The document's `Outcome` is a preview's.
+DeliveryStatus = StrEnum("DeliveryStatus", Outcome.names)  # type: ignore[misc]
+
+
 class DeliveryOut(Schema):
     id: int
     key: UUID = Field(description="The `id` in the notice itself")
     rule_id: int
     alarm_id: int | None
     event: Event
-    status: Outcome
+    status: DeliveryStatus
     tries: int
     held_back: int = Field(description="Alike alarms that the cooldown held back before this one")
     error: str
@@ -144,7 +149,7 @@ def test_rule(request: HttpRequest, rule_id: int) -> Status[Delivery]:
 @router.get("/deliveries", response=list[DeliveryOut])
 @paginate
 def list_deliveries(
-    request: HttpRequest, rule: int | None = None, status: Outcome | None = None
+    request: HttpRequest, rule: int | None = None, status: DeliveryStatus | None = None
 ) -> QuerySet[Delivery]:
     """The history, newest first."""
     access.require(request, Role.ADMIN)
