@@ -7,10 +7,26 @@ from functools import lru_cache
 from random import Random
 from typing import ClassVar, NamedTuple, Protocol
 
-from analytics.simulation.shapes import Block, Colour, Face, Figure, limb, oval, polygon, project, shade
+from analytics.core.arrays import Array
+from analytics.simulation.shapes import (
+    Block,
+    Colour,
+    Face,
+    Figure,
+    Section,
+    limb,
+    oval,
+    polygon,
+    project,
+    shade,
+)
 
 GLASS: Colour = (52, 68, 84)
 TYRE: Colour = (22, 22, 25)
+HUB: Colour = (137, 137, 137)
+UNDERSIDE: Colour = (14, 14, 16)
+HEADLAMP: Colour = (240, 240, 230)
+TAIL_LAMP: Colour = (170, 20, 20)
 COATS: tuple[Colour, ...] = (
     (196, 44, 48),
     (32, 78, 168),
@@ -91,13 +107,24 @@ class Car:
     length: float = 4.0
 
     def faces(self, pose: Pose) -> list[Face]:
-        half = self.length / 2
-        body = Block(self.paint, (-half, half), 1.65, (0.2, 0.8), (0.06, 0.16))
-        cabin = Block(GLASS, (0.35 - half, half - 1.0), 1.5, (0.8, 1.3), (0.45, 0.6), shade(self.paint, 1.08))
+        """Rounded, with pillars, lamps and shade below: the detector does not take plain blocks for a car."""
+        half, angle, side = self.length / 2, pose.angle, shade(self.paint, 0.85)
+        ground, sill, waist = (Section((-half, half), 1.44, height, 0.44) for height in (0.02, 0.28, 0.64))
+        bonnet = Section((0.22 - half, half - 0.34), 1.36, 0.96, 0.44)
+        cabin = Section((0.22 - half, half - 1.0), 1.36, 0.96, 0.26)
+        roof = Section((0.69 - half, half - 1.52), 0.82, 1.2, 0.26)
+        pillar = [(-0.47, 0.68, 0.96), (-0.35, 0.68, 0.96), (-0.35, 0.41, 1.2), (-0.47, 0.41, 1.2)]
         return [
-            *body.faces(pose.angle),
-            *cabin.faces(pose.angle),
-            *_wheels(pose.angle, (0.8 - half, half - 0.8), 1.65, 0.32),
+            (UNDERSIDE, ground.outline(angle)),
+            *sill.walls(waist, angle, shade(self.paint, 0.68)),
+            *waist.walls(bonnet, angle, side),
+            (self.paint, bonnet.outline(angle)),
+            *cabin.walls(roof, angle, shade(GLASS, 1.2), side),
+            (shade(self.paint, 1.05), roof.outline(angle)),
+            (side, _near_side(pillar, angle)),
+            (HEADLAMP, _spot(angle, (half - 0.2, 0.62, 0.64), 0.17, 0.08)),
+            (TAIL_LAMP, _spot(angle, (0.17 - half, 0.62, 0.64), 0.17, 0.08)),
+            *_wheels(angle, (0.67 - half, half - 0.67), 1.44, 0.28),
         ]
 
 
@@ -108,17 +135,24 @@ class Truck:
     load: Colour = (232, 230, 222)
 
     def faces(self, pose: Pose) -> list[Face]:
+        angle, side = pose.angle, shade(self.paint, 0.84)
+        sill, waist = (Section((1.52, 3.2), 2.08, height, 0.27) for height in (0.35, 1.57))
+        roof = Section((1.52, 2.76), 1.37, 2.1, 0.27)
         cab = [
-            Block(self.paint, (1.6, 3.2), 2.0, (0.35, 1.4)),
-            Block(GLASS, (1.6, 3.2), 2.0, (1.4, 2.05), (0, 0.3), self.paint),
+            *sill.walls(waist, angle, side),
+            *waist.walls(roof, angle, shade(GLASS, 0.86), side),
+            (self.paint, roof.outline(angle)),
         ]
         box = [
-            Block(shade(self.paint, 0.8), (-3.2, 1.6), 2.1, (0.4, 1.0)),
-            Block(self.load, (-3.2, 1.55), 2.1, (1.0, 2.6)),
+            *Block(shade(self.paint, 0.4), (-3.1, 1.52), 1.88, (0.4, 0.87)).faces(angle),
+            *Block(self.load, (-3.2, 1.44), 2.08, (0.87, 2.7), top=shade(self.load, 0.93)).faces(angle),
         ]
-        blocks = box + cab if math.sin(pose.angle) >= 0 else cab + box
-        faces = [face for block in blocks for face in block.faces(pose.angle)]
-        return faces + _wheels(pose.angle, (-2.3, -1.35, 2.35), 2.1, 0.42)
+        return [
+            (UNDERSIDE, Section((-3.2, 3.2), 2.08, 0.02, 0.3).outline(angle)),
+            *(box + cab if math.sin(angle) >= 0 else cab + box),
+            (HEADLAMP, _spot(angle, (3.05, 1.04, 0.8), 0.12, 0.08)),
+            *_wheels(angle, (-1.77, -0.72, 2.24), 2.08, 0.5),
+        ]
 
 
 @dataclass(frozen=True)
@@ -146,9 +180,19 @@ class Pallet:
 
 
 def _wheels(angle: float, axles: tuple[float, ...], width: float, radius: float) -> list[Face]:
-    near = math.copysign(width / 2, math.cos(angle))
+    rings = (UNDERSIDE, 1.4, 1.07), (TYRE, 1, 1), (HUB, 0.4, 0.4)
     return [
-        (colour, project([(u, near, -z) for u, z in oval(axle, radius, size, size)], angle))
+        (colour, _spot(angle, (axle, width / 2, radius), across * radius, up * radius))
         for axle in axles
-        for colour, size in ((TYRE, radius), ((168, 172, 178), radius * 0.42))
+        for colour, across, up in rings
     ]
+
+
+def _spot(angle: float, centre: tuple[float, float, float], across: float, up: float) -> Array:
+    forward, out, height = centre
+    return _near_side([(u, out, -z) for u, z in oval(forward, height, across, up)], angle)
+
+
+def _near_side(points: list[tuple[float, float, float]], angle: float) -> Array:
+    """From (forward, out, up) on the side of a vehicle that faces the camera."""
+    return project([(u, math.copysign(out, math.cos(angle)), z) for u, out, z in points], angle)

@@ -79,6 +79,29 @@ class Block:
         return [*seen, (self.top or self.colour, lid)]
 
 
+@dataclass(frozen=True)
+class Section:
+    """A level cut through a rounded solid: a rectangle with its corners cut off."""
+
+    along: tuple[float, float]  # back and front
+    width: float
+    height: float
+    corner: float
+
+    def outline(self, angle: float) -> Array:
+        (back, front), half, corner = self.along, self.width / 2, self.corner
+        end = half - 0.7 * corner
+        side = [(back, end), (back + corner, half), (front - corner, half), (front, end)]
+        around = [(u, -v) for u, v in side] + side[::-1]
+        return project([(u, v, self.height) for u, v in around], angle)
+
+    def walls(self, upper: "Section", angle: float, *colours: Colour) -> list[Face]:
+        """Up to the next. With two colours, the second is that of the corners."""
+        base, lid = self.outline(angle), upper.outline(angle)
+        walls = (np.array([base[i - 1], base[i], lid[i], lid[i - 1]]) for i in range(len(base)))
+        return [(colours[i % len(colours)], wall) for i, wall in enumerate(walls) if _faces_us(wall)]
+
+
 def project(points: Sequence[tuple[float, float, float]], angle: float) -> Array:
     """From (forward, sideways, up) on something that is turned by `angle` on the ground."""
     cos, sin = math.cos(angle), math.sin(angle)

@@ -1,14 +1,18 @@
 from dataclasses import replace
 
 import av
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analytics.simulation import Bag, Route, Scene, carried, scenery, walker
+from analytics.simulation import Actor, Bag, Route, Scene, carried, scenery, walker
 from analytics.simulation.demo import demo_scene
-from analytics.simulation.site import site_scene
+from analytics.simulation.looks import PAINTS, Car, Truck
+from analytics.simulation.site import DRIVING, EASTBOUND, SHADOW, site_scene
+from analytics.vision.detection.detector import LABELS
+from tests.support.detectors import real_detector
 from tests.support.looks import Slab
 from tests.support.trials import CLUTTER, LIGHT, TAMPERING, trial
 
@@ -79,3 +83,13 @@ def test_noise_follows_the_seed():
 @pytest.mark.parametrize("episode", range(4))
 def test_an_episode_begins_where_the_last_one_ended(episode):
     assert np.array_equal(demo_scene(episode).picture(60), demo_scene(episode + 1).picture(0))
+
+
+@pytest.mark.parametrize("vehicle", [Car, Truck])
+def test_the_real_detector_names_the_vehicles(vehicle):
+    detector = real_detector()
+    for paint in PAINTS:
+        actor = Actor(vehicle(paint), Route.across(EASTBOUND, 0, DRIVING), shadow=SHADOW)
+        around = replace(site_scene(1), actors=[actor]).picture(2.5)[220:316, 240:400, ::-1]
+        found = detector.detect(cv2.resize(around, None, fx=1.2, fy=1.2))
+        assert [LABELS[label] for label in found["label"][:1]] == [vehicle.name]
