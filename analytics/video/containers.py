@@ -11,6 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from analytics.core.errors import InputError
+from analytics.video.starts import plausible
 
 MAX_PIXELS = 50_000_000  # 8K has 33 million
 
@@ -99,12 +100,11 @@ def recorded_at(container: InputContainer, first_stamp: float | None) -> datetim
     """Naive where the file holds the recorder's local clock."""
     if first_stamp and 1e9 < first_stamp < 4e9:
         start = datetime.fromtimestamp(first_stamp, UTC)
-        return start.replace(tzinfo=None) if kind(container) == "dhav" else start
+        return plausible(start.replace(tzinfo=None) if kind(container) == "dhav" else start)
     for key in ("com.apple.quicktime.creationdate", "creation_time"):
         with suppress(KeyError, ValueError):
-            start = datetime.fromisoformat(container.metadata[key])
-            if 2000 < start.year < 2100:  # clocks that were never set say 1904, 1970 or 2000
-                return start
+            if stated := plausible(datetime.fromisoformat(container.metadata[key])):
+                return stated
     return None
 
 

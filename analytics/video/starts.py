@@ -55,6 +55,15 @@ def start_from_name(path: str) -> datetime | None:
 
     It is naive, the recorder's local clock, unless the name gives a zone.
     """
+    return plausible(_in_path(path))
+
+
+def plausible(start: datetime | None) -> datetime | None:
+    """Clocks that were never set say 1904, 1970 or 2000, and some say 2099."""
+    return start if start and 2000 < start.year <= (datetime.now(UTC) + timedelta(days=1)).year else None
+
+
+def _in_path(path: str) -> datetime | None:
     folders, _, name = path.rpartition("/")
     if frigate := _FRIGATE.search(path):
         return _in_name("{}T{}{}{}Z".format(*frigate.groups()))

@@ -63,6 +63,11 @@ def test_time_starts_at_zero_and_rises_whatever_the_timestamps(stamps):
         ("CH01-260219-232112-233000.mp4", "2026-02-19 23:21:12"),
         ("31.01.26 23.21.12.mp4", "2026-01-31 23:21:12"),
         ("11.12.24 23.21.12.mp4", None),
+        ("ch1_19700101000012.mp4", None),  # a clock that was never set
+        ("ch1_20000101000012.mp4", None),
+        ("19700101/100000.mp4", None),
+        ("ch1_20991231100000.mp4", None),
+        ("front-2199999999.mp4", None),
         ("2024-10-01.mp4", None),
         ("20241341_100000.mp4", None),
         ("00000000123000000.mp4", None),
