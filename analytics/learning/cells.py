@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
+_EXPONENT = re.compile(r"-?\d\.\d+[eE]\+[01]\d")  # as numpy.savetxt writes every number
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2")
 
 
@@ -31,10 +33,11 @@ def refuse(wrong: pd.Series, cells: pd.Series, cause: str) -> None:
 
 
 def texts(cells: pd.Series) -> pd.Categorical:
-    """With one plain space between words, and 7 for 7.0."""
+    """With one plain space between words, and 7 for 7.0 or 7.0e+00."""
     codes, distinct = pd.factorize(cells)
     spaced = (" ".join(cell.split()) for cell in distinct.tolist())
-    return pd.Categorical([whole[1] if (whole := _WHOLE.fullmatch(it)) else it for it in spaced])[codes]
+    plain = (f"{Decimal(it):f}" if _EXPONENT.fullmatch(it) else it for it in spaced)
+    return pd.Categorical([whole[1] if (whole := _WHOLE.fullmatch(it)) else it for it in plain])[codes]
 
 
 def constant(text: str, count: int) -> pd.Categorical:

@@ -40,7 +40,7 @@ NAMES = {
 _TEXTS = {"track_id", "video", "label"}
 _AS_WRITTEN = {"header": None, "skip_blank_lines": False, "na_filter": False, "skipinitialspace": True}
 _MOT_COLUMNS = ["frame", "id", "left", "top", "width", "height"]
-_MOT_ROW = re.compile(r"\d+(\.0*)?, ?-?\d+(\.0*)?(,[^,]*){4}(, ?[-+.\de]+){1,4}")
+_MOT_ROW = re.compile(r"(-?\d[-+.,\de]*\0){2}([^\0]*\0){3}[^\0]*(\0[-+.,\de]+){1,4}", re.IGNORECASE)
 _NOT_NAME = re.compile(r"[(\[][^()\[\]]*[)\]]|[_ ](px|m|s|ms|sec)$|[^a-z0-9\0]")
 
 Layouts = list[set[str]]  # the sets of columns that will do, the best first
@@ -119,11 +119,11 @@ def _find_header(file: TextIO, layouts: Layouts) -> tuple[int, str, int, dict[in
     closest: tuple[set[str], int] = set(), 0
     for number in range(1, MAX_TITLE_LINES + 1):
         start, line = file.tell(), file.readline(MAX_LINE_LENGTH).strip("\n")
-        if not closest[0] and _MOT_ROW.fullmatch(line.strip()):
-            file.seek(start)
-            return number - 1, ",", line.count(",") + 1, _columns(_MOT_COLUMNS, layouts, number)[0]
         for delimiter in ",;\t| ":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            if not closest[0] and _MOT_ROW.fullmatch("\0".join(map(str.strip, cells)).rstrip("\0")):
+                file.seek(start)
+                return number - 1, delimiter, len(cells), _columns(_MOT_COLUMNS, layouts, number)[0]
             places, found = _columns(cells, layouts, number)
             if places:
                 return number, delimiter, len(cells), places

@@ -106,9 +106,16 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name):
     assert contents(read(VARIANTS[name])) == contents(read(CLEAN))
 
 
-def test_motchallenge_rows_need_no_header(read):
+@pytest.mark.parametrize(
+    "form",
+    [
+        *(MOT.replace(",", delimiter) for delimiter in (",", ", ", "\t", ";", " ", "|")),
+        "{t:.18e},{id:.18e},{left:e},{top:E},{w:e},{h:e},1E+00,-1e0,-1e0,-1e0",
+    ],
+)
+def test_motchallenge_rows_need_no_header(read, form):
     ids, bounds, t, *rest = contents(read(CLEAN))
-    assert contents(read(boxes("", MOT, rate=10))) == (ids, bounds, [10 * each for each in t], *rest)
+    assert contents(read(boxes("", form, rate=10))) == (ids, bounds, [10 * each for each in t], *rest)
 
 
 def test_a_bad_first_row_of_motchallenge_is_not_taken_for_a_title(read):
