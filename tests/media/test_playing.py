@@ -210,3 +210,12 @@ def test_a_deleted_camera_leaves_no_export_or_preview(camera, admin, delete):
     delete(f"/api/cameras/{camera.id}")
 
     assert not any(path.exists() for path in paths)
+
+
+@pytest.mark.parametrize(("start", "shown"), [(NOON, 'value="2026-03-02T12:00:00"'), (None, 'value="0"')])
+def test_the_page_starts_where_a_files_video_does_and_on_the_clock_if_it_is_dated(
+    camera, operator, start, shown
+):
+    query = {"footage_id": stored_file(camera, 1, start).id, "start_s": -3, "duration_s": 8}
+    page = operator.get(f"/cameras/{camera.id}/exports", query).text
+    assert shown in page and 'value="5"' in page and ("From (seconds)" in page) == (start is None)

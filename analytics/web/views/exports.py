@@ -9,7 +9,8 @@ from analytics.accounts import access
 from analytics.media import exports, privacy, recordings
 from analytics.media.timeline import Timeline
 from analytics.models.accounts import Role
-from analytics.models.exports import Blur
+from analytics.models.exports import Blur, Export
+from analytics.models.footage import Footage
 from analytics.web.api.exports import ExportIn
 from analytics.web.forms.validation import parse
 from analytics.web.views.moments import Playing
@@ -30,6 +31,8 @@ def page(request: HttpRequest, camera_id: int) -> HttpResponse:
             int(timezone.now().timestamp() - min(asked.duration_s, exports.MAX_DURATION))
         )
     draft = asked.unsaved(request, camera_id)
+    if draft.footage:
+        _from_file(draft, draft.footage)
     timeline, end = (
         Timeline(draft.camera, draft.footage),
         draft.start + min(draft.duration, exports.MAX_DURATION),
@@ -46,6 +49,18 @@ def page(request: HttpRequest, camera_id: int) -> HttpResponse:
         "max_duration": exports.MAX_DURATION,
     }
     return render(request, "exports/page.html", context | _list(request, camera_id))
+
+
+def _from_file(draft: Export, footage: Footage) -> None:
+    """A track's lead-in may begin before there is any video. A dated file is exported by the clock."""
+    end = draft.start + draft.duration
+    if not (first := next(Timeline(draft.camera, footage).parts(draft.start, end), None)):
+        return
+    draft.start, draft.duration = first.start, end - first.start
+    if at := footage.when(draft.start):
+        by_clock = next(Timeline(draft.camera).parts(at.timestamp(), at.timestamp() + draft.duration), None)
+        if by_clock and by_clock.source == first.source:  # another file may cover the same time
+            draft.footage, draft.start = None, at.timestamp()
 
 
 def listed(request: HttpRequest, camera_id: int) -> HttpResponse:
