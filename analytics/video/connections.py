@@ -96,10 +96,13 @@ class Connection:
             yield from (packet for packet in self._container.demux(self.stream) if packet.size)
 
     def arrivals(self) -> Iterator[Arrival]:
-        clock = WallClock(self._patience)
+        clock, has_keyframe = WallClock(self._patience), False
         packets = _unless_still(self._packets()) if self._kind in _PICTURES else self._packets()
         for packet in _paced(packets) if self._kind == "hls" else packets:
             now = time.time()
+            # FFmpeg holds packets back until a keyframe. Timed from the first, all would lie in the future.
+            if packet.is_keyframe and not has_keyframe:
+                clock, has_keyframe = WallClock(self._patience), True
             if self._kind in RAW or packet.pts is None:  # for MJPEG, FFmpeg makes up 25 a second
                 yield Arrival(packet, now, None, time.monotonic())
             else:

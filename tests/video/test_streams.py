@@ -4,13 +4,14 @@ import traceback
 from contextlib import closing
 from unittest.mock import Mock
 
+import av
 import numpy as np
 import pytest
 
 from analytics.core.errors import InputError
 from analytics.video import connections, streams
 from analytics.video.addresses import Address
-from analytics.video.connections import WallClock
+from analytics.video.connections import Connection, WallClock
 from analytics.video.probe import probe
 from analytics.video.recorder import Recorder
 from analytics.video.streams import VideoStream
@@ -161,3 +162,13 @@ def test_time_follows_our_clock_through_drift_leaps_and_restarts():
     times = np.array([stamp + clock.offset(stamp, at) for stamp, at in zip(stamps, now + late, strict=True)])
     assert np.abs(times - now).max() < 0.3
     assert np.percentile(np.abs(np.diff(times) - 0.1), 99.9) < 0.002
+
+
+def test_the_wait_for_the_first_keyframe_does_not_put_frames_in_the_future(made, monkeypatch):
+    held_back = [Mock(pts=n, time_base=0.1, is_keyframe=n == 40) for n in range(43)]
+    monkeypatch.setattr(Connection, "_packets", lambda self: iter(held_back))
+    monkeypatch.setattr(connections, "time", Mock(time=lambda: 100))
+    monkeypatch.setattr(connections, "_FILES", ())
+    with av.open(made("base.mp4")) as container:
+        times = [arrival.t for arrival in Connection(container).arrivals()]
+    assert times[40:] == pytest.approx([100, 100.1, 100.2], abs=0.01)
