@@ -18,10 +18,12 @@ from rich.progress import Progress
 from analytics.core.errors import InputError
 from analytics.maintenance import copying, counters, orphans, periodic, usage
 from analytics.maintenance.copying import BACKUP
-from analytics.media import disk
+from analytics.media import disk, recordings
 from analytics.models.accounts import User
 from analytics.models.cameras import Camera
 from analytics.models.demo import REAL_CAMERAS
+from analytics.models.maintenance import Retention
+from analytics.models.recordings import Recording
 
 DATABASE, KEY = "surveil.sqlite3", "secret_key"
 MEDIA = ("footage/*", "clips/*", "live/*/*.npz")  # not recordings, nor what is soon made again
@@ -100,6 +102,7 @@ def restore(path: Path, replace: bool, progress: Progress) -> Path | None:
         with copying.attached(Path(work, DATABASE)):
             _upgrade(path)
             _move_media(Path(work, "media"))
+            _list_recordings()
             _replace_rows(Path(work, KEY).read_text(), progress)
     aside = orphans.set_aside()
     orphans.claim_media()
@@ -154,6 +157,24 @@ def _move_media(unpacked: Path) -> None:
         place = settings.MEDIA_ROOT / file.relative_to(unpacked)
         place.parent.mkdir(parents=True, exist_ok=True)
         _commit(file, place)
+
+
+def _list_recordings() -> None:
+    """Their files are not in a backup, so its rows are made to name those that are on this disk.
+
+    Another site's cameras have the same ids as this one's, and must not get their video.
+    """
+    listed = Recording.objects.using(BACKUP)
+    if Retention.objects.using(BACKUP).filter(key=Retention.get().key).exists():
+        names, facts = ["camera_id", "start"], ["end", "size", "kept"]
+        for camera_id in Camera.objects.using(BACKUP).values_list("id", flat=True):
+            own = [
+                Recording(**it) for it in Recording.objects.filter(camera_id=camera_id).values(*names, *facts)
+            ]
+            listed.bulk_create(own, update_conflicts=True, unique_fields=names, update_fields=facts)
+    missing = [row.id for row in listed.iterator() if not row.path.exists()]
+    for first in range(0, len(missing), recordings.BATCH):
+        listed.filter(id__in=missing[first : first + recordings.BATCH]).delete()
 
 
 def _replace_rows(key: str, progress: Progress) -> None:
