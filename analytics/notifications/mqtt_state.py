@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q
 from paho.mqtt.client import Client, MQTTMessage
@@ -41,8 +42,8 @@ class Command(BaseModel):
 class Link:
     """A lasting connection, whose will tells subscribers when Surveil is gone."""
 
-    def __init__(self, rule: Rule) -> None:
-        self.broker = Broker.at(decrypt(rule.sealed_address))
+    def __init__(self, rule: Rule, broker: Broker) -> None:
+        self.broker = broker
         self.status = f"{self.broker.prefix}/status"
         self.armed = f"{self.broker.prefix}/armed"
         self.shown: Topics = {}
@@ -80,10 +81,13 @@ class Link:
         self.client.loop_stop()
 
 
+Links = dict[tuple[UUID, Broker], Link]  # by the rule's key
+
+
 @job("publish_mqtt_state", queue="control")
 def keep(lease: Lease) -> None:
     """Runs for as long as there is an MQTT rule."""
-    links: dict[str, Link] = {}
+    links: Links = {}
     try:
         while update(links):
             for _ in range(10):
@@ -94,16 +98,19 @@ def keep(lease: Lease) -> None:
             link.close(link.shown | {link.status: "offline"})
 
 
-def update(links: dict[str, Link]) -> bool:
+def update(links: Links) -> bool:
     """Bring the links and what they show in line with the rules. False if there are none."""
-    rules = {rule.sealed_address: rule for rule in Rule.objects.filter(channel=Channel.MQTT, enabled=True)}
-    for gone in links.keys() - rules.keys():
-        links.pop(gone).close({})
-    for address, rule in rules.items():
+    rules, wanted = Rule.objects.filter(channel=Channel.MQTT, enabled=True), {}
+    for rule in rules:
+        # Decrypted, since a restore encrypts the same address anew, and that must remove no device.
         with suppress(InputError):  # encrypted under another key, which the rule's history says
-            link = links[address] = links.get(address) or Link(rule)
-            _obey(rule, link)
-            link.show(dict(_topics(rule, link)) | {link.status: "online"})
+            wanted[rule.key, Broker.at(decrypt(rule.sealed_address))] = rule
+    for gone in links.keys() - wanted.keys():
+        links.pop(gone).close({})
+    for (key, broker), rule in wanted.items():
+        link = links[key, broker] = links.get((key, broker)) or Link(rule, broker)
+        _obey(rule, link)
+        link.show(dict(_topics(rule, link)) | {link.status: "online"})
     return bool(rules)
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.utils import timezone
 
+from analytics.accounts.encryption import encrypt
 from analytics.models.notifications import Rule
 from analytics.models.streams import Stream
 from analytics.notifications import mqtt_state
@@ -58,6 +59,12 @@ def test_a_removed_rule_leaves_nothing_on_the_broker(shown):
     shown("surveil/status", b"online")
     Rule.objects.all().delete()
     assert shown("surveil/status", b"") == {}
+
+
+def test_an_address_that_a_restore_encrypted_anew_keeps_its_connection_and_devices(shown, mosquitto):
+    before, link = shown("surveil/status", b"online"), shown.link()
+    Rule.objects.update(sealed_address=encrypt(mosquitto.url))
+    assert shown("surveil/status", b"online") == before and shown.link() is link
 
 
 def test_two_rules_cannot_share_topics(admin, shown, mosquitto):
