@@ -37,7 +37,7 @@ class Exposure:
         stride = math.isqrt(objects.size // int(p.samples)) | 1  # odd, to fall across the codec's blocks
         samples = np.empty((3, 3, (len(objects) // stride) * (objects.shape[1] // stride)), f32)
         count = _sample(picture, background, objects, stride, f32(p.clipped), samples)
-        self._brightness = _refit(samples[0], samples[1], samples[2], count, p.max_offset, self._fit)
+        self._brightness = _refit(samples[0], samples[1], samples[2], count, f32(p.max_offset), self._fit)
         exposed = picture.copy()
         _undo(exposed.reshape(3, -1), background.reshape(3, -1), self._fit, p)
         return exposed
