@@ -84,7 +84,8 @@ def main(data: Path, pictures: Path | None, minutes: float) -> None:
         if pictures:
             draw(loop, resting, pictures / "caviar2.png")
     print(f"\n`caviar2` looped for {minutes:g} minutes has {len(tracks)} tracks.", end=" ")
-    print(f"{len(resting)} stay in one place for over {LONG_SECONDS} s, as one on a ghost would.")
+    print(f"{len(resting)} stay in one place for over {LONG_SECONDS} s, as one on a ghost would.", end=" ")
+    print(f"The longest stay is {max(map(longest_rest, tracks)):.1f} s.")
 
 
 if __name__ == "__main__":
