@@ -38,7 +38,7 @@ def through_api(site: Site, video: Path) -> float:
 def through_page(site: Site, video: Path) -> float:
     """Chromium shares the machine, and draws the live layers all the while."""
     camera = site.add_camera()
-    chromium = program("chromium")
+    chromium = program("chromium-headless-shell")
     with sync_playwright() as driver, opened(driver.chromium.launch(executable_path=chromium), site) as page:
         set_up(page, site)
         page.goto(f"/cameras/{camera}/", wait_until="networkidle")

@@ -23,7 +23,8 @@ def browser():
 
     with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
         patch.setattr(Locator, "click", click_when_ready)
-        yield playwright.chromium.launch(executable_path=program("chromium"))
+        # The whole browser starts pages of its own for each context, which nearly doubles its CPU time.
+        yield playwright.chromium.launch(executable_path=program("chromium-headless-shell"))
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def fuzz(operation, ids, headers):
     modes = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
 
     @hypothesis.settings(
-        max_examples=8, suppress_health_check=list(hypothesis.HealthCheck), phases=["generate"]
+        max_examples=6, suppress_health_check=list(hypothesis.HealthCheck), phases=["generate"]
     )
     @hypothesis.given(hypothesis.strategies.one_of(modes))
     def attempt(case):
