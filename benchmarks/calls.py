@@ -138,7 +138,7 @@ def settled(site: Site) -> float:
 @click.option("--shown", default=12, show_default=True, help="How many of the slowest to list.")
 def main(shown: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        site = Site(folder)
+        site = Site(folder, SURVEIL_DETECTOR="off")
         try:
             server, browser = site.serve("--demo"), sign_in(site)
             begin_import(browser, Path(folder))

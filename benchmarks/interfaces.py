@@ -4,6 +4,7 @@ Times are wall-clock. The first speed/*.mp4 in the folder is analysed by the com
 embedded site, to which it is sent through the API and through the page.
 """
 
+import os
 import signal
 import sys
 import tempfile
@@ -67,6 +68,7 @@ def start_and_stop(site: Site) -> tuple[float, float]:
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--minutes", default=10.0, show_default=True, help="The length of the long file.")
 def main(data: Path, minutes: float) -> None:
+    os.environ["SURVEIL_DETECTOR"] = "off"
     with tempfile.TemporaryDirectory() as name:
         folder, source = Path(name), min(data.glob("speed/*.mp4"))
         long = repeated(source, folder / "long.mp4", 60 * minutes)

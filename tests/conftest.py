@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 
@@ -26,6 +27,10 @@ FIRST = (
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: FIRST.index(item.path.name) if item.path.name in FIRST else len(FIRST))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks every imported module again
 
 
 def pytest_configure(config):
