@@ -88,7 +88,7 @@ def check(lease: Lease) -> None:
     rows = list(classes.current([lease.subject], "activity").filter(clutter=False))
     if not (learning and rows and (seen := extent(learning.camera))):
         return
-    start = learning.volumes_from or seen[0]
+    start = _next_watched(learning.camera, learning.volumes_from or seen[0])
     # Old footage is compared with the weeks on both sides of it.
     found = hours(learning.camera, rows, min(seen[1], start + MEMORY / 2))
     ends = found.edges[1:]
@@ -100,6 +100,12 @@ def check(lease: Lease) -> None:
             _check_hour(learning, rows, found, hour)
         unchanged = Learning.objects.filter(camera_id=lease.subject, volumes_from=learning.volumes_from)
         unchanged.update(empty_slots=slots, volumes_from=periods.utc(ends[due[-1]]) if due.size else start)
+
+
+def _next_watched(camera: Camera, moment: datetime) -> datetime:
+    """A recorder whose clock was reset leaves a gap of decades, which would take hours to walk through."""
+    first = camera.coverage.filter(end__gt=moment).aggregate(start=Min("start"))["start"]
+    return max(moment, first or moment)
 
 
 def _check_hour(learning: Learning, rows: list[TrackClass], found: Hours, hour: int) -> None:

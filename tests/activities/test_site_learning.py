@@ -331,6 +331,15 @@ def test_unusual_volumes_and_empty_hours(gate, operator):
     assert gate.reasons == []
 
 
+def test_footage_from_decades_ago_does_not_hold_up_the_check_of_volumes(trained):
+    trained.watch(-9000 * DAY, -9000 * DAY + HOUR)
+    volumes.recheck_from(trained.camera, trained.source.when(-9000 * DAY))
+    for _ in range(2):
+        volumes.keep_up(trained.camera)
+        run_jobs()
+    assert trained.learning.volumes_from > MONDAY
+
+
 def test_a_week_of_history_leads_to_a_volume_alarm_and_its_chart(gate, operator):
     """Four working days have 20 cars at noon and a few at five. On Friday 70 come at noon."""
     for day in range(7):
