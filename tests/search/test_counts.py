@@ -129,6 +129,37 @@ def test_days_on_which_the_clocks_change_have_all_their_hours(camera, viewer, da
     assert len(set(chart["data"][0]["x"])) == hours
 
 
+@pytest.mark.parametrize(
+    ("interval", "starts", "totals"),
+    [
+        ("week", ["2026-10-18T22", "2026-10-25T23", "2026-11-01T23"], [1, 7, 1]),
+        ("month", ["2026-09-30T22", "2026-10-31T23"], [7, 2]),
+    ],
+)
+def test_weeks_and_months_begin_at_the_site_s_midnight(camera, viewer, interval, starts, totals):
+    Site.objects.update_or_create(id=1, defaults={"time_zone": "Europe/Berlin"})
+    recorder = Recorder(camera, datetime(2026, 10, 25, 12, tzinfo=UTC))
+    recorder.watched(0, 8 * 86400 + 3600)
+    recorder.add(*(rightwards(day * 86400) for day in range(9)))
+
+    items = ask(viewer, camera, "counts", interval=interval)["items"]
+
+    assert [(item["start"][:13], item["total"]) for item in items] == list(zip(starts, totals, strict=True))
+
+
+@pytest.mark.parametrize(("page", "figure"), [("counts", "by-class"), ("visits", "by-day")])
+def test_footage_decades_apart_is_charted_by_month(recorder, viewer, camera, page, figure):
+    for at in (-9000 * 86400, 0):
+        recorder.watched(at, at + 600)
+        recorder.add(rightwards(at + 60))
+
+    shown = viewer.get(f"/cameras/{camera.id}/{page}", {"period": "all", "region": MIDDLE}).context
+    (bars,) = shown["figures"][figure]["data"]
+
+    assert (bars["x"][0], bars["x"][-1], shown["interval"]) == ("Oct 2001", "Jun 2026", "month")
+    assert bars["y"] == [1, *[None] * 295, 1]
+
+
 def test_hours_begin_on_the_site_s_hour_in_a_zone_that_is_off_by_a_part_of_one(recorder, viewer, camera):
     Site.objects.update_or_create(id=1, defaults={"time_zone": "Asia/Kathmandu"})
     recorder.watched(0, 1800)

@@ -79,7 +79,8 @@ def _labels(timeline: Timeline) -> list[str]:
     starts = [periods.local(edge) for edge in timeline.edges[:-1]]
     day = "%a %d %b" if starts[0].year == starts[-1].year else "%d %b %Y"
     clock = "%H:%M" if starts[0].date() == starts[-1].date() else f"{day}, %H:%M"
-    labels = [start.strftime(day if timeline.interval == "day" else clock) for start in starts]
+    style = {"day": day, "week": f"From {day}", "month": "%b %Y"}.get(timeline.interval, clock)
+    labels = [start.strftime(style) for start in starts]
     times = Counter(labels)
     return [
         f"{label} {start:%Z}" if times[label] > 1 else label

@@ -172,9 +172,11 @@ def _search(camera: Camera, asked: Paged, query: Query) -> Context:
 
 
 def _visits(camera: Camera, asked: Paged, query: Query) -> Context:
-    daily, hourly = counts.timeline(query, "day", "label"), counts.timeline(query, "hour", "label", trim=True)
+    daily = counts.timeline(query, "day", "label", MAX_BARS)
+    hourly = counts.timeline(query, "hour", "label", trim=True)
     figures = {"by-day": charts.by_group(daily, "Visits"), "by-hour": charts.by_hour_of_day(hourly, "Visits")}
-    return _results(camera, asked, query, visits=True) | _totals(daily.tally) | {"figures": figures}
+    shown = {"figures": figures, "interval": daily.interval}
+    return _results(camera, asked, query, visits=True) | _totals(daily.tally) | shown
 
 
 def _counts(camera: Camera, asked: Counted, query: Query) -> Context:
