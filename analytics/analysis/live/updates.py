@@ -5,6 +5,7 @@ from contextlib import suppress
 from uuid import UUID
 
 from django.db.models import F
+from django.utils import timezone
 
 from analytics.analysis import results
 from analytics.analysis.live.process import StreamUpdate, merged
@@ -88,8 +89,18 @@ def _store_health(stream: Stream, update: StreamUpdate) -> None:
         if update.last_frame:
             end_offline(stream, update.last_frame)
     elif not stream.offline_since and not stream.paused:
-        stream.offline_since = utc(round(silent_since))
-        _store_offline(stream, round(silent_since))
+        # A session can outlast a short pause, which has ended the alarm of its silence so far.
+        since = max(silent_since, _end_of_last_outage(stream))
+        if update.at - since >= OFFLINE_AFTER:
+            stream.offline_since = utc(round(since))
+            _store_offline(stream, round(since))
+
+
+def _end_of_last_outage(stream: Stream) -> float:
+    """If it was cut short. An end that lies ahead is from before the clock was put back."""
+    last = stream.camera.alarms.filter(kind=Kind.OFFLINE).order_by("id").last()
+    end = last.cleared_at if last and last.interrupted else None
+    return end.timestamp() if end and end <= timezone.now() else 0
 
 
 def _store_offline(stream: Stream, since: float, cleared: float | None = None, interrupted: str = "") -> None:

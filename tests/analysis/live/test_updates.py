@@ -1,4 +1,5 @@
 import time
+from unittest.mock import Mock
 from uuid import uuid4
 
 import pytest
@@ -133,3 +134,16 @@ def test_saving_a_password_leaves_a_paused_camera_paused(camera, lease):
     streams.pause(camera, True)
     streams.connect(camera, Address.parse("rtsp://127.0.0.1:1/never-opened", "viewer", "new"))
     assert Stream.objects.get().paused
+
+
+def test_a_dead_camera_that_is_resumed_before_its_session_ends_raises_a_new_alarm(camera, lease, monkeypatch):
+    store(lease, update(25))
+    monkeypatch.setattr(streams, "time", Mock(time=lambda: T + 26))
+    streams.pause(camera, True)
+    streams.pause(camera, False)
+    store(lease, update(27))
+    assert outages(camera) == [(0, 6)] and not Stream.objects.get().offline_since
+    store(lease, update(47))
+    assert outages(camera) == [(0, 6), (26, None)]
+    store(lease, update(51, last_frame=50))
+    assert outages(camera) == [(0, 6), (26, 4)]
