@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from analytics.core.schedules import in_schedule
 from analytics.jobs import events
-from analytics.models.alarms import Alarm
+from analytics.models.alarms import Alarm, State
 from analytics.models.notifications import Delivery, Event, Outcome, Rule
 from analytics.models.site import Site
 from analytics.notifications import arming
@@ -31,7 +31,24 @@ def announce_ending(alarm: Alarm, why: str) -> None:
 
 
 def drop_queued(alarm: Alarm) -> None:
+    gathering = list(waiting().filter(alarm=alarm, held_back__gt=0))
     skip(waiting().filter(alarm=alarm), "The alarm was dismissed.")
+    for dropped in gathering:
+        _replace(dropped)
+
+
+def _replace(dropped: Delivery) -> None:
+    """The latest of the alarms that it stood for is sent in its place, unless all have been dismissed."""
+    held = dropped.rule.deliveries.filter(group=dropped.group, event=Event.RAISED, status=Outcome.HELD)
+    for other in held.filter(id__lt=dropped.id)[: dropped.held_back]:
+        if (alarm := other.alarm) and alarm.state != State.DISMISSED:
+            alarm.deliveries.filter(rule=dropped.rule, status=Outcome.HELD).update(status=Outcome.WAITING)
+            if alarm.interrupted:
+                announce_ending(alarm, alarm.interrupted)
+            elif alarm.lasted:
+                announce_clearing(alarm)
+            deliver.request()
+            return
 
 
 def _rules_for(alarm: Alarm) -> list[Rule]:

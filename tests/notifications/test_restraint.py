@@ -103,6 +103,20 @@ def test_seven_cars_are_two_notices_and_hold_back_nothing_else(admin, camera, ho
     assert "held back 5 in the last day" in admin.get("/notifications/").text
 
 
+def test_dismissing_the_last_alarm_of_a_cooldown_does_not_silence_those_it_stood_for(admin, camera, hook):
+    add_rule(admin, hook.url, cooldown_minutes=5, with_clearing=True)
+    sources = [live(camera) for _ in range(5)]
+    first, _, real, *false = [(raised(source), send())[0] for source in sources]
+    raised(sources[2], cleared=5)
+    for alarm in false:
+        admin.post(f"/api/alarms/{alarm.id}/reviews", {"action": "dismiss"}, JSON)
+    send()
+    assert told(hook) == [("raised", first.id)]
+    send(later=True)
+    assert told(hook)[1:] == [("raised", real.id), ("cleared", real.id)]
+    assert hook.notices[1]["held_back"] == 1
+
+
 def test_people_get_a_cooldown_by_default_and_programs_none():
     cooldowns = [Rule(channel=name).cooldown for name in ("email", "apprise", "webhook", "mqtt")]
     assert cooldowns == [5, 5, 0, 0]
