@@ -106,3 +106,13 @@ def _apply_cooldown(new: Delivery) -> None:
         waiting().filter(rule=new.rule, alarm=last.alarm_id).update(status=Outcome.HELD)
     else:
         new.due_at = max((last.sent_at or now) + timedelta(minutes=new.rule.cooldown), now)
+
+
+def follow_cooldown(rule: Rule) -> None:
+    """After a change to the rule: no notice waits for longer than its cooldown now lasts."""
+    now = timezone.now()
+    for deferred in waiting().filter(rule=rule, tries=0, due_at__gt=now):
+        sent = rule.deliveries.filter(group=deferred.group, event=Event.RAISED, status=Outcome.SENT).first()
+        end = max(((sent and sent.sent_at) or now) + timedelta(minutes=rule.cooldown), now)
+        rule.deliveries.filter(group=deferred.group, due_at__gt=end, tries=0).update(due_at=end)
+        deliver.request()

@@ -117,6 +117,18 @@ def test_dismissing_the_last_alarm_of_a_cooldown_does_not_silence_those_it_stood
     assert hook.notices[1]["held_back"] == 1
 
 
+def test_a_shorter_cooldown_applies_to_what_is_held_back_already(admin, camera, hook):
+    rule = add_rule(admin, hook.url, cooldown_minutes=1440)
+    for _ in range(2):
+        raised(live(camera))
+        send()
+    for minutes, sent in [(5, 1), (0, 2)]:
+        admin.patch(f"/api/rules/{rule}", {"cooldown_minutes": minutes}, JSON)
+        send()
+        assert len(hook.notices) == sent
+        assert Delivery.objects.first().due_at <= timezone.now() + timedelta(minutes=minutes)
+
+
 def test_people_get_a_cooldown_by_default_and_programs_none():
     cooldowns = [Rule(channel=name).cooldown for name in ("email", "apprise", "webhook", "mqtt")]
     assert cooldowns == [5, 5, 0, 0]

@@ -11,7 +11,7 @@ from analytics.core.errors import InputError
 from analytics.jobs import events
 from analytics.models.alarms import KINDS
 from analytics.models.notifications import Channel, Rule
-from analytics.notifications import mqtt_state, webhook
+from analytics.notifications import matching, mqtt_state, webhook
 from analytics.notifications.delivery import CHANNELS, skip, waiting
 from analytics.notifications.mail import Account
 from analytics.web.forms.fields import cameras_field
@@ -111,6 +111,7 @@ class RuleForm(forms.ModelForm[Rule]):
         rule = super().save(commit)
         if not rule.enabled:
             skip(waiting().filter(rule=rule), "The rule was switched off.")
+        matching.follow_cooldown(rule)
         if rule.channel == Channel.MQTT:
             mqtt_state.keep.request()
         events.publish("notifications")
