@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from analytics.accounts.encryption import decrypt
 from analytics.media import privacy, stills
-from analytics.models.alarms import Alarm
+from analytics.models.alarms import Alarm, State
 from analytics.models.notifications import Delivery, Event, Rule
 from analytics.models.site import Site
 from analytics.tracks.labels import in_words
@@ -84,6 +84,7 @@ def _about(alarm: Alarm, delivery: Delivery, site: Site) -> dict[str, Any]:
         title = f"{delivery.get_event_display()}: {title}"
     if delivery.event == Event.CLEARED:
         lines.append(_clock("Cleared", alarm.cleared_at, site))
+        lines.insert(0, _still_going_on(alarm))
     if delivery.event == Event.UNWATCHED:
         lines.insert(0, f"{delivery.note} The alarm has not cleared.")
     if alarm.footage:
@@ -106,6 +107,14 @@ def _about(alarm: Alarm, delivery: Delivery, site: Site) -> dict[str, Any]:
         "url": link or None,
     }
     return {"title": title, "text": "\n".join(filter(None, [*lines, link])), "alarm": facts}
+
+
+def _still_going_on(alarm: Alarm) -> str:
+    """A cooldown may have held them back, and then this notice would pass for an all-clear."""
+    others = Alarm.objects.filter(camera=alarm.camera_id, kind=alarm.kind, footage=None, lasted=None)
+    if not (count := alarm.live and others.exclude(state=State.DISMISSED).count()):
+        return ""
+    return f"{count} more of this kind {'is' if count == 1 else 'are'} still going on at this camera."
 
 
 def _appearance(alarm: Alarm) -> str:

@@ -129,6 +129,17 @@ def test_a_shorter_cooldown_applies_to_what_is_held_back_already(admin, camera, 
         assert Delivery.objects.first().due_at <= timezone.now() + timedelta(minutes=minutes)
 
 
+def test_cleared_is_no_all_clear_while_an_alike_alarm_goes_on(admin, camera, hook):
+    add_rule(admin, hook.url, cooldown_minutes=5, with_clearing=True)
+    source = live(camera)
+    for each in (source, live(camera), live(camera)):
+        raised(each)
+    raised(live(camera), Kind.TAMPER)
+    raised(source, cleared=5)
+    send()
+    assert "2 more of this kind are still going on at this camera." in hook.notices[-1]["text"]
+
+
 def test_people_get_a_cooldown_by_default_and_programs_none():
     cooldowns = [Rule(channel=name).cooldown for name in ("email", "apprise", "webhook", "mqtt")]
     assert cooldowns == [5, 5, 0, 0]
