@@ -13,8 +13,15 @@ from analytics.models.site import Arming, Site
 
 def current() -> Arming:
     """A new site is armed."""
-    last = Arming.objects.first() or Arming()
-    if last.until and last.until <= timezone.now():
+    return _in_force(Arming.objects.first() or Arming(), timezone.now())
+
+
+def was_armed(moment: datetime) -> bool:
+    return _in_force(Arming.objects.filter(at__lte=moment).first() or Arming(), moment).armed
+
+
+def _in_force(last: Arming, moment: datetime) -> Arming:
+    if last.until and last.until <= moment:
         return Arming(armed=not last.armed, by=last.by, at=last.until)
     return last
 

@@ -73,7 +73,7 @@ def _told(alarm: Alarm) -> list[Rule]:
 def _queue(alarm: Alarm, event: Event, rules: list[Rule], note: str = "") -> None:
     if not rules:
         return
-    disarmed = alarm.kind not in FAULTS and not arming.current().armed
+    disarmed = alarm.kind not in FAULTS and not _is_armed_for(alarm, event)
     queued = set(alarm.deliveries.filter(event=event).values_list("rule", flat=True))
     for rule in (rule for rule in rules if rule.id not in queued):
         new = Delivery(alarm=alarm, rule=rule, event=event, note=note, group=_group(alarm))
@@ -86,6 +86,12 @@ def _queue(alarm: Alarm, event: Event, rules: list[Rule], note: str = "") -> Non
         new.save()
     deliver.request()
     events.publish("notifications")
+
+
+def _is_armed_for(alarm: Alarm, event: Event) -> bool:
+    """An outage may keep a live alarm from being stored until the armed hours are over."""
+    raised_at = alarm.raised_at if alarm.live and event == Event.RAISED else None
+    return arming.current().armed or bool(raised_at and arming.was_armed(raised_at))
 
 
 def _group(alarm: Alarm) -> str:

@@ -181,6 +181,15 @@ def test_disarmed_only_tampering_and_offline_notify(admin, operator, viewer, cam
     assert camera.alarms.count() == 4 and viewer.get("/api/site").json()["armed"]
 
 
+def test_an_alarm_from_armed_hours_is_sent_though_it_is_stored_after_them(admin, camera, hook):
+    add_rule(admin, hook.url)
+    now, hour = timezone.now(), timedelta(hours=1)
+    Arming.objects.create(armed=True, at=now - 3 * hour, until=now - hour)
+    by_night, _ = raised(live(camera, at=now - 2 * hour)), raised(live(camera, at=now - hour / 2))
+    send()
+    assert told(hook) == [("raised", by_night.id)]
+
+
 def test_a_time_that_has_passed_changes_nothing(operator):
     reply = operator.patch("/api/site", {"armed": False, "until": "2020-01-01T00:00:00"}, JSON)
     assert reply.status_code == 400 and operator.get("/api/site").json()["armed"]
