@@ -68,16 +68,17 @@ def test_a_late_answer_about_one_file_does_not_replace_the_one_chosen_since(page
     first, second = (site.analysed(site.upload(camera, it))["id"] for it in (walk, tmp_path / "other.mp4"))
     page.goto(f"/footage/{first}/")
     expect(page.locator("track-player video")).to_be_visible()
-    held = []
-    page.route(f"**/footage/{first}/player*", lambda route: held.append(route))
+    # The file's facts refresh from the same view. Held and never let go, that request would outlive the test.
+    held, late = [], f"/footage/{first}/player?t=0"
+    page.route(f"**{late}", lambda route: held.append(route), times=1)
     # As the placeholder of a file that is not ready to play asks.
     page.locator("track-player").evaluate(
         "(source, url) => void htmx.ajax('GET', url, {source, target: '[data-panel=playback]'})",
-        f"/footage/{first}/player?t=0",
+        late,
     )
     page.get_by_role("link", name="other.mp4").click()
     expect(page.locator("#file-facts")).to_contain_text("other.mp4")
-    with page.expect_event("requestfinished", lambda request: f"/{first}/player" in request.url):
+    with page.expect_event("requestfinished", lambda request: request.url.endswith(late)):
         held[0].continue_()
     page.wait_for_timeout(300)
     assert page.locator("track-player").get_attribute("footage") == str(second)
@@ -89,6 +90,7 @@ def test_an_upload_says_so_when_its_sender_has_been_signed_out(page, site, tmp_p
     page.route(
         "**/uploads/*",
         lambda route: (page.context.clear_cookies(name=re.compile("session")), route.continue_()),
+        times=1,
     )
     page.locator("footage-drop input").set_input_files(tmp_path / "large.mp4")
     expect(page.locator("footage-drop [role=alert]")).to_contain_text("You were signed out")
