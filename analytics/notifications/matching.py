@@ -1,6 +1,6 @@
 """Choosing the rules that an alarm matches, and queuing their notices."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Q
 from django.utils import timezone
@@ -31,9 +31,9 @@ def announce_ending(alarm: Alarm, why: str) -> None:
 
 
 def drop_queued(alarm: Alarm) -> None:
-    gathering = list(waiting().filter(alarm=alarm, held_back__gt=0))
+    summaries = list(waiting().filter(alarm=alarm, held_back__gt=0))
     skip(waiting().filter(alarm=alarm), "The alarm was dismissed.")
-    for dropped in gathering:
+    for dropped in summaries:
         _replace(dropped)
 
 
@@ -104,21 +104,25 @@ def _group(alarm: Alarm) -> str:
 def _apply_cooldown(new: Delivery) -> None:
     """The latest alarm within a cooldown is sent when that ends, and counts the ones before it."""
     alike = new.rule.deliveries.filter(group=new.group, event=Event.RAISED)
-    last, now = alike.filter(status__in=[Outcome.WAITING, Outcome.SENT]).first(), timezone.now()
+    last = alike.filter(status__in=[Outcome.WAITING, Outcome.SENT]).first()
     if last is None:
         return
     if last.is_deferred:
         new.due_at, new.held_back = last.due_at, last.held_back + 1
         waiting().filter(rule=new.rule, alarm=last.alarm_id).update(status=Outcome.HELD)
     else:
-        new.due_at = max((last.sent_at or now) + timedelta(minutes=new.rule.cooldown), now)
+        new.due_at = _cooldown_end(new.rule, last.sent_at)
+
+
+def _cooldown_end(rule: Rule, sent_at: datetime | None) -> datetime:
+    now = timezone.now()
+    return max((sent_at or now) + timedelta(minutes=rule.cooldown), now)
 
 
 def follow_cooldown(rule: Rule) -> None:
     """After a change to the rule: no notice waits for longer than its cooldown now lasts."""
-    now = timezone.now()
-    for deferred in waiting().filter(rule=rule, tries=0, due_at__gt=now):
+    for deferred in waiting().filter(rule=rule, tries=0, due_at__gt=timezone.now()):
         sent = rule.deliveries.filter(group=deferred.group, event=Event.RAISED, status=Outcome.SENT).first()
-        end = max(((sent and sent.sent_at) or now) + timedelta(minutes=rule.cooldown), now)
+        end = _cooldown_end(rule, sent.sent_at if sent else None)
         rule.deliveries.filter(group=deferred.group, due_at__gt=end, tries=0).update(due_at=end)
         deliver.request()

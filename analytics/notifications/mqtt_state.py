@@ -18,11 +18,12 @@ from analytics.accounts.encryption import decrypt
 from analytics.core.checks import Moment
 from analytics.core.errors import InputError
 from analytics.jobs.leases import Lease, job
-from analytics.models.alarms import KINDS, Alarm, State
+from analytics.models.alarms import KINDS
 from analytics.models.notifications import Channel, Rule
 from analytics.models.streams import Stream
 from analytics.notifications import arming
 from analytics.notifications.mqtt import KEEPALIVE, Broker
+from analytics.notifications.notices import going_on
 from analytics.vision.records import Kind
 
 logger = logging.getLogger(__name__)
@@ -147,8 +148,7 @@ def _entity(link: Link, node: str, name: str, model: str) -> dict[str, Any]:
 def _topics(rule: Rule, link: Link) -> Iterator[tuple[str, str]]:
     yield from _arming_topics(rule, link)
     chosen = Q() if rule.all_cameras else Q(camera__in=rule.cameras.all())
-    going_on = Alarm.objects.filter(chosen, footage=None, lasted=None, accepted=False)
-    active = set(going_on.exclude(state=State.DISMISSED).values_list("camera_id", "kind"))
+    active = set(going_on().filter(chosen, accepted=False).values_list("camera_id", "kind"))
     for stream in Stream.objects.filter(chosen).select_related("camera").defer("camera__picture"):
         camera_id, kinds = stream.camera_id, [kind for kind in rule.kinds if kind not in MOMENTARY]
         yield link.broker.topic(camera_id, "status"), stream.status.value

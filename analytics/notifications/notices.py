@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from analytics.accounts.encryption import decrypt
@@ -109,10 +110,15 @@ def _about(alarm: Alarm, delivery: Delivery, site: Site) -> dict[str, Any]:
     return {"title": title, "text": "\n".join(filter(None, [*lines, link])), "alarm": facts}
 
 
+def going_on() -> QuerySet[Alarm]:
+    """Live alarms that have neither cleared nor been dismissed."""
+    return Alarm.objects.filter(footage=None, lasted=None).exclude(state=State.DISMISSED)
+
+
 def _still_going_on(alarm: Alarm) -> str:
     """A cooldown may have held them back, and then this notice would pass for an all-clear."""
-    others = Alarm.objects.filter(camera=alarm.camera_id, kind=alarm.kind, footage=None, lasted=None)
-    if not (count := alarm.live and others.exclude(state=State.DISMISSED).count()):
+    count = going_on().filter(camera=alarm.camera_id, kind=alarm.kind).count() if alarm.live else 0
+    if not count:
         return ""
     return f"{count} more of this kind {'is' if count == 1 else 'are'} still going on at this camera."
 

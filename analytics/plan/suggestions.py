@@ -13,7 +13,7 @@ from analytics.models.tracks import Track
 from analytics.plan import journeys, views
 from analytics.plan.journeys import Journey
 from analytics.search.query import Range
-from analytics.tracks.periods import utc
+from analytics.tracks.periods import DAY, utc
 
 Side = Literal["next", "previous"]
 SIDES: tuple[Side, ...] = ("previous", "next")
@@ -21,7 +21,7 @@ SIDES: tuple[Side, ...] = ("previous", "next")
 MAX_SUGGESTIONS = 4
 MIN_CHANCE = 0.001
 # Travel times are learned from this many of the camera's tracks on each side, within so many seconds.
-LEARNED_FROM, REACH = 300, 3 * 86400
+LEARNED_FROM, REACH = 300, 3 * DAY
 
 
 @dataclass(frozen=True)

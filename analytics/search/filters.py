@@ -277,7 +277,7 @@ def _named(period: Period, cameras: Sequence[int]) -> Range:
         return ANY
     # To a whole minute, so that a page which is read again finds its results cached.
     end = 60 * ((timezone.now() if period == "hour" else latest(cameras)).timestamp() // 60 + 1)
-    return end - (3600 if period == "hour" else 86400), end
+    return end - (3600 if period == "hour" else periods.DAY), end
 
 
 def clutter(cameras: Sequence[int], but: tuple[int, ...] = ()) -> tuple[int, ...]:

@@ -75,7 +75,7 @@ class Report:
 
 def of(cameras: Sequence[Camera], asked: Reported) -> Report:
     query, one = _closed(asked.filters().query(*cameras)), len(cameras) == 1
-    days = (query.period[1] - query.period[0]) / 86400
+    days = (query.period[1] - query.period[0]) / periods.DAY
     if days > MAX_DAYS:
         raise InputError("A report covers ten years at most.")
     by_hour = days <= MAX_DAYS_BY_HOUR
@@ -104,9 +104,9 @@ def _closed(query: Query) -> Query:
     """An open end stops at the first or last footage; with none, the period is a day long."""
     start, end = query.period
     if math.isinf(start) or math.isinf(end):
-        known = [edge for edge in (start, end - 86400) if math.isfinite(edge)]
+        known = [edge for edge in (start, end - periods.DAY) if math.isfinite(edge)]
         day = known[0] if known else periods.midnight(timezone.localdate())
-        first, last = lanes.extent(query) or (day, day + 86400)
+        first, last = lanes.extent(query) or (day, day + periods.DAY)
         start, end = first if math.isinf(start) else start, last if math.isinf(end) else end
     return replace(query, period=(start, end), undated=False)
 

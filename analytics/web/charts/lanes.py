@@ -15,7 +15,6 @@ HEIGHT = 20
 MIN_BAR = 5  # so that one visitor on a quiet camera shows beside a busy road
 MAX_TICKS = 12
 LABEL_WIDTH = 0.06  # of the axis; a tick that is nearer to its end would be cut off
-_DAY = 86400
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
 
 
@@ -58,7 +57,10 @@ def _outline(heights: Array) -> str:
 
 def _elapsed_ticks(axis: Range) -> list[tuple[str, str]]:
     length = math.ceil(axis[1])
-    step = next((it for it in _STEPS if length <= it * MAX_TICKS), _DAY * (length // _DAY // MAX_TICKS + 1))
+    step = next(
+        (it for it in _STEPS if length <= it * MAX_TICKS),
+        periods.DAY * (length // periods.DAY // MAX_TICKS + 1),
+    )
     times = range(0, math.ceil((1 - LABEL_WIDTH) * length), step)
     return [(f"{t // 3600}:{t // 60 % 60:02}:{t % 60:02}", _percent(t, axis)) for t in times]
 
@@ -66,8 +68,8 @@ def _elapsed_ticks(axis: Range) -> list[tuple[str, str]]:
 def _ticks(axis: Range) -> list[tuple[str, str]]:
     """At round times on the site's clock. Midnight shows the date."""
     start, end = axis
-    step = next((it for it in _STEPS if end - start <= it * MAX_TICKS), _DAY)
-    if step == _DAY:
+    step = next((it for it in _STEPS if end - start <= it * MAX_TICKS), periods.DAY)
+    if step == periods.DAY:
         days = periods.edges(start, end, "day")
         moments = [periods.local(it) for it in days[:: len(days) // MAX_TICKS + 1]]
     else:

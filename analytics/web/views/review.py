@@ -105,7 +105,7 @@ def _review(asked: Paged, cameras: Sequence[Camera], allowed: Sequence[Camera]) 
         "lanes": drawing(lanes.of(cameras, query, axis), axis),
         "axis": [periods.local(edge) for edge in axis],
         "moves": _moves(axis),
-        "several_days": axis[1] - axis[0] > 86400,
+        "several_days": axis[1] - axis[0] > periods.DAY,
         "alarms": list(desk.in_order(alarms)[:MAX_ALARMS]),
         "alarm_count": alarms.count(),
     }

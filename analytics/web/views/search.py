@@ -172,11 +172,14 @@ def _search(camera: Camera, asked: Paged, query: Query) -> Context:
 
 
 def _visits(camera: Camera, asked: Paged, query: Query) -> Context:
-    daily = counts.timeline(query, "day", "label", MAX_BARS)
+    timeline = counts.timeline(query, "day", "label", MAX_BARS)
     hourly = counts.timeline(query, "hour", "label", trim=True)
-    figures = {"by-day": charts.by_group(daily, "Visits"), "by-hour": charts.by_hour_of_day(hourly, "Visits")}
-    shown = {"figures": figures, "interval": daily.interval}
-    return _results(camera, asked, query, visits=True) | _totals(daily.tally) | shown
+    figures = {
+        "by-day": charts.by_group(timeline, "Visits"),
+        "by-hour": charts.by_hour_of_day(hourly, "Visits"),
+    }
+    shown = {"figures": figures, "interval": timeline.interval}
+    return _results(camera, asked, query, visits=True) | _totals(timeline.tally) | shown
 
 
 def _counts(camera: Camera, asked: Counted, query: Query) -> Context:
