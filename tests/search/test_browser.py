@@ -170,3 +170,15 @@ def test_a_saved_line_gets_an_alarm_that_an_upload_raises(page, site, walks):
     site.analysed(site.upload(camera, walks, "2026-06-01_12-00-00.mp4"))
     (alarm,) = page.request.get(f"/api/alarms?camera={camera}").json()["items"]
     assert (alarm["kind"], alarm["reason"]) == ("crossing", "Someone or something crossed “Gate” backward.")
+
+
+def test_the_heading_of_visits_follows_the_period_s_interval(page, site, walks, tmp_path):
+    camera = site.add_camera()
+    (tmp_path / "old.mp4").write_bytes(walks.read_bytes() + bytes(8))
+    site.analysed(site.upload(camera, tmp_path / "old.mp4", "2016-06-01_12-00-00.mp4"))
+    site.analysed(site.upload(camera, walks, "2026-06-01_12-00-00.mp4"))
+    page.goto(f"/cameras/{camera}/visits?period=all&line=0.5,0,0.5,1")
+    heading = page.locator("[data-figure=by-day] h2")
+    expect(heading).to_have_text("By month")
+    page.locator("select[name=period]").select_option("recent")
+    expect(heading).to_have_text("By day")
